@@ -1,0 +1,32 @@
+#pragma once
+
+#include <stdexcept>
+#include <string>
+#include <tilepack/export.hpp>
+
+namespace tilepack {
+inline namespace v1 {
+
+/// Why a call was refused.
+enum class status {
+  invalid_argument = 1,  ///< A field breaks a rule.
+  unsupported = 2,       ///< The request makes sense, but this version cannot do it.
+  too_large = 3,         ///< A size does not fit in `std::ptrdiff_t`.
+  invalid_buffer = 4,    ///< A buffer is null, too short, or overlaps another.
+  system_failure = 5,    ///< The operating system refused memory for code.
+};
+
+/// What tilepack throws. The message names the field, its value and the rule it breaks.
+class TILEPACK_API error : public std::runtime_error {
+ public:
+  error(tilepack::status status, const std::string& message)
+      : std::runtime_error(message), status_(status) {}
+
+  tilepack::status status() const noexcept { return status_; }
+
+ private:
+  tilepack::status status_;
+};
+
+}  // namespace v1
+}  // namespace tilepack

@@ -1,0 +1,25 @@
+#pragma once
+
+namespace tilepack {
+inline namespace v1 {
+
+/// Instruction sets. Each level allows what those before it do, as far as the CPU has it.
+enum class isa {
+  reference = 0,  ///< Scalar C++, no generated code.
+  avx2 = 10,
+  avx2_vnni = 20,
+  avx512 = 30,  ///< F, BW, VL and DQ.
+  avx512_vnni = 40,
+  avx512_bf16 = 50,  ///< Adds BF16 and VBMI.
+  amx = 60,
+  best = 1000,
+};
+
+/// How a kernel is made. No option changes the bytes that it writes.
+struct options {
+  /// A ceiling. The environment variable TILEPACK_MAX_ISA sets another; the lower one holds.
+  isa max_isa = isa::best;
+};
+
+}  // namespace v1
+}  // namespace tilepack

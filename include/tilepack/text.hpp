@@ -1,0 +1,37 @@
+// Names and descriptors as text.
+#pragma once
+
+#include <iosfwd>
+#include <string>
+#include <string_view>
+#include <tilepack/descriptor.hpp>
+#include <tilepack/export.hpp>
+#include <tilepack/options.hpp>
+
+namespace tilepack {
+inline namespace v1 {
+
+/// The enumerator's name, or its number if it is outside the enum.
+TILEPACK_API std::string to_string(data_type type);
+TILEPACK_API std::string to_string(source_order order);
+TILEPACK_API std::string to_string(column_tail tail);
+TILEPACK_API std::string to_string(isa level);
+
+/// One line of `field=value` pairs, such as `k=4 n=4 src.type=bf16 ...`.
+TILEPACK_API std::string to_string(const transform_desc& desc);
+
+/// The enumerator with this name, in any letter case. Throws `error`, listing the valid names.
+TILEPACK_API data_type parse_data_type(std::string_view name);
+TILEPACK_API source_order parse_source_order(std::string_view name);
+TILEPACK_API column_tail parse_column_tail(std::string_view name);
+TILEPACK_API isa parse_isa(std::string_view name);
+
+/// Prints what `to_string` gives.
+TILEPACK_API std::ostream& operator<<(std::ostream& out, data_type type);
+TILEPACK_API std::ostream& operator<<(std::ostream& out, source_order order);
+TILEPACK_API std::ostream& operator<<(std::ostream& out, column_tail tail);
+TILEPACK_API std::ostream& operator<<(std::ostream& out, isa level);
+TILEPACK_API std::ostream& operator<<(std::ostream& out, const transform_desc& desc);
+
+}  // namespace v1
+}  // namespace tilepack

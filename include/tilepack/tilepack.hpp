@@ -1,0 +1,9 @@
+// The whole C++ API.
+#pragma once
+
+#include <tilepack/descriptor.hpp>
+#include <tilepack/error.hpp>
+#include <tilepack/options.hpp>
+#include <tilepack/reference.hpp>
+#include <tilepack/text.hpp>
+#include <tilepack/transform.hpp>

@@ -1,0 +1,17 @@
+// Bytes in, callable code out.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <span>
+
+namespace tilepack::jit {
+
+// The address to call, 64-byte aligned. The code lives as long as a copy of the pointer does.
+using executable_code = std::shared_ptr<const void>;
+
+// `code` must be position-independent and start at its first byte. No page is ever writable and
+// executable at once. Throws `error` if the system refuses.
+executable_code make_executable(std::span<const std::uint8_t> code);
+
+}  // namespace tilepack::jit

@@ -1,0 +1,46 @@
+find_package(xbyak REQUIRED)
+find_package(CpuFeatures REQUIRED)
+
+# Two halves, so that the simulated tests can link the portable one with a host of their own.
+add_library(tilepack_portable OBJECT
+  layout/data_types.cpp
+  layout/descriptor.cpp
+  layout/text.cpp
+  layout/validate.cpp
+  reference/pack.cpp
+  runtime/transform.cpp)
+add_library(tilepack_host OBJECT
+  cpu/host.cpp
+  ../jit/memory/executable_code.cpp)
+
+foreach(half tilepack_portable tilepack_host)
+  target_include_directories(${half} PUBLIC ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR})
+  set_target_properties(${half} PROPERTIES
+    POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
+endforeach()
+target_link_libraries(tilepack_portable PRIVATE xbyak::xbyak)
+# The new namespace keeps our Xbyak apart from another version in the host program.
+target_compile_definitions(tilepack_portable PRIVATE Xbyak=tilepack_xbyak XBYAK_NO_OP_NAMES)
+target_link_libraries(tilepack_host PRIVATE CpuFeatures::cpu_features)
+
+add_library(tilepack $<TARGET_OBJECTS:tilepack_portable> $<TARGET_OBJECTS:tilepack_host>)
+add_library(tilepack::tilepack ALIAS tilepack)
+target_compile_features(tilepack INTERFACE cxx_std_17)
+target_include_directories(tilepack PUBLIC
+  $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+  $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+target_link_libraries(tilepack PRIVATE CpuFeatures::cpu_features)
+target_link_options(tilepack PRIVATE LINKER:--exclude-libs,ALL)
+
+include(CMakePackageConfigHelpers)
+set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/tilepack)
+get_target_property(library_type tilepack TYPE)
+configure_package_config_file(tilepack-config.cmake.in tilepack-config.cmake
+                              INSTALL_DESTINATION ${package_dir})
+write_basic_package_version_file(tilepack-config-version.cmake COMPATIBILITY SameMajorVersion)
+install(TARGETS tilepack EXPORT tilepack-targets)
+install(EXPORT tilepack-targets NAMESPACE tilepack:: DESTINATION ${package_dir})
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/ TYPE INCLUDE)
+install(FILES ${CMAKE_CURRENT_BINARY_DIR}/tilepack-config.cmake
+              ${CMAKE_CURRENT_BINARY_DIR}/tilepack-config-version.cmake
+        DESTINATION ${package_dir})

@@ -1,0 +1,18 @@
+// What this CPU and operating system allow.
+#pragma once
+
+#include <cstdint>
+#include <tilepack/options.hpp>
+
+namespace tilepack::cpu {
+
+struct description {
+  isa best = isa::reference;
+  std::int64_t level1_bytes = 0;
+  std::int64_t level2_bytes = 0;
+  std::int64_t last_level_bytes = 0;
+};
+
+const description& host() noexcept;
+
+}  // namespace tilepack::cpu
