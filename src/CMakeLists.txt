@@ -3,12 +3,27 @@ find_package(CpuFeatures REQUIRED)
 
 # Two halves, so that the simulated tests can link the portable one with a host of their own.
 add_library(tilepack_portable OBJECT
-  layout/data_types.cpp
+  layout/buffers.cpp
   layout/descriptor.cpp
+  layout/geometry.cpp
   layout/text.cpp
   layout/validate.cpp
   reference/pack.cpp
-  runtime/transform.cpp)
+  plan/loop_nests.cpp
+  plan/pack_plan.cpp
+  plan/planner.cpp
+  runtime/isa_choice.cpp
+  runtime/kernel_cache.cpp
+  runtime/transform.cpp
+  ../jit/emit/avx2_backend.cpp
+  ../jit/emit/avx512_backend.cpp
+  ../jit/emit/cursor.cpp
+  ../jit/emit/function.cpp
+  ../jit/emit/lane_shuffles.cpp
+  ../jit/emit/vector_backend.cpp
+  ../jit/pack/generator.cpp
+  ../jit/pack/loop_driver.cpp
+  ../jit/pack/tile.cpp)
 add_library(tilepack_host OBJECT
   cpu/host.cpp
   ../jit/memory/executable_code.cpp)

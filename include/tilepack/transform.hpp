@@ -86,9 +86,7 @@ class TILEPACK_API transform {
   void execute(const transform_args& args, std::size_t src_bytes, std::size_t dst_bytes) const;
 
  private:
-  struct state;
-
-  std::shared_ptr<const state> state_;
+  std::shared_ptr<const void> state_;
   // Held here so that a tiny block costs one indirect call.
   void (*pack_whole_)(const void* src, void* dst, const void* state) noexcept;
 };

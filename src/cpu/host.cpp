@@ -1,7 +1,7 @@
 #include "src/cpu/host.hpp"
 
+#include <cpuid.h>
 #include <cpuinfo_x86.h>
-#include <unistd.h>
 
 namespace tilepack::cpu {
 namespace {
@@ -19,21 +19,48 @@ isa best_isa(const cpu_features::X86Features& has) {
   return isa::avx512_bf16;
 }
 
-// Some virtual machines report no caches. Sizes only steer speed, so a typical one will do.
-std::int64_t cache_bytes(int name, std::int64_t typical_bytes) {
-  const std::int64_t bytes = sysconf(name);
-  return bytes > 0 ? bytes : typical_bytes;
+// The caches that one core can use. Neither cpu_features (Intel only) nor glibc (which adds up
+// all of an AMD package) gives them, but both vendors list them in the same CPUID format.
+void read_caches(unsigned leaf, description& cpu) {
+  constexpr unsigned most_caches = 16;
+  constexpr unsigned instruction_cache = 2;
+  for (unsigned index = 0; index < most_caches; ++index) {
+    unsigned eax = 0;
+    unsigned ebx = 0;
+    unsigned ecx = 0;
+    unsigned edx = 0;
+    if (__get_cpuid_count(leaf, index, &eax, &ebx, &ecx, &edx) == 0) return;
+    const unsigned type = eax & 0x1F;
+    const unsigned level = eax >> 5 & 0x7;
+    if (type == 0) return;
+    if (type == instruction_cache) continue;
+    const std::int64_t ways = (ebx >> 22) + 1;
+    const std::int64_t partitions = (ebx >> 12 & 0x3FF) + 1;
+    const std::int64_t line_bytes = (ebx & 0xFFF) + 1;
+    const std::int64_t bytes = ways * partitions * line_bytes * (std::int64_t{ecx} + 1);
+    if (level == 1) cpu.level1_bytes = bytes;
+    if (level == 2) cpu.level2_bytes = bytes;
+    if (level == 2 || level == 3) cpu.last_level_bytes = bytes;
+  }
+}
+
+description detect() {
+  // Some virtual machines list no caches. Sizes only steer speed, so typical ones will do.
+  description cpu{.best = best_isa(cpu_features::GetX86Info().features),
+                  .level1_bytes = 32 << 10,
+                  .level2_bytes = 1 << 20,
+                  .last_level_bytes = 32 << 20};
+  constexpr unsigned intel_cache_leaf = 4;
+  constexpr unsigned amd_cache_leaf = 0x8000001D;
+  read_caches(intel_cache_leaf, cpu);
+  read_caches(amd_cache_leaf, cpu);
+  return cpu;
 }
 
 }  // namespace
 
 const description& host() noexcept {
-  static const description detected{
-      .best = best_isa(cpu_features::GetX86Info().features),
-      .level1_bytes = cache_bytes(_SC_LEVEL1_DCACHE_SIZE, 32 << 10),
-      .level2_bytes = cache_bytes(_SC_LEVEL2_CACHE_SIZE, 1 << 20),
-      .last_level_bytes = cache_bytes(_SC_LEVEL3_CACHE_SIZE, 32 << 20),
-  };
+  static const description detected = detect();
   return detected;
 }
 

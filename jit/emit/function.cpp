@@ -1,0 +1,84 @@
+#include "jit/emit/function.hpp"
+
+#include <cstddef>
+
+namespace tilepack::jit {
+namespace {
+
+using reg = Xbyak::Operand;
+
+constexpr std::array arguments{reg::RDI, reg::RSI, reg::RDX};
+constexpr register_set caller_saved =
+    set_of({reg::RAX, reg::RCX, reg::R8, reg::R9, reg::R10, reg::R11});
+// rbp is left alone, so that profilers can still walk the caller's frames.
+constexpr register_set callee_saved = set_of({reg::RBX, reg::R12, reg::R13, reg::R14, reg::R15});
+constexpr int general_registers = 16;
+
+// Only these have the short VEX encodings, which both back ends use.
+constexpr register_set vex_vectors = 0xFFFF;
+constexpr register_set write_masks = 0xFE;  // k0 means "no mask"
+
+}  // namespace
+
+function::function()
+    : general_(caller_saved, callee_saved),
+      vectors_(vex_vectors),
+      masks_(write_masks),
+      scratch_mask_(masks_.take()) {}
+
+Xbyak::Reg64 function::argument(int index) {
+  return Xbyak::Reg64(arguments.at(static_cast<std::size_t>(index)));
+}
+
+Xbyak::Zmm function::hoisted_vector(const vector_constant& bytes) {
+  for (const auto& [held, vector] : hoisted_vectors_) {
+    if (held == bytes) return vector;
+  }
+  return hoisted_vectors_.emplace_back(bytes, Xbyak::Zmm(vectors_.take_untouched())).second;
+}
+
+std::optional<Xbyak::Opmask> function::hoisted_mask(std::uint32_t bits) {
+  for (const auto& [held, mask] : hoisted_masks_) {
+    if (held == bits) return mask;
+  }
+  if (masks_.untouched_count() == 0) return std::nullopt;
+  return hoisted_masks_.emplace_back(bits, Xbyak::Opmask(masks_.take_untouched())).second;
+}
+
+void function::set_mask(const Xbyak::Opmask& mask, std::uint32_t bits) {
+  const general_register staged = new_general();
+  code_.mov(staged.cvt32(), bits);
+  code_.kmovd(mask, staged.cvt32());
+}
+
+std::vector<std::uint8_t> function::finish() {
+  const std::vector<std::uint8_t> body = code_.take_bytes();
+  std::vector<Xbyak::Reg64> saved;
+  for (int number = 0; number < general_registers; ++number) {
+    if ((callee_saved >> number & 1U) != 0 && general_.was_touched(number)) {
+      saved.emplace_back(number);
+    }
+  }
+
+  code_.endbr64();
+  for (const Xbyak::Reg64& kept : saved) code_.push(kept);
+  for (const auto& [bits, mask] : hoisted_masks_) set_mask(mask, bits);
+  std::vector<Xbyak::Label> tables(hoisted_vectors_.size());
+  for (std::size_t i = 0; i < tables.size(); ++i) {
+    code_.vmovdqu32(hoisted_vectors_[i].second, code_.ptr[code_.rip + tables[i]]);
+  }
+
+  code_.db(body.data(), body.size());
+
+  for (auto kept = saved.rbegin(); kept != saved.rend(); ++kept) code_.pop(*kept);
+  code_.vzeroupper();
+  code_.ret();
+  for (std::size_t i = 0; i < tables.size(); ++i) {
+    code_.align(sizeof(vector_constant));
+    code_.L(tables[i]);
+    code_.db(hoisted_vectors_[i].first.data(), sizeof(vector_constant));
+  }
+  return code_.take_bytes();
+}
+
+}  // namespace tilepack::jit

@@ -1,0 +1,51 @@
+// One generated function: its registers, its constants and the System V calling convention.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include "jit/emit/assembler.hpp"
+#include "jit/emit/register_pool.hpp"
+
+namespace tilepack::jit {
+
+using general_register = leased<Xbyak::Reg64>;
+using vector_register = leased<Xbyak::Xmm>;  // `sized` names it at other widths
+using vector_constant = std::array<std::uint8_t, 64>;
+
+// Builds a `void(pointer, pointer, pointer)`. The body comes first, so that the code around it
+// saves and loads only what the body turned out to need.
+class function {
+ public:
+  function();
+
+  assembler& code() { return code_; }
+  static Xbyak::Reg64 argument(int index);
+
+  general_register new_general() { return general_register(general_); }
+  vector_register new_vector() { return vector_register(vectors_); }
+
+  // Registers that are loaded once, on entry. Masks are few, so there may be none left.
+  Xbyak::Zmm hoisted_vector(const vector_constant& bytes);
+  std::optional<Xbyak::Opmask> hoisted_mask(std::uint32_t bits);
+
+  // The one mask register that the body may write.
+  const Xbyak::Opmask& scratch_mask() const { return scratch_mask_; }
+  void set_mask(const Xbyak::Opmask& mask, std::uint32_t bits);
+
+  std::vector<std::uint8_t> finish();
+
+ private:
+  assembler code_;
+  register_pool general_;
+  register_pool vectors_;
+  register_pool masks_;
+  Xbyak::Opmask scratch_mask_;
+  std::vector<std::pair<vector_constant, Xbyak::Zmm>> hoisted_vectors_;
+  std::vector<std::pair<std::uint32_t, Xbyak::Opmask>> hoisted_masks_;
+};
+
+}  // namespace tilepack::jit

@@ -1,0 +1,75 @@
+// What differs between AVX2 and AVX-512: moving part of a vector, and crossing its 128-bit lanes.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include <tilepack/options.hpp>
+
+#include "jit/emit/function.hpp"
+#include "jit/emit/value.hpp"
+
+namespace tilepack::jit {
+
+inline constexpr int lane_bytes = 16;
+
+using vector_list = std::vector<vector_register>;
+
+// The narrowest vector that holds `bytes`.
+int vector_bytes_for(dim bytes);
+Xbyak::Xmm sized(const Xbyak::Xmm& vector, int bytes);
+
+// The leading elements of a vector, ready to be moved.
+struct vector_part {
+  int element_bytes;
+  int bytes;  // with a mask, the most that it can enable
+  std::optional<Xbyak::Opmask> mask;
+};
+
+class vector_backend {
+ public:
+  explicit vector_backend(function& owner) : owner_(owner) {}
+  vector_backend(const vector_backend&) = delete;
+  vector_backend& operator=(const vector_backend&) = delete;
+  virtual ~vector_backend() = default;
+
+  virtual int vector_bytes() const = 0;
+
+  // Valid until the next call. Only a back end with masks takes a run-time `count`.
+  virtual vector_part leading(const value& count, int element_bytes) = 0;
+
+  // These touch the part's bytes and no other. A load clears the rest of the register.
+  virtual void load(const Xbyak::Xmm& vector, const Xbyak::RegExp& from,
+                    const vector_part& part) = 0;
+  virtual void store(const Xbyak::RegExp& to, const Xbyak::Xmm& vector,
+                     const vector_part& part) = 0;
+
+  // Replaces slot number `slot` of `vector`, which is cut into slots of `slot_bytes`.
+  virtual void insert(const Xbyak::Xmm& vector, const Xbyak::Operand& source, int slot,
+                      int slot_bytes) = 0;
+
+  // How many registers `interleave` wants `k_group` rows of `columns` in: one each, or all in one.
+  virtual int registers_for_rows(int k_group, const value& columns) const = 0;
+
+  // Returns vectors that hold, in order, each column's group of the rows' elements.
+  virtual vector_list interleave(vector_list rows, int k_group, int columns) = 0;
+
+ protected:
+  function& owner() const { return owner_; }
+  assembler& code() const { return owner_.code(); }
+
+  // One unmasked instruction moves 4, 8, 16, 32 or 64 bytes.
+  static bool is_plain_move(int bytes) { return bytes >= 4 && (bytes & (bytes - 1)) == 0; }
+  void plain_load(const Xbyak::Xmm& vector, const Xbyak::RegExp& from, int bytes);
+  void plain_store(const Xbyak::RegExp& to, const Xbyak::Xmm& vector, int bytes);
+
+ private:
+  function& owner_;
+};
+
+std::unique_ptr<vector_backend> make_avx2_backend(function& owner);
+std::unique_ptr<vector_backend> make_avx512_backend(function& owner, bool has_vbmi);
+std::unique_ptr<vector_backend> make_backend(function& owner, isa target);
+
+}  // namespace tilepack::jit

@@ -1,0 +1,117 @@
+#include "jit/pack/generator.hpp"
+
+#include <cstddef>
+#include <memory>
+
+#include "jit/pack/loop_driver.hpp"
+
+namespace tilepack::jit {
+namespace {
+
+class pack_generator {
+ public:
+  explicit pack_generator(const plan::pack_plan& plan)
+      : plan_(plan), backend_(make_backend(function_, plan.family.target)) {}
+
+  std::vector<std::uint8_t> run() {
+    if (plan_.takes_blocks) {
+      emit_block_loop();
+    } else {
+      for (const plan::pass& nest : plan_.passes) emit_pass(nest);
+    }
+    return function_.finish();
+  }
+
+ private:
+  // Runs the pass that each queued block names, until one names none.
+  void emit_block_loop() {
+    assembler& code = function_.code();
+    Xbyak::Label next_block;
+    Xbyak::Label dispatch;
+    code.jmp(dispatch);
+    code.L(next_block);
+    code.add(blocks_, sizeof(plan::queued_block));
+    code.L(dispatch);
+    dim index = 0;
+    for (const plan::pass& nest : plan_.passes) {
+      Xbyak::Label other_pass;
+      code.cmp(code.qword[blocks_ + offsetof(plan::queued_block, pass_index)], immediate(index++));
+      code.jne(other_pass, assembler::T_NEAR);
+      const dim src_saved = src_.save();
+      const dim dst_saved = dst_.save();
+      emit_pass(nest);
+      dst_.restore(dst_saved);
+      src_.restore(src_saved);
+      code.jmp(next_block);
+      code.L(other_pass);
+    }
+  }
+
+  // A field of the pass's block: its constant, or where the queued block holds it.
+  value field(const plan::pass& nest, dim plan::block::*member) const {
+    if (nest.extent.*member != at_run_time) return nest.extent.*member;
+    const auto* start = reinterpret_cast<const std::byte*>(&nest.extent);
+    const auto offset_bytes = reinterpret_cast<const std::byte*>(&(nest.extent.*member)) - start;
+    return value::in_memory(blocks_,
+                            to_int32(dim{offsetof(plan::queued_block, extent)} + offset_bytes));
+  }
+
+  // Addresses index by the line strides, so those cannot stay in memory.
+  value constant_or_register(const value& stride, std::vector<general_register>& held) {
+    if (stride.is_constant()) return stride;
+    const general_register& reg = held.emplace_back(function_.new_general());
+    stride.with_operand([&](const Xbyak::Operand& from) { function_.code().mov(reg, from); });
+    return value::in_register(reg);
+  }
+
+  axis_values source_strides(const plan::pass& nest, const value& line_bytes) const {
+    if (nest.fill == plan::content::zeros) return {{0, 0, 0}};
+    const value panel_bytes = field(nest, &plan::block::src_panel_bytes);
+    const dim element_bytes = plan_.family.element_bytes;
+    if (plan_.family.order == source_order::k_by_n) {
+      return {{panel_bytes, line_bytes, element_bytes}};
+    }
+    return {{panel_bytes, element_bytes, line_bytes}};
+  }
+
+  void emit_pass(const plan::pass& nest) {
+    using plan::block;
+    const dim k_group = plan_.family.k_group();
+    std::vector<general_register> held;
+    const value src_line = constant_or_register(field(nest, &block::src_line_bytes), held);
+    const value dst_line = constant_or_register(field(nest, &block::dst_line_bytes), held);
+    const walked_buffer src{src_, source_strides(nest, src_line), 1, src_line};
+    const walked_buffer dst{dst_,
+                            {{field(nest, &block::dst_panel_bytes), dst_line, layout::group_bytes}},
+                            k_group,
+                            dst_line};
+    const value src_offset = field(nest, &block::src_offset_bytes);
+    const value dst_offset = field(nest, &block::dst_offset_bytes);
+
+    src_.advance(src_offset);
+    dst_.advance(dst_offset);
+    tile_emitter tiles(function_, *backend_, plan_.family, nest);
+    loop_driver(function_, tiles, src, dst, k_group)
+        .walk(nest.levels, {{field(nest, &block::panels), field(nest, &block::rows),
+                             field(nest, &block::columns)}});
+    if (src_offset.is_constant()) src_.advance(src_offset, -1);
+    if (dst_offset.is_constant()) dst_.advance(dst_offset, -1);
+    if (nest.stores == plan::store_kind::streaming) function_.code().sfence();
+  }
+
+  const plan::pack_plan& plan_;
+  function function_;
+  std::unique_ptr<vector_backend> backend_;
+  cursor src_{function_, function::argument(0)};
+  cursor dst_{function_, function::argument(1)};
+  Xbyak::Reg64 blocks_ = function::argument(2);
+};
+
+}  // namespace
+
+std::vector<std::uint8_t> generate(const plan::pack_plan& plan) {
+  // On the heap: the code buffer is too large for the small stacks of some thread pools.
+  return std::make_unique<pack_generator>(plan)->run();
+}
+
+}  // namespace tilepack::jit

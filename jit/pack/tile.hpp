@@ -1,0 +1,50 @@
+// The innermost step of every packing kernel: load, shuffle, store.
+#pragma once
+
+#include "jit/emit/cursor.hpp"
+#include "jit/emit/vector_backend.hpp"
+#include "src/plan/pack_plan.hpp"
+
+namespace tilepack::jit {
+
+// Rows and columns that fit in registers. Each extent is a constant or a bounded register.
+struct tile {
+  value rows;
+  value columns;
+  line_addresses src;
+  line_addresses dst;
+};
+
+class tile_emitter {
+ public:
+  tile_emitter(function& owner, vector_backend& backend, const plan::kernel_family& family,
+               const plan::pass& nest);
+
+  void emit(tile& t);
+
+ private:
+  // Source line i goes to register i % registers, in slot i / registers.
+  struct arrangement {
+    int registers;
+    int slot_bytes;
+  };
+
+  void emit_zeros(tile& t);
+  void emit_interleaved(tile& t);
+  void emit_transposed(tile& t);
+
+  vector_list load(tile& t, const value& lines, const value& line_length, arrangement placed);
+  void store(const Xbyak::RegExp& to, const Xbyak::Xmm& vector, const vector_part& part);
+
+  template <class Emit>
+  void for_each_below(const value& count, int step, Emit emit);
+
+  function& owner_;
+  vector_backend& backend_;
+  const plan::pass& nest_;
+  source_order order_;
+  int element_bytes_;
+  int k_group_;
+};
+
+}  // namespace tilepack::jit

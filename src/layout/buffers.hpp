@@ -1,0 +1,17 @@
+// The rules for the buffers of a checked call.
+#pragma once
+
+#include <cstddef>
+
+#include "src/layout/geometry.hpp"
+
+namespace tilepack::layout {
+
+// Refuses a pointer that is null although the call would follow it.
+void check_pointers(const buffer_sizes& needed, const void* src, const void* dst);
+
+// Also refuses buffers that are too short, or whose needed parts overlap.
+void check_buffers(const buffer_sizes& needed, const void* src, std::size_t src_bytes,
+                   const void* dst, std::size_t dst_bytes);
+
+}  // namespace tilepack::layout

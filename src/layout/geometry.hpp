@@ -1,0 +1,82 @@
+// A valid descriptor with every field known, and the arithmetic on it. Validation has shown that
+// none of it overflows.
+#pragma once
+
+#include <algorithm>
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+
+#include <tilepack/descriptor.hpp>
+
+namespace tilepack::layout {
+
+// Run-time shapes divide on every call, nearly always by a power of two.
+inline dim divide(dim value, dim divisor) {
+  if ((divisor & (divisor - 1)) != 0) return value / divisor;
+  return value >> std::countr_zero(static_cast<std::uint64_t>(divisor));
+}
+
+struct geometry {
+  dim k;
+  dim n;
+  dim element_bytes;
+  source_order order;
+  column_tail tail;
+  dim src_ld;
+  dim k_group;
+  dim k_align;
+  dim panel_width;
+  dim ld;
+  dim panel_stride;
+  dim padded_k;      // K rounded up to k_align
+  dim whole_panels;  // N / panel_width
+  dim tail_columns;  // N % panel_width
+
+  bool empty() const { return k == 0 || n == 0; }
+  dim panels() const { return whole_panels + (tail_columns != 0 ? 1 : 0); }
+  dim padded_n() const { return tail == column_tail::zero_filled ? panels() * panel_width : n; }
+
+  dim panel_ld(dim panel) const {
+    return tail == column_tail::narrowed && panel == whole_panels ? tail_columns : ld;
+  }
+
+  dim source_offset(dim row, dim column) const {
+    return order == source_order::k_by_n ? row * src_ld + column : column * src_ld + row;
+  }
+
+  dim packed_offset(dim row, dim column) const {
+    const dim panel = column / panel_width;
+    return panel * panel_stride + row / k_group * panel_ld(panel) * k_group +
+           column % panel_width * k_group + row % k_group;
+  }
+};
+
+// A valid window with its ends filled in.
+struct region {
+  dim k_begin;
+  dim k_end;
+  dim n_begin;
+  dim n_end;
+
+  bool empty() const { return k_begin == k_end || n_begin == n_end; }
+};
+
+inline region whole(const geometry& matrix) { return {0, matrix.k, 0, matrix.n}; }
+
+// What a window writes: the one that holds the last row or column also owns the padding after it.
+inline region with_padding(const geometry& matrix, const region& window) {
+  if (window.empty()) return window;
+  return {window.k_begin, window.k_end == matrix.k ? matrix.padded_k : window.k_end, window.n_begin,
+          window.n_end == matrix.n ? matrix.padded_n() : window.n_end};
+}
+
+struct buffer_sizes {
+  std::size_t source_bytes = 0;
+  std::size_t required_bytes = 0;
+  std::size_t padded_bytes = 0;
+};
+
+buffer_sizes sizes_of(const geometry& matrix, const region& window);
+
+}  // namespace tilepack::layout

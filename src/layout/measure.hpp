@@ -1,0 +1,177 @@
+// The rules that depend on a shape or a window. They run on every call that brings one, so they
+// are inline, and allocate only to refuse.
+#pragma once
+
+#include <algorithm>
+
+#include <tilepack/descriptor.hpp>
+
+#include "src/layout/geometry.hpp"
+#include "src/layout/refuse.hpp"
+#include "src/layout/validate.hpp"
+
+namespace tilepack::layout {
+namespace rules {
+
+// Arithmetic that remembers whether any step overflowed.
+class overflow_watch {
+ public:
+  dim add(dim a, dim b) {
+    dim sum = 0;
+    overflowed_ |= __builtin_add_overflow(a, b, &sum);
+    return sum;
+  }
+  dim multiply(dim a, dim b) {
+    dim product = 0;
+    overflowed_ |= __builtin_mul_overflow(a, b, &product);
+    return product;
+  }
+  bool overflowed() const { return overflowed_; }
+
+ private:
+  bool overflowed_ = false;
+};
+
+inline dim extent(dim fixed, dim given, const char* field) {
+  if (fixed != at_run_time) return fixed;
+  if (given < 0) {
+    refuse(status::invalid_argument, "shape.", field, " is ", given, ", but ", field,
+           " is at_run_time, so each call must give a value of 0 or more");
+  }
+  return given;
+}
+
+inline dim stride(dim fixed, dim given, dim dense) {
+  const dim chosen = fixed == at_run_time ? given : fixed;
+  return chosen == automatic ? dense : chosen;
+}
+
+[[gnu::always_inline]] inline void check_source(const geometry& m) {
+  const dim rows = m.order == source_order::k_by_n ? m.k : m.n;
+  const dim row_length = m.order == source_order::k_by_n ? m.n : m.k;
+  if (m.src_ld < row_length && (rows > 1 || m.src_ld < 0)) {
+    refuse(status::invalid_argument, "src.ld is ", m.src_ld, ", but a source row has ", row_length,
+           " elements; use ", row_length, " or more, or leave it automatic");
+  }
+  overflow_watch size;
+  size.multiply(size.add(size.multiply(rows - 1, m.src_ld), row_length), m.element_bytes);
+  if (size.overflowed()) {
+    refuse(status::too_large, "k is ", m.k, ", n is ", m.n, " and src.ld is ", m.src_ld,
+           ", but the source must be smaller than 2^63 bytes");
+  }
+}
+
+// Panels follow one another, or stand side by side within the rows that `ld` spans.
+[[gnu::always_inline]] inline void check_panels_apart(const geometry& m) {
+  const dim panel_row = m.panel_width * m.k_group;
+  const dim panel_span = (m.padded_k - m.k_group) * m.ld + panel_row;
+  if (m.panel_stride >= panel_span) return;
+  const dim last_row = (m.padded_n() - (m.panels() - 1) * m.panel_width) * m.k_group;
+  const bool side_by_side = m.panel_stride >= panel_row && m.panel_ld(m.panels() - 1) == m.ld &&
+                            (m.panels() - 1) * m.panel_stride + last_row <= m.ld * m.k_group;
+  if (side_by_side) return;
+  refuse(status::invalid_argument, "dst.panel_stride is ", m.panel_stride,
+         ", but a panel spans ", panel_span, " elements and panels may not overlap; use ",
+         panel_span, " or more, or leave it automatic");
+}
+
+[[gnu::always_inline]] inline void check_destination(const geometry& m) {
+  const dim columns =
+      m.tail == column_tail::zero_filled ? m.panel_width : std::min(m.panel_width, m.n);
+  if (m.ld < columns) {
+    refuse(status::invalid_argument, "dst.ld is ", m.ld, ", but a panel has ", columns,
+           " columns; use ", columns, " or more, or leave it automatic");
+  }
+  if (m.panel_stride < 0) {
+    refuse(status::invalid_argument, "dst.panel_stride is ", m.panel_stride,
+           ", but must be 0 or more, or automatic");
+  }
+  overflow_watch size;
+  const dim last_panel = size.multiply(m.panels() - 1, m.panel_stride);
+  size.multiply(size.add(last_panel, m.padded_k * m.ld), m.element_bytes);
+  if (m.panels() > 1) size.add(m.n, m.panel_width);  // bounds padded_n()
+  if (size.overflowed()) {
+    refuse(status::too_large, "k is ", m.k, ", n is ", m.n, ", dst.panel_width is ", m.panel_width,
+           ", dst.ld is ", m.ld, " and dst.panel_stride is ", m.panel_stride,
+           ", but the destination must be smaller than 2^63 bytes");
+  }
+  if (m.panels() > 1) check_panels_apart(m);
+}
+
+inline void check_range(dim begin, dim end, dim extent, const char* axis) {
+  if (begin >= 0 && begin <= end && end <= extent) return;
+  refuse(status::invalid_argument, "window.", axis, "_begin is ", begin, " and window.", axis,
+         "_end is ", end, ", but they must be in order, from 0 to ", axis, ", which is ", extent);
+}
+
+inline void check_on_group(const geometry& m, dim row, const char* field) {
+  if ((row & (m.k_group - 1)) == 0 || row == m.k) return;
+  refuse(status::unsupported, field, " is ", row, ", but a window may not cut a group; use a ",
+         "multiple of ", m.k_group, ", or k, which is ", m.k);
+}
+
+inline void check_agrees(dim fixed, dim given, const char* shape_field, const char* field) {
+  if (given == automatic || fixed == at_run_time || given == fixed) return;
+  refuse(status::invalid_argument, "shape.", shape_field, " is ", given, ", but ", field,
+         " is not at_run_time; leave it automatic, or create the transform with at_run_time");
+}
+
+}  // namespace rules
+
+// The matrix that `valid` and `shape` name together. Fixed fields win over `shape`.
+[[gnu::always_inline]] inline geometry measure(const valid_desc& valid,
+                                               const run_time_shape& shape) {
+  const transform_desc& desc = valid.desc;
+  geometry m{};
+  m.k = rules::extent(desc.k, shape.k, "k");
+  m.n = rules::extent(desc.n, shape.n, "n");
+  m.element_bytes = valid.element_bytes;
+  m.order = desc.src.order;
+  m.tail = desc.dst.tail;
+  m.k_group = valid.k_group;
+  m.k_align = valid.k_align;
+  m.panel_width = desc.dst.panel_width > 0 ? desc.dst.panel_width : std::max<dim>(m.n, 1);
+  m.src_ld = rules::stride(desc.src.ld, shape.src_ld, m.order == source_order::k_by_n ? m.n : m.k);
+  m.ld = rules::stride(desc.dst.ld, shape.dst_ld, m.panel_width);
+  m.whole_panels = divide(m.n, m.panel_width);
+  m.tail_columns = m.n - m.whole_panels * m.panel_width;
+
+  rules::overflow_watch size;
+  m.padded_k = divide(size.add(m.k, m.k_align - 1), m.k_align) * m.k_align;
+  const dim panel_elements = size.multiply(m.padded_k, m.ld);
+  m.panel_stride = rules::stride(desc.dst.panel_stride, shape.panel_stride, panel_elements);
+  if (m.empty()) return m;
+
+  rules::check_source(m);
+  if (size.overflowed()) {
+    refuse(status::too_large, "k is ", m.k, ", dst.k_align is ", m.k_align, " and dst.ld is ", m.ld,
+           ", but a panel must be smaller than 2^63 bytes");
+  }
+  rules::check_destination(m);
+  return m;
+}
+
+// As `measure`, for a caller's shape: a value that a fixed field would override is a mistake.
+[[gnu::always_inline]] inline geometry measure_call(const valid_desc& valid,
+                                                    const run_time_shape& shape) {
+  const transform_desc& desc = valid.desc;
+  rules::check_agrees(desc.k, shape.k, "k", "k");
+  rules::check_agrees(desc.n, shape.n, "n", "n");
+  rules::check_agrees(desc.src.ld, shape.src_ld, "src_ld", "src.ld");
+  rules::check_agrees(desc.dst.ld, shape.dst_ld, "dst_ld", "dst.ld");
+  rules::check_agrees(desc.dst.panel_stride, shape.panel_stride, "panel_stride",
+                      "dst.panel_stride");
+  return measure(valid, shape);
+}
+
+[[gnu::always_inline]] inline region locate(const geometry& m, const matrix_window& window) {
+  const region part{window.k_begin, window.k_end == automatic ? m.k : window.k_end, window.n_begin,
+                    window.n_end == automatic ? m.n : window.n_end};
+  rules::check_range(part.k_begin, part.k_end, m.k, "k");
+  rules::check_range(part.n_begin, part.n_end, m.n, "n");
+  rules::check_on_group(m, part.k_begin, "window.k_begin");
+  rules::check_on_group(m, part.k_end, "window.k_end");
+  return part;
+}
+
+}  // namespace tilepack::layout

@@ -1,0 +1,71 @@
+// The names of enumerators, for printing, parsing and checking them.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <string>
+#include <string_view>
+
+#include <tilepack/descriptor.hpp>
+#include <tilepack/options.hpp>
+
+#include "src/layout/data_types.hpp"
+#include "src/layout/refuse.hpp"
+
+namespace tilepack::layout {
+
+template <class Enum>
+struct name_row {
+  Enum value;
+  std::string_view name;
+};
+
+inline constexpr std::array<name_row<source_order>, 2> source_orders{{
+    {source_order::k_by_n, "k_by_n"},
+    {source_order::n_by_k, "n_by_k"},
+}};
+
+inline constexpr std::array<name_row<column_tail>, 3> column_tails{{
+    {column_tail::untouched, "untouched"},
+    {column_tail::zero_filled, "zero_filled"},
+    {column_tail::narrowed, "narrowed"},
+}};
+
+inline constexpr std::array<name_row<isa>, 8> isa_levels{{
+    {isa::reference, "reference"},
+    {isa::avx2, "avx2"},
+    {isa::avx2_vnni, "avx2_vnni"},
+    {isa::avx512, "avx512"},
+    {isa::avx512_vnni, "avx512_vnni"},
+    {isa::avx512_bf16, "avx512_bf16"},
+    {isa::amx, "amx"},
+    {isa::best, "best"},
+}};
+
+template <class Table>
+std::string list_names(const Table& table) {
+  std::string names;
+  for (const auto& row : table) names.append(names.empty() ? "" : ", ").append(row.name);
+  return names;
+}
+
+// Null for a value outside the enum.
+template <class Table, class Enum>
+const typename Table::value_type* find_row(const Table& table, Enum value) {
+  const auto row = std::find_if(table.begin(), table.end(),
+                                [&](const auto& each) { return each.value == value; });
+  return row == table.end() ? nullptr : &*row;
+}
+
+// Refuses a value outside the enum in the name of `field`.
+template <class Table, class Enum>
+const typename Table::value_type& checked_row(const Table& table, Enum value, const char* field) {
+  const auto* row = find_row(table, value);
+  if (row == nullptr) {
+    refuse(status::invalid_argument, field, " is ", static_cast<int>(value),
+           ", but must be one of ", list_names(table));
+  }
+  return *row;
+}
+
+}  // namespace tilepack::layout

@@ -1,0 +1,27 @@
+// Throws an error whose message is only put together when it is needed.
+#pragma once
+
+#include <string>
+#include <type_traits>
+
+#include <tilepack/error.hpp>
+
+namespace tilepack::layout {
+
+template <class Part>
+std::string as_text(const Part& part) {
+  if constexpr (std::is_integral_v<Part>) {
+    return std::to_string(part);
+  } else {
+    return std::string(part);
+  }
+}
+
+template <class... Parts>
+[[noreturn, gnu::cold, gnu::noinline]] void refuse(status why, Parts... parts) {
+  std::string message;
+  ((message += as_text(parts)), ...);
+  throw error(why, message);
+}
+
+}  // namespace tilepack::layout

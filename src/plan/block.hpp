@@ -1,0 +1,79 @@
+// Cuts a window into blocks. Tails, padding and windows end here: kernels only see blocks.
+#pragma once
+
+#include <algorithm>
+
+#include "src/layout/data_types.hpp"
+#include "src/layout/geometry.hpp"
+
+namespace tilepack::plan {
+
+// The same rows and columns of one or more panels. Generated code reads these fields.
+struct block {
+  dim panels;
+  dim rows;  // a last group that they only begin is completed with zeros
+  dim columns;
+  dim src_offset_bytes;
+  dim dst_offset_bytes;
+  dim src_line_bytes;  // from one stored row of the source to the next
+  dim dst_line_bytes;  // from one row of groups to the next
+  dim src_panel_bytes;
+  dim dst_panel_bytes;
+};
+
+enum class content { source, zeros };
+
+// Data and zero rows for a first, the whole and a last panel; and the zero columns.
+inline constexpr int most_blocks = 7;
+
+// Calls `visit(content, block)` for blocks that hold each byte the window writes exactly once.
+// The window is not empty. A stride that a block never takes is 0, as it could overflow in bytes.
+template <class Visit>
+[[gnu::always_inline]] inline void for_each_block(const layout::geometry& m,
+                                                  const layout::region& window, Visit visit) {
+  const bool rows_are_lines = m.order == source_order::k_by_n;
+  const dim src_line_bytes = (rows_are_lines ? m.k : m.n) > 1 ? m.src_ld * m.element_bytes : 0;
+  const dim src_column_bytes = rows_are_lines ? m.element_bytes : src_line_bytes;
+  const dim src_row_bytes = rows_are_lines ? src_line_bytes : m.element_bytes;
+  const dim zeros_begin = (window.k_end + m.k_group - 1) & -m.k_group;
+  const dim zeros_end = window.k_end == m.k ? m.padded_k : zeros_begin;
+
+  const auto place = [&](dim panel, dim panels, dim column, dim columns, dim row, dim rows)
+      __attribute__((always_inline)) {
+    const dim ld = m.panel_ld(panel);
+    block part{};
+    part.panels = panels;
+    part.rows = rows;
+    part.columns = columns;
+    part.dst_offset_bytes =
+        (panel * m.panel_stride + row * ld + column * m.k_group) * m.element_bytes;
+    part.dst_line_bytes = ld * layout::group_bytes;
+    part.dst_panel_bytes = panels > 1 ? m.panel_stride * m.element_bytes : 0;
+    return part;
+  };
+
+  dim panel = layout::divide(window.n_begin, m.panel_width);
+  for (dim n = window.n_begin; n < window.n_end;) {
+    const dim column = n - panel * m.panel_width;
+    const dim columns = std::min(m.panel_width - column, window.n_end - n);
+    const dim panels = columns == m.panel_width ? layout::divide(window.n_end - n, columns) : 1;
+    block part =
+        place(panel, panels, column, columns, window.k_begin, window.k_end - window.k_begin);
+    part.src_offset_bytes = window.k_begin * src_row_bytes + n * src_column_bytes;
+    part.src_line_bytes = src_line_bytes;
+    part.src_panel_bytes = panels > 1 ? columns * src_column_bytes : 0;
+    visit(content::source, part);
+    if (zeros_begin < zeros_end) {
+      visit(content::zeros,
+            place(panel, panels, column, columns, zeros_begin, zeros_end - zeros_begin));
+    }
+    n += panels * columns;
+    panel += panels;
+  }
+  if (m.tail == column_tail::zero_filled && m.tail_columns != 0 && window.n_end == m.n) {
+    visit(content::zeros, place(m.whole_panels, 1, m.tail_columns, m.panel_width - m.tail_columns,
+                                window.k_begin, zeros_end - window.k_begin));
+  }
+}
+
+}  // namespace tilepack::plan

@@ -1,0 +1,63 @@
+// What a packing kernel does, as plain data. The generator spells it out and decides nothing.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include <tilepack/descriptor.hpp>
+#include <tilepack/options.hpp>
+
+#include "src/plan/block.hpp"
+
+namespace tilepack::plan {
+
+enum class axis { panels, rows, columns };
+
+// What a loop does with the part of its extent that is shorter than a step.
+enum class remainder {
+  none,    // the pass only gets blocks without one
+  peeled,  // hands it to the levels inside; a tile masks it
+  halved,  // cuts it into halves of the step, so that every tile has a constant size
+};
+
+struct level {
+  axis along;
+  dim step;
+  remainder rest = remainder::peeled;
+  dim most_unrolled = 1;  // a constant number of steps up to this becomes straight-line code
+};
+
+enum class store_kind { cached, streaming };
+
+// One loop nest, outermost level first, around one kind of tile.
+struct pass {
+  block extent;  // each field is a constant or `at_run_time`
+  content fill;
+  store_kind stores;
+  std::vector<level> levels;
+};
+
+// What a kernel with run-time blocks gets as its third argument, in an array.
+struct queued_block {
+  dim pass_index;  // one past the last pass ends the array
+  block extent;
+};
+
+struct kernel_family {
+  isa target;
+  source_order order;
+  dim element_bytes;
+
+  dim k_group() const { return layout::group_bytes / element_bytes; }
+  bool operator==(const kernel_family&) const = default;
+};
+
+struct pack_plan {
+  kernel_family family;
+  bool takes_blocks;  // if not, every pass runs once, in order
+  std::vector<pass> passes;
+};
+
+std::string to_string(const pack_plan& plan);
+
+}  // namespace tilepack::plan
