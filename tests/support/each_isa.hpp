@@ -1,0 +1,63 @@
+// The fixture of tests that run once for each instruction set.
+#pragma once
+
+#include <gtest/gtest.h>
+
+#include <cstdlib>
+#include <functional>
+#include <vector>
+
+#include <tilepack/tilepack.hpp>
+
+#include "src/cpu/host.hpp"
+#include "tests/support/machine.hpp"
+
+namespace tilepack::test {
+
+class each_isa : public testing::TestWithParam<isa> {
+ protected:
+  void SetUp() override {
+    if (cpu::host().best < GetParam()) {
+      GTEST_SKIP() << "this CPU lacks " << GetParam() << "; the simulated run covers it";
+    }
+  }
+
+  static transform make(const transform_desc& desc) {
+    const transform made(desc, {GetParam()});
+    EXPECT_EQ(made.selected_isa(), GetParam());
+    return made;
+  }
+
+  static void run(const std::function<void()>& calls) {
+    if (const auto seen = run_on_machine(GetParam(), calls)) {
+      EXPECT_EQ(seen->fault, "");
+    }
+  }
+};
+
+// The reference generates no code, so there is nothing to simulate.
+inline std::vector<isa> packing_isas() {
+  std::vector<isa> levels{isa::avx2, isa::avx512, isa::avx512_bf16};
+  if (!is_simulated()) levels.push_back(isa::reference);
+  return levels;
+}
+
+// NOLINTNEXTLINE(*-macro-usage): GoogleTest registers suites by macro
+#define TILEPACK_EACH_ISA(suite)                                                    \
+  using suite = ::tilepack::test::each_isa;                                         \
+  INSTANTIATE_TEST_SUITE_P(, suite, testing::ValuesIn(::tilepack::test::packing_isas()), \
+                           testing::PrintToStringParamName())
+
+// A sweep takes one case in this many: all with `./dev test --full`, few under a sanitizer.
+inline int sampling_interval() {
+  // NOLINTNEXTLINE(concurrency-mt-unsafe): tests set no variable while threads run
+  if (std::getenv("TILEPACK_TEST_FULL") != nullptr) return 1;
+#if defined(__has_feature)
+#if __has_feature(address_sanitizer)
+  return 48;
+#endif
+#endif
+  return 6;
+}
+
+}  // namespace tilepack::test

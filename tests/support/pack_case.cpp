@@ -1,0 +1,41 @@
+#include "tests/support/pack_case.hpp"
+
+#include <utility>
+
+namespace tilepack::test {
+namespace {
+
+// Splits the case's descriptor into what the constructor and what the call is given.
+std::pair<transform_desc, run_time_shape> split(const pack_case& call) {
+  transform_desc desc = call.desc;
+  run_time_shape shape;
+  const auto defer = [&](deferred_field which, dim& field, dim& given) {
+    if ((call.deferred & which) != 0) given = std::exchange(field, at_run_time);
+  };
+  defer(defer_k, desc.k, shape.k);
+  defer(defer_n, desc.n, shape.n);
+  defer(defer_src_ld, desc.src.ld, shape.src_ld);
+  defer(defer_dst_ld, desc.dst.ld, shape.dst_ld);
+  defer(defer_panel_stride, desc.dst.panel_stride, shape.panel_stride);
+  return {desc, shape};
+}
+
+}  // namespace
+
+transform_desc pack_case::desc_to_create() const { return split(*this).first; }
+
+transform_args pack_case::args(const void* src, void* dst) const {
+  return {src, dst, split(*this).second, window.value_or(matrix_window{})};
+}
+
+std::ostream& operator<<(std::ostream& out, const pack_case& call) {
+  out << call.desc << "; deferred " << call.deferred << "; misaligned by "
+      << call.misalignment_bytes;
+  if (call.window) {
+    out << "; rows " << call.window->k_begin << " to " << call.window->k_end << ", columns "
+        << call.window->n_begin << " to " << call.window->n_end;
+  }
+  return out;
+}
+
+}  // namespace tilepack::test

@@ -1,0 +1,39 @@
+// One call to test: a fixed descriptor, which of its fields go with the call instead, a window.
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <ostream>
+
+#include <tilepack/tilepack.hpp>
+
+namespace tilepack::test {
+
+enum deferred_field : unsigned {
+  defer_k = 1,
+  defer_n = 2,
+  defer_src_ld = 4,
+  defer_dst_ld = 8,
+  defer_panel_stride = 16,
+  defer_all = 31,
+};
+
+struct pack_case {
+  transform_desc desc;
+  unsigned deferred = 0;
+  std::optional<matrix_window> window = std::nullopt;
+  std::size_t misalignment_bytes = 0;  // of both buffers, in a run away from the guard pages
+
+  transform_desc desc_to_create() const;
+  transform_args args(const void* src, void* dst) const;
+};
+
+std::ostream& operator<<(std::ostream& out, const pack_case& call);
+
+// No conversion, a dense source and every field of the layout automatic.
+inline transform_desc plain_desc(dim k, dim n, data_type type = data_type::bf16,
+                                 source_order order = source_order::k_by_n) {
+  return {k, n, {type, order}, {type}};
+}
+
+}  // namespace tilepack::test

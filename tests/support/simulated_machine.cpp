@@ -1,0 +1,12 @@
+#include "tests/support/machine.hpp"
+
+namespace tilepack::test {
+
+bool is_simulated() { return true; }
+
+std::optional<simulator::observation> run_on_machine(isa allowed,
+                                                     const std::function<void()>& calls) {
+  return simulator::observe(allowed, calls);
+}
+
+}  // namespace tilepack::test
