@@ -1,0 +1,37 @@
+find_package(benchmark REQUIRED)
+include(${PROJECT_SOURCE_DIR}/.dev/onednn.cmake)
+include(${CMAKE_CURRENT_SOURCE_DIR}/libxsmm.cmake)
+
+add_executable(tilepack_bench
+  buffers.cpp
+  create_rows.cpp
+  main.cpp
+  pack_rows.cpp
+  peers.cpp
+  report_goals.cpp
+  report_shapes.cpp
+  shapes.cpp
+  table.cpp
+  turns.cpp)
+target_include_directories(tilepack_bench PRIVATE ${PROJECT_SOURCE_DIR})
+target_compile_definitions(tilepack_bench PRIVATE
+  TILEPACK_SHAPES_PATH="${CMAKE_CURRENT_SOURCE_DIR}/pack-shapes.csv")
+target_link_libraries(tilepack_bench PRIVATE tilepack::tilepack benchmark::benchmark)
+
+if(TARGET peer::onednn)
+  target_sources(tilepack_bench PRIVATE peer_onednn.cpp)
+  target_compile_definitions(tilepack_bench PRIVATE TILEPACK_HAS_ONEDNN)
+  target_link_libraries(tilepack_bench PRIVATE peer::onednn)
+endif()
+if(TARGET peer::libxsmm)
+  target_sources(tilepack_bench PRIVATE peer_libxsmm.cpp)
+  target_compile_definitions(tilepack_bench PRIVATE TILEPACK_HAS_LIBXSMM)
+  target_link_libraries(tilepack_bench PRIVATE peer::libxsmm)
+  set_target_properties(tilepack_bench PROPERTIES CXX_EXTENSIONS ON)  # Its header needs them.
+endif()
+
+# `run` starts the benchmark, through oneDNN's launcher if there is one.
+set(command ${onednn_launcher} $<TARGET_FILE:tilepack_bench>)
+list(JOIN command "' '" command)
+file(GENERATE OUTPUT run CONTENT "#!/bin/sh\nexec '${command}' \"$@\"\n"
+     FILE_PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE)

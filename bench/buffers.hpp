@@ -1,0 +1,44 @@
+// The memory that a row's contenders share.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <tilepack/descriptor.hpp>
+#include <vector>
+
+namespace tilepack::bench {
+
+// One call's pointers, each on a cache line's boundary.
+struct operands {
+  const std::uint8_t* src;
+  const std::uint8_t* dense_src;  // As many bytes without gaps, for memcpy.
+  std::uint8_t* dst;
+};
+
+// No source holds this byte, so where it remains nothing was written.
+inline constexpr std::uint8_t unwritten = 0xff;
+
+std::size_t last_level_cache_bytes();
+
+// Copies of one shape's source and destination, with every page touched, and with slack at the
+// end because the peers read and write past a block.
+class buffers {
+ public:
+  buffers(const transform_desc& desc, std::size_t copies);
+  buffers(const buffers&) = delete;
+  buffers& operator=(const buffers&) = delete;
+
+  const operands& first() const { return copies_.front(); }
+
+  // Between 1 and `count` copies: those that were used longest ago.
+  std::span<const operands> next(std::size_t count);
+
+ private:
+  std::vector<std::uint64_t> src_;
+  std::vector<std::uint8_t> dst_;
+  std::vector<operands> copies_;
+  std::size_t cursor_ = 0;
+};
+
+}  // namespace tilepack::bench

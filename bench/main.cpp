@@ -1,0 +1,100 @@
+// The benchmark's command line.
+#include <unistd.h>
+
+#include <charconv>
+#include <iostream>
+#include <span>
+#include <string_view>
+
+#include "bench/report.hpp"
+
+namespace tilepack::bench {
+namespace {
+
+void print_usage() {
+  std::cout << R"(Usage: ./dev bench [FILTER] [--rounds=N] [--shapes=FILE] [--benchmark_...]
+
+  FILTER         a regular expression that selects rows, such as warm, 'warm/block|create'
+                 or warm/model/bf16/k_by_n; --benchmark_list_tests names them all
+  --rounds=N     turns that each contender takes (default 63; an eighth on the largest shapes)
+  --shapes=FILE  other shapes, in the form of bench/pack-shapes.csv
+
+--benchmark_out=FILE saves every median as JSON. TILEPACK_MAX_ISA limits the peers too.
+)";
+}
+
+struct arguments {
+  std::string filter = benchmark::GetBenchmarkFilter();
+  std::string shapes_path = TILEPACK_SHAPES_PATH;
+  int rounds = 63;
+};
+
+int parse_rounds(std::string_view text) {
+  int rounds = 0;
+  const char* end = text.data() + text.size();
+  if (std::from_chars(text.data(), end, rounds).ptr != end || rounds < 1)
+    throw std::runtime_error("--rounds is '" + std::string(text) + "'; use a number from 1");
+  return rounds;
+}
+
+arguments parse_arguments(std::span<char*> words) {
+  arguments result;
+  for (const std::string_view word : words) {
+    const std::string_view value = word.substr(word.find('=') + 1);
+    if (word.starts_with("--rounds="))
+      result.rounds = parse_rounds(value);
+    else if (word.starts_with("--shapes="))
+      result.shapes_path = value;
+    else if (word.starts_with("--"))
+      throw std::runtime_error("unknown option " + std::string(word) + "; see --help");
+    else
+      result.filter = word;
+  }
+  return result;
+}
+
+// The tables come at the end; until then a terminal shows which row finished last.
+class progress_reporter : public benchmark::BenchmarkReporter {
+ public:
+  bool ReportContext(const Context&) override { return true; }
+  void ReportRuns(const std::vector<Run>& runs) override {
+    has_run_ = true;
+    show(runs.front().run_name.function_name);
+  }
+  void Finalize() override { show(""); }
+
+  bool has_run() const { return has_run_; }
+
+ private:
+  static void show(const std::string& text) {
+    if (isatty(STDERR_FILENO) != 0) std::cerr << "\r\033[K" << text;
+  }
+
+  bool has_run_ = false;
+};
+
+int run_benchmark(const arguments& given) {
+  campaign run{read_shapes(given.shapes_path), load_peers(), given.rounds};
+  register_pack_rows(run);
+  register_create_rows(run);
+  progress_reporter progress;
+  if (benchmark::RunSpecifiedBenchmarks(&progress, given.filter) == 0) return 1;
+  if (!progress.has_run()) return 0;  // The rows were only listed.
+  print_shapes(run);
+  print_goals(run);
+  return 0;
+}
+
+}  // namespace
+}  // namespace tilepack::bench
+
+int main(int argc, char** argv) {
+  namespace bench = tilepack::bench;
+  try {
+    benchmark::Initialize(&argc, argv, bench::print_usage);
+    return bench::run_benchmark(bench::parse_arguments({argv + 1, argv + argc}));
+  } catch (const std::exception& e) {
+    std::cerr << "tilepack_bench: " << e.what() << "\n";
+    return 1;
+  }
+}

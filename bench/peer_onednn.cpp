@@ -1,0 +1,81 @@
+// oneDNN's ukernel::transform, through the C API, which has the least overhead.
+#include <oneapi/dnnl/dnnl.h>
+#include <oneapi/dnnl/dnnl_ukernel.h>
+
+#include <algorithm>
+
+#include "bench/peers.hpp"
+
+namespace tilepack::bench {
+namespace {
+
+dnnl_data_type_t onednn_type(data_type type) {
+  switch (type) {
+    case data_type::f32:
+      return dnnl_f32;
+    case data_type::f16:
+      return dnnl_f16;
+    case data_type::bf16:
+      return dnnl_bf16;
+    case data_type::f8_e4m3:
+      return dnnl_f8_e4m3;
+    case data_type::f8_e5m2:
+      return dnnl_f8_e5m2;
+    case data_type::s8:
+      return dnnl_s8;
+    case data_type::u8:
+      return dnnl_u8;
+    default:
+      throw peer_refusal("lacks the type");
+  }
+}
+
+dnnl_cpu_isa_t onednn_isa(isa ceiling) {
+  if (ceiling >= isa::amx) return dnnl_cpu_isa_default;
+  if (ceiling >= isa::avx512_bf16) return dnnl_cpu_isa_avx512_core_bf16;
+  if (ceiling >= isa::avx512_vnni) return dnnl_cpu_isa_avx512_core_vnni;
+  if (ceiling >= isa::avx512) return dnnl_cpu_isa_avx512_core;
+  return ceiling >= isa::avx2_vnni ? dnnl_cpu_isa_avx2_vnni : dnnl_cpu_isa_avx2;
+}
+
+std::shared_ptr<dnnl_transform> generate(const transform_desc& desc, dim columns) {
+  // Older versions accept other widths, and overrun.
+  if (desc.dst.ld % 16 != 0 || desc.dst.ld > 64) throw peer_refusal("lacks the panel width");
+  const auto order =
+      desc.src.order == source_order::k_by_n ? dnnl_pack_type_no_trans : dnnl_pack_type_trans;
+  dnnl_transform_t handle = nullptr;
+  if (dnnl_transform_create(&handle, desc.k, columns, order, desc.src.ld, desc.dst.ld,
+                            onednn_type(desc.src.type), onednn_type(desc.dst.type)) != dnnl_success)
+    throw peer_refusal("refuses the shape");
+  std::shared_ptr<dnnl_transform> kernel(handle, dnnl_transform_destroy);
+  if (dnnl_transform_generate(handle) != dnnl_success) throw peer_refusal("generates no kernel");
+  return kernel;
+}
+
+packer make_onednn_packer(const transform_desc& desc) {
+  return make_panel_packer(desc, [&](dim columns) {
+    return [kernel = generate(desc, columns)](const void* src, void* dst) {
+      dnnl_transform_execute(kernel.get(), src, dst);
+    };
+  });
+}
+
+// The first panel's kernel alone, though a matrix with a column tail needs a second.
+std::shared_ptr<void> create_kernel(const transform_desc& desc) {
+  return generate(desc, std::min(desc.n, desc.dst.panel_width));
+}
+
+}  // namespace
+
+peer load_onednn(isa ceiling) {
+  if (ceiling != isa::best && dnnl_set_max_cpu_isa(onednn_isa(ceiling)) != dnnl_success)
+    throw std::runtime_error("oneDNN cannot be held to TILEPACK_MAX_ISA");
+  const dnnl_version_t& version = *dnnl_version();
+  return {.name = "oneDNN",
+          .version = std::to_string(version.major) + "." + std::to_string(version.minor) + "." +
+                     std::to_string(version.patch),
+          .make_packer = make_onednn_packer,
+          .create_kernel = create_kernel};
+}
+
+}  // namespace tilepack::bench

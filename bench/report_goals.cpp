@@ -1,0 +1,122 @@
+#include <algorithm>
+#include <cmath>
+#include <fstream>
+#include <iostream>
+#include <tilepack/tilepack.hpp>
+
+#include "bench/report.hpp"
+#include "bench/table.hpp"
+
+namespace tilepack::bench {
+namespace {
+
+// Ratios, each with its shape's name, in ascending order.
+using ratios = std::multimap<double, std::string>;
+
+std::string cpu_name() {
+  std::ifstream cpuinfo("/proc/cpuinfo");
+  std::map<std::string, std::string> fields;
+  for (std::string line; std::getline(cpuinfo, line) && !line.empty();)
+    if (const auto colon = line.find(": "); colon != std::string::npos)
+      fields[line.substr(0, line.find('\t'))] = line.substr(colon + 2);
+  // A virtual machine's name is vague; the numbers tell the generation.
+  return fields["model name"] + " (family " + fields["cpu family"] + ", model " + fields["model"] +
+         ")";
+}
+
+void add_row(table& rows, const std::string& what, const std::string& goal,
+             const std::string& measured, bool met) {
+  rows.push_back({what, goal, measured, met ? "met" : "NOT MET"});
+}
+
+void add_floor(table& rows, const std::string& what, double goal, double ratio,
+               const std::string& detail) {
+  add_row(rows, what, ">= " + ratio_text(goal), ratio_text(ratio) + " (" + detail + ")",
+          ratio >= goal);
+}
+
+void add_ceiling(table& rows, const std::string& what, double goal, double ratio,
+                 const std::string& detail) {
+  add_row(rows, what, "<= " + ratio_text(goal), ratio_text(ratio) + " (" + detail + ")",
+          ratio <= goal);
+}
+
+void add_worst(table& rows, const std::string& what, double goal, const ratios& all) {
+  if (!all.empty()) add_ceiling(rows, what, goal, all.rbegin()->first, all.rbegin()->second);
+}
+
+double geometric_mean(const ratios& all) {
+  double sum = 0;
+  for (const auto& entry : all) sum += std::log(entry.first);
+  return std::exp(sum / static_cast<double>(all.size()));
+}
+
+void add_packing(table& rows, const std::string& mode, const std::vector<pack_result>& measured,
+                 std::size_t listed) {
+  ratios speedups;
+  ratios over_copy;
+  ratios over_specialised;
+  for (const pack_result& result : measured) {
+    const std::string name = result.packed.name();
+    if (const auto speedup = result.speedup()) speedups.emplace(*speedup, name);
+    if (result.packed.size_class == "model")
+      over_copy.emplace(result.over(specialised, plain_copy), name);
+    if (result.packed.size_class != "tiny")
+      over_specialised.emplace(result.over(run_time, specialised), name);
+  }
+  if (!speedups.empty()) {
+    add_floor(rows, mode + ": faster peer / ours, geometric mean", 1.4, geometric_mean(speedups),
+              std::to_string(speedups.size()) + " of " + std::to_string(listed) + " shapes");
+    add_floor(rows, mode + ": faster peer / ours, worst", 0.97, speedups.begin()->first,
+              speedups.begin()->second);
+  }
+  add_worst(rows, mode + ": ours / memcpy, worst of class model", 1.25, over_copy);
+  add_worst(rows, mode + ": run-time / ours, worst from class block up", 1.15, over_specialised);
+}
+
+void add_creation(table& rows, const std::string& what, double goal, const timings& seconds) {
+  if (seconds.empty()) return;
+  const double ours = seconds.at(specialised);
+  if (seconds.size() == 1)
+    rows.push_back({what + " / peer", "<= " + ratio_text(goal), time_text(ours), "no peer"});
+  for (const auto& [name, theirs] : seconds)
+    if (name != specialised)
+      add_ceiling(rows, std::string(what).append(" / ").append(name), goal, ours / theirs,
+                  time_text(ours) + " / " + time_text(theirs));
+}
+
+void add_code_size(table& rows, const std::vector<pack_result>& measured) {
+  if (measured.empty()) return;
+  std::vector<double> sizes;
+  std::size_t largest = 0;
+  for (const pack_result& result : measured) {
+    sizes.push_back(static_cast<double>(result.code_bytes));
+    largest = std::max({largest, result.code_bytes, result.run_time_code_bytes});
+  }
+  const auto add = [&](const char* what, std::size_t goal, std::size_t bytes) {
+    add_row(rows, what, "<= " + std::to_string(goal), std::to_string(bytes), bytes <= goal);
+  };
+  add("code bytes, median", 2048, static_cast<std::size_t>(median(sizes)));
+  add("code bytes, largest, run-time kernels too", 16384, largest);
+}
+
+}  // namespace
+
+void print_goals(const campaign& run) {
+  std::cout << "\nOne thread of " << cpu_name() << ", " << (last_level_cache_bytes() >> 20)
+            << " MiB of last-level cache.\ntilepack runs "
+            << transform(run.shapes.front().desc).selected_isa();
+  for (const peer& other : run.peers) std::cout << "; " << other.name << " " << other.version;
+  std::cout << ".\n\n";
+
+  const results& measured = run.measured;
+  table rows{{"what", "goal", "measured", "verdict"}};
+  add_packing(rows, "warm", measured.warm, run.shapes.size());
+  add_packing(rows, "cold", measured.cold, run.shapes.size());
+  add_creation(rows, "creating a new kernel", 0.5, measured.new_kernel);
+  add_creation(rows, "creating a cached kernel", 3, measured.cached_kernel);
+  add_code_size(rows, measured.warm.empty() ? measured.cold : measured.warm);
+  print_table(rows);
+}
+
+}  // namespace tilepack::bench

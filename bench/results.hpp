@@ -1,0 +1,43 @@
+// What the rows measured, for the report.
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "bench/shapes.hpp"
+#include "bench/turns.hpp"
+
+namespace tilepack::bench {
+
+// The contenders that are not peers.
+inline constexpr const char* specialised = "tilepack";
+inline constexpr const char* run_time = "run-time";
+inline constexpr const char* plain_copy = "memcpy";
+
+struct pack_result {
+  shape packed;
+  timings seconds{};
+  std::optional<double> faster_peer_seconds{};
+  std::vector<std::string> left_out{};  // Who, and why.
+  std::size_t code_bytes = 0;
+  std::size_t run_time_code_bytes = 0;
+
+  double over(const char* a, const char* b) const { return seconds.at(a) / seconds.at(b); }
+
+  std::optional<double> speedup() const {
+    if (!faster_peer_seconds) return {};
+    return *faster_peer_seconds / seconds.at(specialised);
+  }
+};
+
+struct results {
+  std::vector<pack_result> warm;
+  std::vector<pack_result> cold;
+  // The mean over the shapes, for one kernel. Empty if the row did not run.
+  timings new_kernel;
+  timings cached_kernel;
+};
+
+}  // namespace tilepack::bench

@@ -1,0 +1,25 @@
+// The rows of the benchmark. Those that the filter selects run later, and fill in `results`.
+#pragma once
+
+#include <vector>
+
+#include "bench/peers.hpp"
+#include "bench/results.hpp"
+#include "bench/shapes.hpp"
+
+namespace tilepack::bench {
+
+struct campaign {
+  std::vector<shape> shapes;
+  std::vector<peer> peers;
+  int rounds = 0;
+  results measured{};
+};
+
+// warm/SHAPE and cold/SHAPE.
+void register_pack_rows(campaign& run);
+
+// create/new and create/cached.
+void register_create_rows(campaign& run);
+
+}  // namespace tilepack::bench

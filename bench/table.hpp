@@ -1,0 +1,18 @@
+// Aligned text tables, which are also valid Markdown.
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace tilepack::bench {
+
+using table = std::vector<std::vector<std::string>>;
+
+// The first row is the header.
+void print_table(const table& rows);
+
+// Such as "1.25x" and "3.40 us".
+std::string ratio_text(double ratio);
+std::string time_text(double seconds);
+
+}  // namespace tilepack::bench

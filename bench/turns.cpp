@@ -1,0 +1,55 @@
+#include "bench/turns.hpp"
+
+#include <algorithm>
+#include <numeric>
+#include <random>
+#include <utility>
+
+namespace tilepack::bench {
+namespace {
+
+// Long enough to hide the clock, short enough that most turns see no interruption.
+constexpr double turn_seconds = 1e-3;
+
+std::size_t calls_per_turn(const contender& who) {
+  std::size_t calls = 1;
+  // Asked twice, so that one interruption cannot leave a contender with tiny turns.
+  while (who.time(calls) < turn_seconds || who.time(calls) < turn_seconds) calls *= 2;
+  return calls;
+}
+
+}  // namespace
+
+void register_row(const std::string& name, int rounds, std::function<void(benchmark::State&)> row) {
+  // NOLINTNEXTLINE(clang-analyzer-cplusplus.NewDeleteLeaks): the registry owns it.
+  benchmark::RegisterBenchmark(name.c_str(), std::move(row))->Iterations(rounds)->UseManualTime();
+}
+
+timings take_turns(benchmark::State& state, const std::vector<contender>& contenders) {
+  std::vector<std::size_t> calls(contenders.size());
+  std::transform(contenders.begin(), contenders.end(), calls.begin(), calls_per_turn);
+
+  std::vector<std::vector<double>> samples(contenders.size());
+  std::vector<std::size_t> order(contenders.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::minstd_rand random;
+  while (state.KeepRunning()) {
+    // Shuffled, so that nobody always inherits the same rival's caches.
+    std::shuffle(order.begin(), order.end(), random);
+    for (const std::size_t i : order)
+      samples[i].push_back(contenders[i].time(calls[i]) / static_cast<double>(calls[i]));
+    state.SetIterationTime(samples.front().back());
+  }
+
+  timings medians;
+  for (std::size_t i = 0; i < contenders.size(); ++i)
+    state.counters[contenders[i].name] = medians[contenders[i].name] = median(samples[i]);
+  return medians;
+}
+
+double median(std::vector<double> values) {
+  std::sort(values.begin(), values.end());
+  return (values[(values.size() - 1) / 2] + values[values.size() / 2]) / 2;
+}
+
+}  // namespace tilepack::bench

@@ -1,0 +1,40 @@
+// Timing by turns. On a shared machine the speed drifts, so only times taken close together
+// compare.
+#pragma once
+
+#include <benchmark/benchmark.h>
+
+#include <chrono>
+#include <cstddef>
+#include <functional>
+#include <map>
+#include <string>
+#include <vector>
+
+namespace tilepack::bench {
+
+struct contender {
+  std::string name;
+  // Does the work `calls` times, and returns the seconds that count.
+  std::function<double(std::size_t calls)> time;
+};
+
+// Seconds per call, by contender.
+using timings = std::map<std::string, double>;
+
+// Registers a row with Google Benchmark, whose iterations are our rounds.
+void register_row(const std::string& name, int rounds, std::function<void(benchmark::State&)> row);
+
+// Gives each contender one short turn a round. Returns the medians, and sets them as counters.
+timings take_turns(benchmark::State& state, const std::vector<contender>& contenders);
+
+double median(std::vector<double> values);
+
+template <class Work>
+double seconds_of(Work work) {
+  const auto start = std::chrono::steady_clock::now();
+  work();
+  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+}
+
+}  // namespace tilepack::bench
