@@ -1,0 +1,101 @@
+"""Checks the top-level listing, and what each folder of the library includes.
+
+Usage, from the project's root: check_structure.py FILE...
+"""
+
+import posixpath
+import re
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+TOP_LEVEL = {
+    "CMakeLists.txt",
+    "README.md",
+    "bench",
+    "dev",
+    "docs",
+    "include",
+    "jit",
+    "src",
+    "tests",
+}
+
+PUBLIC = "include/tilepack"
+
+# A folder may include itself, these folders, and whatever they may.
+USES: dict[str, list[str]] = {
+    PUBLIC: [],
+    "src/layout": [PUBLIC],
+    "src/reference": ["src/layout"],
+    "src/cpu": [PUBLIC],
+    "src/plan": ["src/layout", "src/cpu"],
+    "jit/emit": [PUBLIC],
+    "jit/pack": ["src/plan", "jit/emit"],
+    "jit/gemm": ["src/plan", "jit/emit"],
+    "jit/memory": [PUBLIC],
+    "src/runtime": ["src/reference", "jit/pack", "jit/gemm", "jit/memory"],
+    "src/cli": [PUBLIC],
+}
+
+# Headers from outside the project, and who may name them. The first pattern that matches decides.
+OUTSIDE: list[tuple[str, str, set[str]]] = [
+    ("the standard library", r"[a-z_]+$", set(USES)),
+    ("Xbyak", r"xbyak", {"jit/emit", "jit/pack", "jit/gemm"}),
+    ("cpu_features", r"cpu_features|cpuinfo_", {"src/cpu"}),
+    ("a peer", r"oneapi/|dnnl|libxsmm", set()),
+    ("the program's libraries", r"CLI/|nlohmann/", {"src/cli"}),
+    ("the system", r"", {"src/cpu", "jit/memory", "src/runtime", "src/cli"}),
+]
+
+INCLUDE = re.compile(r'\s*#\s*include\s*([<"])([^>"]+)')
+
+
+def folder_of(path: str) -> str:
+    return "/".join(path.split("/")[:2])
+
+
+def reachable(folder: str) -> set[str]:
+    return {folder}.union(*(reachable(used) for used in USES[folder]))
+
+
+def broken_rule(folder: str, header: str, quoted: bool) -> str | None:
+    if header != posixpath.normpath(header) or header.startswith(("..", "/")):
+        return "name it from the project's root"
+    if header.startswith("tilepack/"):
+        return "write public headers as <tilepack/...>" if quoted else None
+    if quoted or header.split("/")[0] in TOP_LEVEL:
+        allowed = reachable(folder)
+        if quoted and folder_of(header) in allowed - {PUBLIC}:
+            return None
+        forms = [f'"{name}/..."' for name in sorted(allowed - {PUBLIC})]
+        return f"of the project, {folder} may include only {', '.join(['<tilepack/...>', *forms])}"
+    name, users = next((name, users) for name, start, users in OUTSIDE if re.match(start, header))
+    return None if folder in users else f"{folder} may not include {name}"
+
+
+def problems(path: str, text: str) -> Iterator[str]:
+    top = path.split("/")[0]
+    if top not in TOP_LEVEL and not top.startswith("."):
+        yield f"{path}: the top level holds only dot files and {', '.join(sorted(TOP_LEVEL))}"
+    if top not in ("include", "src", "jit") or path.endswith((".txt", ".cmake", ".in", ".md")):
+        return
+    folder = folder_of(path)
+    if folder not in USES:
+        yield f"{path}: no rule covers its folder; add one to {Path(__file__).name}"
+        return
+    for number, line in enumerate(text.splitlines(), 1):
+        found = INCLUDE.match(line)
+        if found and (rule := broken_rule(folder, found[2], quoted=found[1] == '"')):
+            yield f"{path}:{number}: includes {found[2]}; {rule}"
+
+
+def main(paths: list[str]) -> int:
+    found = [line for path in paths for line in problems(path, Path(path).read_text("latin-1"))]
+    for line in found:
+        print(line)
+    return 1 if found else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1:]))

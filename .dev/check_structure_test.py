@@ -1,0 +1,58 @@
+"""Shows that the structure check can fail, and on what."""
+
+import subprocess
+import sys
+import tempfile
+import unittest
+from pathlib import Path
+
+import check_structure
+
+ALLOWED = [
+    ("include/tilepack/a.hpp", "<vector>"),
+    ("include/tilepack/a.hpp", "<tilepack/b.hpp>"),
+    ("src/cli/a.cpp", '"src/cli/a.hpp"'),
+    ("src/cpu/a.cpp", "<cpuinfo_x86.h>"),
+    ("jit/pack/a.cpp", '"src/layout/a.hpp"'),
+    ("jit/pack/a.cpp", "<xbyak/xbyak.h>"),
+    ("jit/memory/a.cpp", "<sys/mman.h>"),
+    ("src/runtime/a.cpp", '"jit/emit/a.hpp"'),
+    ("tests/a.cpp", '"jit/emit/a.hpp"'),
+]
+
+REFUSED = [
+    ("include/tilepack/a.hpp", "<unistd.h>"),
+    ("include/tilepack/a.hpp", '"src/layout/a.hpp"'),
+    ("src/cli/a.cpp", '"src/layout/a.hpp"'),
+    ("src/cli/a.cpp", "<src/layout/a.hpp>"),
+    ("src/cli/a.cpp", '"src/cli/../layout/a.hpp"'),
+    ("src/layout/a.cpp", '"src/plan/a.hpp"'),
+    ("src/layout/a.cpp", '"a.hpp"'),
+    ("src/plan/a.cpp", "<cpuinfo_x86.h>"),
+    ("jit/emit/a.cpp", '"src/plan/a.hpp"'),
+    ("jit/pack/a.cpp", '"jit/memory/a.hpp"'),
+    ("src/runtime/a.cpp", "<xbyak/xbyak.h>"),
+    ("src/runtime/a.cpp", "<oneapi/dnnl/dnnl.h>"),
+    ("src/runtime/a.cpp", '"src/cli/a.hpp"'),
+    ("src/unknown/a.cpp", "<vector>"),
+    ("tools/a.cpp", "<vector>"),
+]
+
+
+class StructureTest(unittest.TestCase):
+    def test_each_rule(self):
+        for cases, count in ((ALLOWED, 0), (REFUSED, 1)):
+            for path, header in cases:
+                with self.subTest(path=path, header=header):
+                    found = list(check_structure.problems(path, f"#include {header}\n"))
+                    self.assertEqual(len(found), count, found)
+
+    def test_a_breach_fails_the_run_and_names_its_line(self):
+        with tempfile.TemporaryDirectory() as root:
+            source = Path(root, "src/cli/a.cpp")
+            source.parent.mkdir(parents=True)
+            source.write_text('#include <vector>\n#include "src/cpu/host.hpp"\n')
+            command = [sys.executable, check_structure.__file__, "src/cli/a.cpp"]
+            run = subprocess.run(command, cwd=root, capture_output=True, text=True)
+        self.assertEqual(run.returncode, 1)
+        self.assertIn("src/cli/a.cpp:2: includes src/cpu/host.hpp", run.stdout)
