@@ -1,0 +1,58 @@
+// Which of Zydis's instruction sets each `isa` level permits.
+#pragma once
+
+#include <Zydis/MetaInfo.h>
+
+#include <optional>
+#include <tilepack/options.hpp>
+
+namespace tilepack::simulator {
+
+// Nothing, if no level promises the set.
+inline std::optional<isa> lowest_level_with(ZydisISASet set) {
+  switch (set) {
+    case ZYDIS_ISA_SET_I86:
+    case ZYDIS_ISA_SET_I186:
+    case ZYDIS_ISA_SET_I386:
+    case ZYDIS_ISA_SET_LONGMODE:
+    case ZYDIS_ISA_SET_PPRO:
+    case ZYDIS_ISA_SET_CMOV:
+    case ZYDIS_ISA_SET_SSE:  // for sfence
+    case ZYDIS_ISA_SET_SSE_PREFETCH:
+    // These three are no-ops on a CPU that lacks them.
+    case ZYDIS_ISA_SET_FAT_NOP:
+    case ZYDIS_ISA_SET_PREFETCH_NOP:
+    case ZYDIS_ISA_SET_CET:
+    case ZYDIS_ISA_SET_AVX:
+    case ZYDIS_ISA_SET_AVX2:
+      return isa::avx2;
+    case ZYDIS_ISA_SET_BMI2:
+    case ZYDIS_ISA_SET_FMA:
+    case ZYDIS_ISA_SET_AVX512F_128:
+    case ZYDIS_ISA_SET_AVX512F_128N:
+    case ZYDIS_ISA_SET_AVX512F_256:
+    case ZYDIS_ISA_SET_AVX512F_512:
+    case ZYDIS_ISA_SET_AVX512F_KOP:
+    case ZYDIS_ISA_SET_AVX512F_SCALAR:
+    case ZYDIS_ISA_SET_AVX512BW_128:
+    case ZYDIS_ISA_SET_AVX512BW_128N:
+    case ZYDIS_ISA_SET_AVX512BW_256:
+    case ZYDIS_ISA_SET_AVX512BW_512:
+    case ZYDIS_ISA_SET_AVX512BW_KOP:
+    case ZYDIS_ISA_SET_AVX512DQ_128:
+    case ZYDIS_ISA_SET_AVX512DQ_128N:
+    case ZYDIS_ISA_SET_AVX512DQ_256:
+    case ZYDIS_ISA_SET_AVX512DQ_512:
+    case ZYDIS_ISA_SET_AVX512DQ_KOP:
+    case ZYDIS_ISA_SET_AVX512DQ_SCALAR:
+      return isa::avx512;
+    case ZYDIS_ISA_SET_AVX512_VBMI_128:
+    case ZYDIS_ISA_SET_AVX512_VBMI_256:
+    case ZYDIS_ISA_SET_AVX512_VBMI_512:
+      return isa::avx512_bf16;
+    default:
+      return std::nullopt;
+  }
+}
+
+}  // namespace tilepack::simulator

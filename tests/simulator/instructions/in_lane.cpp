@@ -1,0 +1,71 @@
+// Instructions that treat each 128-bit lane alike. All widths share SIMDe's 128-bit function, so
+// an AVX2 host checks the code that the 512-bit forms run.
+#include <simde/x86/sse4.1.h>
+
+#include "tests/simulator/instructions/simde_values.hpp"
+#include "tests/simulator/instructions/table.hpp"
+#include "tests/simulator/instructions/vector_operands.hpp"
+
+namespace tilepack::simulator {
+namespace {
+
+constexpr std::size_t lane_bytes = 16;
+
+template <auto Function>
+void apply_to_lanes(machine& m, const instruction& i, const vector_value& b) {
+  const vector_value& a = m.registers.vectors[i.operands[1].number];
+  vector_value result{};
+  for (std::size_t first = 0; first < i.operands[0].bytes; first += lane_bytes) {
+    put(result, Function(simde_argument(a, first), simde_argument(b, first)), first);
+  }
+  write_vector(m, i, result);
+}
+
+template <auto Function>
+void elementwise(machine& m, const instruction& i) {
+  apply_to_lanes<Function>(m, i, read_enabled(m, i, i.operands[2], i.element_bytes));
+}
+
+template <auto Function>
+void shuffle(machine& m, const instruction& i) {
+  apply_to_lanes<Function>(m, i, read_whole(m, i, i.operands[2]));
+}
+
+// Each lane takes the next `LaneBits` of the immediate; with 8, they all take the same.
+template <auto Function, std::size_t LaneBits>
+void select(machine& m, const instruction& i) {
+  const vector_value& a = m.registers.vectors[i.operands[1].number];
+  const vector_value b = read_whole(m, i, i.operands[2]);
+  vector_value result{};
+  for (std::size_t first = 0; first < i.operands[0].bytes; first += lane_bytes) {
+    const std::size_t used_bits = first / lane_bytes * LaneBits % 8;
+    const auto control = static_cast<int>((i.immediate >> used_bits) % (1U << LaneBits));
+    put(result, Function(simde_argument(a, first), simde_argument(b, first), control), first);
+  }
+  write_vector(m, i, result);
+}
+
+constexpr auto rows = std::to_array<table_row>({
+    {ZYDIS_MNEMONIC_VPXOR, elementwise<simde_mm_xor_si128>},
+    {ZYDIS_MNEMONIC_VPXORD, elementwise<simde_mm_xor_si128>, 4},
+    {ZYDIS_MNEMONIC_VPOR, elementwise<simde_mm_or_si128>},
+    {ZYDIS_MNEMONIC_VPUNPCKLBW, shuffle<simde_mm_unpacklo_epi8>, 1},
+    {ZYDIS_MNEMONIC_VPUNPCKHBW, shuffle<simde_mm_unpackhi_epi8>, 1},
+    {ZYDIS_MNEMONIC_VPUNPCKLWD, shuffle<simde_mm_unpacklo_epi16>, 2},
+    {ZYDIS_MNEMONIC_VPUNPCKHWD, shuffle<simde_mm_unpackhi_epi16>, 2},
+    {ZYDIS_MNEMONIC_VPUNPCKLDQ, shuffle<simde_mm_unpacklo_epi32>, 4},
+    {ZYDIS_MNEMONIC_VPUNPCKHDQ, shuffle<simde_mm_unpackhi_epi32>, 4},
+    {ZYDIS_MNEMONIC_VPUNPCKLQDQ, shuffle<simde_mm_unpacklo_epi64>, 8},
+    {ZYDIS_MNEMONIC_VPUNPCKHQDQ, shuffle<simde_mm_unpackhi_epi64>, 8},
+    {ZYDIS_MNEMONIC_VPSHUFB, shuffle<simde_mm_shuffle_epi8>, 1},
+    {ZYDIS_MNEMONIC_VSHUFPS, select<simde_mm_shuffle_ps, 8>, 4},
+    {ZYDIS_MNEMONIC_VSHUFPD, select<simde_mm_shuffle_pd, 2>, 8},
+    {ZYDIS_MNEMONIC_VBLENDPS, select<simde_mm_blend_ps, 4>},
+    {ZYDIS_MNEMONIC_VPBLENDD, select<simde_mm_blend_ps, 4>},
+});
+
+}  // namespace
+
+std::span<const table_row> in_lane_instructions() { return rows; }
+
+}  // namespace tilepack::simulator
