@@ -1,0 +1,31 @@
+find_package(CLI11 REQUIRED)
+find_package(nlohmann_json 3.10 REQUIRED)
+
+# Apart from the program, so that tests and fuzzers can hand it bytes.
+add_library(tilepack_safetensors STATIC dtype.cpp message.cpp safetensors.cpp strict_json.cpp)
+target_include_directories(tilepack_safetensors PUBLIC
+  ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
+target_link_libraries(tilepack_safetensors PRIVATE nlohmann_json::nlohmann_json)
+
+add_executable(tilepack_cli
+  demo_command.cpp
+  input_file.cpp
+  main.cpp
+  output_file.cpp
+  pack_command.cpp
+  packed_format.cpp
+  progress.cpp
+  selection.cpp
+  temporary_file.cpp)
+target_link_libraries(tilepack_cli PRIVATE
+  tilepack::tilepack tilepack_safetensors CLI11::CLI11 nlohmann_json::nlohmann_json)
+set_source_files_properties(main.cpp PROPERTIES
+  COMPILE_DEFINITIONS TILEPACK_PROGRAM_VERSION="${PROJECT_VERSION}")
+
+# An installed program finds a shared libtilepack under any prefix.
+file(RELATIVE_PATH library_dir ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
+set_target_properties(tilepack_cli PROPERTIES
+  OUTPUT_NAME tilepack
+  RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}
+  INSTALL_RPATH "$<$<BOOL:${BUILD_SHARED_LIBS}>:$ORIGIN/${library_dir}>")
+install(TARGETS tilepack_cli)

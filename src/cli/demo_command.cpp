@@ -1,0 +1,117 @@
+#include "src/cli/demo_command.hpp"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cstdint>
+#include <cstring>
+#include <iomanip>
+#include <iostream>
+#include <span>
+#include <tilepack/tilepack.hpp>
+
+#include "src/cli/aligned_buffer.hpp"
+#include "src/cli/timing.hpp"
+#include "src/cli/verify.hpp"
+
+namespace tilepack::cli {
+namespace {
+
+using bf16 = std::uint16_t;
+
+constexpr bf16 unwritten = 0xffff;  // A NaN, which the example does not hold.
+constexpr std::size_t rounds = 7;
+
+bf16 to_bf16(float value) { return static_cast<bf16>(std::bit_cast<std::uint32_t>(value) >> 16U); }
+float to_float(bf16 value) { return std::bit_cast<float>(std::uint32_t{value} << 16U); }
+
+void draw(std::span<const bf16> values, std::size_t per_line) {
+  for (std::size_t start = 0; start < values.size(); start += per_line) {
+    std::cout << "  byte " << std::setw(2) << start * sizeof(bf16) << " |";
+    for (const bf16 value : values.subspan(start, per_line)) {
+      std::cout << std::setw(3);
+      if (value == unwritten) {
+        std::cout << '.';
+      } else {
+        std::cout << to_float(value);
+      }
+    }
+    std::cout << '\n';
+  }
+}
+
+void draw_small_block(const options& kernel_options) {
+  const transform kernel({4, 4, {data_type::bf16}, {data_type::bf16}}, kernel_options);
+  std::array<bf16, 16> source{};
+  for (std::size_t i = 0; i < source.size(); ++i) source[i] = to_bf16(static_cast<float>(i + 1));
+  std::array<bf16, 32> packed{};
+  packed.fill(unwritten);
+  kernel.execute(source.data(), sizeof source, packed.data(), sizeof packed);
+
+  std::cout << "Before: a 4 x 4 bf16 matrix, K rows of N values.\n";
+  draw(source, 4);
+  std::cout << "\nAfter: each pair of rows is interleaved. required_bytes() is "
+            << kernel.required_bytes() << "; a dot is untouched memory.\n";
+  draw(packed, 8);
+}
+
+// Scrambled bits, so that a misplaced element shows.
+void fill_with_noise(const aligned_buffer& buffer) {
+  std::uint64_t state = 1;
+  for (std::size_t at = 0; at + sizeof state <= buffer.size(); at += sizeof state) {
+    state = state * 6364136223846793005U + 1442695040888963407U;
+    std::memcpy(buffer.data() + at, &state, sizeof state);
+  }
+}
+
+double median(std::array<double, rounds> values) {
+  std::sort(values.begin(), values.end());
+  return values[rounds / 2];
+}
+
+void print_speed(const char* label, std::size_t bytes, double seconds) {
+  std::cout << "  " << label << std::setw(8) << seconds * 1e3 << " ms" << std::setw(8)
+            << gigabytes_per_second(bytes, seconds) << " GB/s";
+}
+
+void time_layer(const options& kernel_options) {
+  const transform_desc desc{4096,
+                            14336,
+                            {data_type::bf16, source_order::n_by_k},
+                            {.type = data_type::bf16, .panel_width = 32}};
+  const transform kernel(desc, kernel_options);
+  std::cout << "\nA model's layer: bf16, K = " << desc.k << ", N = " << desc.n << ", "
+            << desc.src.order << ", panels of " << desc.dst.panel_width << ", "
+            << kernel.source_bytes() << " bytes.\n"
+            << std::flush;
+
+  const aligned_buffer source(kernel.source_bytes());
+  const aligned_buffer packed(kernel.required_bytes());
+  fill_with_noise(source);
+
+  // Alternating, so that a change in the machine's load hits both alike.
+  std::array<double, rounds> copy_seconds{};
+  std::array<double, rounds> pack_seconds{};
+  for (std::size_t i = 0; i < rounds; ++i) {
+    copy_seconds[i] = seconds_of([&] { std::memcpy(packed.data(), source.data(), source.size()); });
+    pack_seconds[i] = seconds_of([&] { kernel.execute(source.data(), packed.data()); });
+  }
+  verify_packing(kernel, source, packed);
+
+  std::cout << "Verified against the reference. Medians of " << rounds << " rounds, one thread:\n"
+            << std::fixed << std::setprecision(2);
+  print_speed("memcpy  ", source.size(), median(copy_seconds));
+  std::cout << '\n';
+  print_speed("tilepack", source.size(), median(pack_seconds));
+  std::cout << "  (" << kernel.selected_isa() << ", " << median(pack_seconds) / median(copy_seconds)
+            << " times memcpy's time)\n";
+}
+
+}  // namespace
+
+void run_demo(const options& kernel_options) {
+  draw_small_block(kernel_options);
+  time_layer(kernel_options);
+}
+
+}  // namespace tilepack::cli

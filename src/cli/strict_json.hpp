@@ -1,0 +1,17 @@
+// JSON from a file that nobody vouches for.
+#pragma once
+
+#include <cstddef>
+#include <nlohmann/json_fwd.hpp>
+#include <string_view>
+
+namespace tilepack::cli {
+
+inline constexpr std::size_t max_json_depth = 8;
+/// Bounds the memory of the parsed tree, which is many times that of the text.
+inline constexpr std::size_t max_json_values = 2'000'000;
+
+/// Parses a header's text. Throws `failure` for bad syntax, a repeated key, or a passed limit.
+nlohmann::json parse_strict_json(std::string_view text);
+
+}  // namespace tilepack::cli

@@ -1,0 +1,24 @@
+add_executable(tilepack_cli_tests
+  command_line_test.cpp
+  format_test.cpp
+  harness.cpp
+  output_test.cpp
+  pack_test.cpp
+  safetensors_test.cpp)
+target_link_libraries(tilepack_cli_tests PRIVATE tilepack_safetensors GTest::gtest_main)
+set_source_files_properties(harness.cpp PROPERTIES
+  COMPILE_DEFINITIONS TILEPACK_PROGRAM="$<TARGET_FILE:tilepack_cli>")
+set_source_files_properties(command_line_test.cpp PROPERTIES
+  COMPILE_DEFINITIONS TILEPACK_PROGRAM_VERSION="${PROJECT_VERSION}")
+add_dependencies(tilepack_cli_tests tilepack_cli)
+gtest_discover_tests(tilepack_cli_tests TEST_PREFIX cli. DISCOVERY_MODE PRE_TEST)
+
+set(TILEPACK_TEST_PYTHON "" CACHE STRING "A Python interpreter that has numpy and safetensors")
+if(TILEPACK_TEST_PYTHON)
+  add_test(NAME cli.OfficialReader COMMAND ${TILEPACK_TEST_PYTHON}
+           ${CMAKE_CURRENT_SOURCE_DIR}/official_reader_test.py $<TARGET_FILE:tilepack_cli>)
+else()
+  add_test(NAME cli.OfficialReader COMMAND ${CMAKE_COMMAND} -E echo
+           "Skipped: set TILEPACK_TEST_PYTHON to an interpreter that has numpy and safetensors")
+  set_tests_properties(cli.OfficialReader PROPERTIES SKIP_REGULAR_EXPRESSION "Skipped:")
+endif()

@@ -1,0 +1,49 @@
+// Help, usage errors and the demo.
+#include "tests/cli/harness.hpp"
+
+namespace tilepack::cli {
+namespace {
+
+using CommandLine = program_test;
+
+TEST_F(CommandLine, EveryHelpHasAnExample) {
+  for (const strings& arguments : {strings{"--help"}, {"pack", "--help"}, {"demo", "-h"}}) {
+    const outcome result = run(arguments);
+    EXPECT_TRUE(succeeded(result));
+    EXPECT_TRUE(contains(result.out, "Example:\n  tilepack "));
+  }
+}
+
+TEST_F(CommandLine, PrintsItsVersion) {
+  const outcome result = run({"--version"});
+  EXPECT_TRUE(succeeded(result));
+  EXPECT_EQ(result.out, "tilepack " TILEPACK_PROGRAM_VERSION "\n");
+}
+
+TEST_F(CommandLine, UsageErrorsAreOneLineAndStatusTwo) {
+  EXPECT_TRUE(refused(run({}), "A command is required", 2));
+  EXPECT_TRUE(refused(run({"pakc"}), "pakc", 2));
+  EXPECT_TRUE(refused(run({"pack", "in"}), "OUT is required", 2));
+  EXPECT_TRUE(refused(pack({"extra"}), "extra", 2));
+  EXPECT_TRUE(refused(pack({"--order", "rows"}), "n_by_k", 2));
+  EXPECT_TRUE(refused(pack({"--tail", "a\nb"}), "zero_filled", 2));
+  EXPECT_TRUE(refused(pack({"--max-isa", "neon"}), "avx2", 2));
+  for (const std::string value : {"0", "-1", "-2", "1.5", "0x10", "9223372036854775808"}) {
+    EXPECT_TRUE(refused(pack({"--ld=" + value}), "--ld: \"" + value + "\" is not valid", 2));
+  }
+}
+
+TEST_F(CommandLine, DemoDrawsVerifiesAndTimes) {
+  const outcome result = run({"demo"});
+  ASSERT_TRUE(succeeded(result));
+  EXPECT_TRUE(contains(result.out,
+                       "required_bytes() is 32; a dot is untouched memory.\n"
+                       "  byte  0 |  1  5  2  6  3  7  4  8\n"
+                       "  byte 16 |  9 13 10 14 11 15 12 16\n"
+                       "  byte 32 |  .  .  .  .  .  .  .  .\n"));
+  EXPECT_TRUE(contains(result.out, "Verified against the reference"));
+  EXPECT_TRUE(contains(result.out, "times memcpy's time"));
+}
+
+}  // namespace
+}  // namespace tilepack::cli
