@@ -23,28 +23,33 @@ class pack_generator {
   }
 
  private:
-  // Runs the pass that each queued block names, until one names none.
+  // Runs the pass of each queued block's route. There is at least one block.
   void emit_block_loop() {
     assembler& code = function_.code();
-    Xbyak::Label next_block;
-    Xbyak::Label dispatch;
-    code.jmp(dispatch);
-    code.L(next_block);
-    code.add(blocks_, sizeof(plan::queued_block));
-    code.L(dispatch);
-    dim index = 0;
+    const auto compare_route = [&](plan::route taken) {
+      code.cmp(code.qword[blocks_ + offsetof(plan::queued_block, taken)],
+               immediate(static_cast<dim>(taken)));
+    };
+    Xbyak::Label packed;
+    const Xbyak::Label next_block = code.L();
+    const dim src_saved = src_.save();
+    const dim dst_saved = dst_.save();
     for (const plan::pass& nest : plan_.passes) {
-      Xbyak::Label other_pass;
-      code.cmp(code.qword[blocks_ + offsetof(plan::queued_block, pass_index)], immediate(index++));
-      code.jne(other_pass, assembler::T_NEAR);
-      const dim src_saved = src_.save();
-      const dim dst_saved = dst_.save();
+      Xbyak::Label other_route;
+      compare_route(nest.taken);
+      code.jne(other_route, assembler::T_NEAR);
       emit_pass(nest);
-      dst_.restore(dst_saved);
-      src_.restore(src_saved);
-      code.jmp(next_block);
-      code.L(other_pass);
+      src_.settle(src_saved);
+      dst_.settle(dst_saved);
+      code.jmp(packed, assembler::T_NEAR);
+      code.L(other_route);
     }
+    code.L(packed);
+    dst_.restore(dst_saved);
+    src_.restore(src_saved);
+    code.add(blocks_, sizeof(plan::queued_block));
+    compare_route(plan::route::end_of_queue);
+    code.jne(next_block);
   }
 
   // A field of the pass's block: its constant, or where the queued block holds it.
@@ -65,7 +70,7 @@ class pack_generator {
   }
 
   axis_values source_strides(const plan::pass& nest, const value& line_bytes) const {
-    if (nest.fill == plan::content::zeros) return {{0, 0, 0}};
+    if (nest.taken == plan::route::zeros) return {{0, 0, 0}};
     const value panel_bytes = field(nest, &plan::block::src_panel_bytes);
     const dim element_bytes = plan_.family.element_bytes;
     if (plan_.family.order == source_order::k_by_n) {
@@ -90,13 +95,13 @@ class pack_generator {
 
     src_.advance(src_offset);
     dst_.advance(dst_offset);
-    tile_emitter tiles(function_, *backend_, plan_.family, nest);
+    tile_emitter tiles(function_, *backend_, plan_.family, nest.taken);
     loop_driver(function_, tiles, src, dst, k_group)
         .walk(nest.levels, {{field(nest, &block::panels), field(nest, &block::rows),
                              field(nest, &block::columns)}});
     if (src_offset.is_constant()) src_.advance(src_offset, -1);
     if (dst_offset.is_constant()) dst_.advance(dst_offset, -1);
-    if (nest.stores == plan::store_kind::streaming) function_.code().sfence();
+    if (nest.taken == plan::route::streamed) function_.code().sfence();
   }
 
   const plan::pack_plan& plan_;

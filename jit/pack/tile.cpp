@@ -14,10 +14,10 @@ constexpr int groups_in_lane = lane_bytes / group_bytes;
 }  // namespace
 
 tile_emitter::tile_emitter(function& owner, vector_backend& backend,
-                           const plan::kernel_family& family, const plan::pass& nest)
+                           const plan::kernel_family& family, plan::route taken)
     : owner_(owner),
       backend_(backend),
-      nest_(nest),
+      taken_(taken),
       order_(family.order),
       element_bytes_(to_int32(family.element_bytes)),
       k_group_(to_int32(family.k_group())) {}
@@ -38,7 +38,7 @@ void tile_emitter::for_each_below(const value& count, int step, Emit emit) {
 }
 
 void tile_emitter::emit(tile& t) {
-  if (nest_.fill == plan::content::zeros) return emit_zeros(t);
+  if (taken_ == plan::route::zeros) return emit_zeros(t);
   if (order_ == source_order::k_by_n) return emit_interleaved(t);
   emit_transposed(t);
 }
@@ -109,7 +109,7 @@ vector_list tile_emitter::load(tile& t, const value& lines, const value& line_le
 
 void tile_emitter::store(const Xbyak::RegExp& to, const Xbyak::Xmm& vector,
                          const vector_part& part) {
-  if (nest_.stores == plan::store_kind::streaming && !part.mask && part.bytes >= lane_bytes) {
+  if (taken_ == plan::route::streamed && !part.mask && part.bytes >= lane_bytes) {
     owner_.code().vmovntdq(owner_.code().ptr[to], sized(vector, part.bytes));
   } else {
     backend_.store(to, vector, part);

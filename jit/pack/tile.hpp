@@ -18,7 +18,7 @@ struct tile {
 class tile_emitter {
  public:
   tile_emitter(function& owner, vector_backend& backend, const plan::kernel_family& family,
-               const plan::pass& nest);
+               plan::route taken);
 
   void emit(tile& t);
 
@@ -41,7 +41,7 @@ class tile_emitter {
 
   function& owner_;
   vector_backend& backend_;
-  const plan::pass& nest_;
+  plan::route taken_;
   source_order order_;
   int element_bytes_;
   int k_group_;

@@ -70,9 +70,9 @@ inline dim stride(dim fixed, dim given, dim dense) {
   const bool side_by_side = m.panel_stride >= panel_row && m.panel_ld(m.panels() - 1) == m.ld &&
                             (m.panels() - 1) * m.panel_stride + last_row <= m.ld * m.k_group;
   if (side_by_side) return;
-  refuse(status::invalid_argument, "dst.panel_stride is ", m.panel_stride,
-         ", but a panel spans ", panel_span, " elements and panels may not overlap; use ",
-         panel_span, " or more, or leave it automatic");
+  refuse(status::invalid_argument, "dst.panel_stride is ", m.panel_stride, ", but a panel spans ",
+         panel_span, " elements and panels may not overlap; use ", panel_span,
+         " or more, or leave it automatic");
 }
 
 [[gnu::always_inline]] inline void check_destination(const geometry& m) {

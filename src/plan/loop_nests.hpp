@@ -7,9 +7,15 @@
 
 namespace tilepack::plan {
 
-// For any block. It is fastest while source and destination stay in the core's own caches.
-std::vector<level> nest_in_cache(const kernel_family& family, const block& extent);
+inline constexpr dim cache_line_bytes = 64;
 
-std::vector<level> nest_of_zeros(const kernel_family& family);
+// The columns whose groups fill one cache line of the destination.
+inline constexpr dim line_columns = cache_line_bytes / layout::group_bytes;
+
+// The blocked and streamed routes only take a multiple of this many rows.
+dim blocked_rows_multiple(const kernel_family& family);
+
+// Fields of `extent` may be `at_run_time`.
+std::vector<level> loop_nest(const kernel_family& family, route taken, const block& extent);
 
 }  // namespace tilepack::plan

@@ -17,11 +17,11 @@ std::string describe(const level& loop) {
 }
 
 std::string describe(const pass& nest) {
+  constexpr std::array route_names{"direct", "usual width", "zeros", "blocked", "streamed"};
   const block& extent = nest.extent;
-  std::string text = (nest.fill == content::zeros ? "zero " : "pack ") + number(extent.panels) +
-                     " panels of " + number(extent.rows) + " x " + number(extent.columns) +
-                     " to byte " + number(extent.dst_offset_bytes) +
-                     (nest.stores == store_kind::streaming ? ", streaming" : "");
+  std::string text = std::string(route_names.at(static_cast<std::size_t>(nest.taken))) + ", " +
+                     number(extent.panels) + " panels of " + number(extent.rows) + " x " +
+                     number(extent.columns) + " at byte " + number(extent.dst_offset_bytes);
   const char* separator = ": ";
   for (const level& loop : nest.levels) {
     text += separator + describe(loop);

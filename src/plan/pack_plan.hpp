@@ -27,19 +27,26 @@ struct level {
   dim most_unrolled = 1;  // a constant number of steps up to this becomes straight-line code
 };
 
-enum class store_kind { cached, streaming };
+// The ways through a kernel. Generated code compares these as 64-bit numbers.
+enum class route : dim {
+  direct,       // any block; the fastest while it stays in the core's own caches
+  usual_width,  // the same, for the one panel width that a general kernel knows
+  zeros,        // padding: nothing is read
+  blocked,      // a large block, in an order that suits the caches
+  streamed,     // a larger one, in whole lines that bypass them
+  end_of_queue,
+};
 
 // One loop nest, outermost level first, around one kind of tile.
 struct pass {
+  route taken;
   block extent;  // each field is a constant or `at_run_time`
-  content fill;
-  store_kind stores;
   std::vector<level> levels;
 };
 
-// What a kernel with run-time blocks gets as its third argument, in an array.
+// A kernel that takes blocks gets an array of these as its third argument.
 struct queued_block {
-  dim pass_index;  // one past the last pass ends the array
+  route taken;
   block extent;
 };
 

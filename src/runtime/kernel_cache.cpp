@@ -21,9 +21,10 @@ std::optional<layout::geometry> known_geometry(const layout::valid_desc& valid) 
   return layout::measure(valid, {});
 }
 
-std::optional<plan::pack_plan> specialised_plan(const layout::valid_desc& valid, isa target) {
-  const std::optional<layout::geometry> matrix = known_geometry(valid);
-  return matrix ? plan::plan_specialised(*matrix, target) : std::nullopt;
+std::optional<plan::pack_plan> specialised_plan(const prepared_transform& prepared) {
+  const std::optional<layout::geometry> matrix = known_geometry(prepared.valid);
+  if (!matrix) return std::nullopt;
+  return plan::plan_specialised(*matrix, prepared.target, prepared.size_classes);
 }
 
 class kernel_cache {
@@ -67,8 +68,9 @@ class kernel_cache {
 
     // Any call may bring a window, and `execute` must not generate code then.
     made->general = plan::general_kernel_for(made->valid, target);
+    made->size_classes = plan::size_classes_for(cpu::host(), made->valid.element_bytes);
     made->general_code = general_code(made->general);
-    if (const auto plan = specialised_plan(made->valid, target)) {
+    if (const auto plan = specialised_plan(*made)) {
       made->specialised_code = jit::make_executable(jit::generate(*plan));
     }
     return made;
@@ -99,8 +101,7 @@ std::shared_ptr<const prepared_transform> prepare(const transform_desc& desc, is
 }
 
 plan::pack_plan whole_matrix_plan(const prepared_transform& prepared) {
-  return specialised_plan(prepared.valid, prepared.target)
-      .value_or(plan::plan_general(prepared.general));
+  return specialised_plan(prepared).value_or(plan::plan_general(prepared.general));
 }
 
 }  // namespace tilepack::runtime

@@ -16,6 +16,7 @@ struct prepared_transform {
   isa target;
   std::optional<layout::buffer_sizes> sizes;  // unless a field is at_run_time
   plan::general_kernel general;
+  plan::size_classes size_classes;
   jit::executable_code general_code;      // null for isa::reference
   jit::executable_code specialised_code;  // null if the general kernel does it all
 };

@@ -59,7 +59,7 @@ void pack_window(const prepared_transform& self, const transform_args& args) {
     return reference::pack_window(matrix, window, args.src, args.dst);
   }
   plan::block_queue queue;
-  plan::queue_blocks(self.general, matrix, window, queue);
+  plan::queue_blocks(self.general, self.size_classes, matrix, window, args.dst, queue);
   entry_of(self.general_code)(args.src, args.dst, queue.data());
 }
 

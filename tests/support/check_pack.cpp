@@ -75,7 +75,8 @@ class pack_check {
     }
 
     for (const against guard : {against::first_page, against::last_page}) {
-      std::string fault = run_on(sources().place(src_bytes, guard), results().place(dst_bytes, guard));
+      std::string fault =
+          run_on(sources().place(src_bytes, guard), results().place(dst_bytes, guard));
       if (!fault.empty()) return fault;
     }
     if (call_.misalignment_bytes == 0) return "";

@@ -43,8 +43,8 @@ inline std::vector<isa> packing_isas() {
 }
 
 // NOLINTNEXTLINE(*-macro-usage): GoogleTest registers suites by macro
-#define TILEPACK_EACH_ISA(suite)                                                    \
-  using suite = ::tilepack::test::each_isa;                                         \
+#define TILEPACK_EACH_ISA(suite)                                                         \
+  using suite = ::tilepack::test::each_isa;                                              \
   INSTANTIATE_TEST_SUITE_P(, suite, testing::ValuesIn(::tilepack::test::packing_isas()), \
                            testing::PrintToStringParamName())
 

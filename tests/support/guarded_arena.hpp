@@ -17,9 +17,9 @@ class guarded_arena {
   // Pages are only backed once touched, so a huge arena with sparse use is cheap.
   explicit guarded_arena(std::size_t bytes)
       : bytes_((bytes + page_bytes - 1) / page_bytes * page_bytes),
-        mapping_(static_cast<std::uint8_t*>(mmap(nullptr, bytes_ + 2 * page_bytes, PROT_NONE,
-                                                 MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1,
-                                                 0))) {
+        mapping_(
+            static_cast<std::uint8_t*>(mmap(nullptr, bytes_ + 2 * page_bytes, PROT_NONE,
+                                            MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0))) {
     if (mapping_ == MAP_FAILED ||
         mprotect(mapping_ + page_bytes, bytes_, PROT_READ | PROT_WRITE) != 0) {
       throw std::runtime_error("cannot map a guarded arena");
