@@ -26,3 +26,5 @@ target_compile_definitions(tilepack_simulator PRIVATE
   SIMDE_NO_NATIVE SIMDE_NO_CHECK_IMMEDIATE_CONSTANT)
 # SIMDe passes wide vectors by value, but never from one file to another.
 target_compile_options(tilepack_simulator PRIVATE -Wno-psabi)
+
+add_subdirectory(self_tests)

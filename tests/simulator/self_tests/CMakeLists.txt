@@ -1,0 +1,18 @@
+find_package(xbyak REQUIRED)
+
+add_executable(simulator_tests
+  avx512_values_test.cpp
+  entry_test.cpp
+  fault_test.cpp
+  forms.cpp
+  forms_test.cpp
+  hardware_test.cpp
+  log_test.cpp
+  program.cpp
+  trial.cpp)
+target_link_libraries(simulator_tests PRIVATE
+  tilepack_simulator GTest::gtest_main xbyak::xbyak Zydis::Zydis)
+target_compile_definitions(simulator_tests PRIVATE XBYAK_NO_OP_NAMES)
+# Hundreds of inlined Xbyak calls take longer to optimise fully than to run.
+target_compile_options(simulator_tests PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O1>)
+gtest_discover_tests(simulator_tests)

@@ -1,0 +1,25 @@
+// Every instruction form that the simulator knows, with operands drawn at random.
+#pragma once
+
+#include <span>
+
+#include "tests/simulator/machine.hpp"
+#include "tests/simulator/self_tests/operand_picker.hpp"
+
+namespace tilepack::simulator {
+
+enum class feature { avx2, bmi2, avx512, vbmi };
+
+struct form {
+  const char* text;
+  void (*emit)(assembler& a, operand_picker& o);
+  // The operand widths in bits that each encoding has. They are powers of two, or-ed together.
+  unsigned plain_bits;  // legacy or VEX
+  unsigned evex_bits = 0;
+  unsigned defined_flags = flag::all;
+  feature also_needs = feature::avx2;
+};
+
+std::span<const form> all_forms();
+
+}  // namespace tilepack::simulator

@@ -1,0 +1,132 @@
+#include "tests/simulator/self_tests/trial.hpp"
+
+#include <algorithm>
+#include <cstddef>
+#include <cstring>
+
+#include "tests/simulator/decode.hpp"
+
+namespace tilepack::simulator {
+namespace {
+
+using namespace Xbyak::util;
+
+// Uniform numbers would almost never be equal, zero, or at the edge of a sign.
+std::uint64_t edgy_number(std::mt19937_64& random) {
+  switch (random() % 4) {
+    case 0:
+      return random() % 3 - 1;
+    case 1:
+      return (std::uint64_t{1} << ((8 << random() % 4) - 1)) - random() % 2;
+    case 2:
+      return random() % 70;
+    default:
+      return random();
+  }
+}
+
+test_state random_state(std::mt19937_64& random) {
+  test_state state{};
+  const auto fill = [&](auto& bytes) {
+    for (std::size_t first = 0; first < bytes.size(); first += 8) {
+      const std::uint64_t value = random();
+      std::memcpy(&bytes[first], &value, 8);
+    }
+  };
+  fill(state.memory);
+  for (vector_value& vector : state.vectors) fill(vector);
+  for (std::uint64_t& value : state.general) value = edgy_number(random);
+  for (std::uint64_t& value : state.compared) value = edgy_number(random);
+  for (std::uint64_t& mask : state.masks) mask = random() % 4 == 0 ? edgy_number(random) : random();
+  return state;
+}
+
+Xbyak::Address field(std::size_t offset, int index, std::size_t bytes = 8) {
+  return ptr[rsi + offset + static_cast<std::size_t>(index) * bytes];
+}
+
+Xbyak::Address vector_field(int index) { return field(offsetof(test_state, vectors), index, 64); }
+Xbyak::Address general_field(int index) { return field(offsetof(test_state, general), index); }
+
+void load_state(assembler& a, bool with_zmm) {
+  for (const int number : free_registers) {
+    a.push(Xbyak::Reg64(number));
+    a.mov(Xbyak::Reg64(number), general_field(number));
+  }
+  if (with_zmm) {
+    for (int i = 0; i < 32; ++i) a.vmovups(Xbyak::Zmm(i), vector_field(i));
+    for (int i = 1; i < 8; ++i) a.kmovq(Xbyak::Opmask(i), field(offsetof(test_state, masks), i));
+  } else {
+    for (int i = 0; i < 16; ++i) a.vmovups(Xbyak::Ymm(i), vector_field(i));
+  }
+  a.mov(rdi, field(offsetof(test_state, compared), 0));
+  a.cmp(rdi, field(offsetof(test_state, compared), 1));
+  a.mov(edi, index_value);
+}
+
+void store_flags(assembler& a, unsigned defined) {
+  constexpr std::array flags{flag::carry, flag::zero, flag::sign, flag::overflow};
+  constexpr std::array moves{&assembler::cmovc, &assembler::cmovz, &assembler::cmovs,
+                             &assembler::cmovo};
+  a.mov(ecx, 1);
+  for (std::size_t i = 0; i < flags.size(); ++i) {
+    if ((defined & flags[i]) == 0) continue;
+    a.mov(eax, 0);
+    (a.*moves[i])(eax, ecx);
+    a.mov(field(offsetof(test_state, flags), static_cast<int>(i)), rax);
+  }
+}
+
+void store_state(assembler& a, bool with_zmm, unsigned defined_flags) {
+  for (const int number : free_registers) a.mov(general_field(number), Xbyak::Reg64(number));
+  store_flags(a, defined_flags);
+  if (with_zmm) {
+    for (int i = 0; i < 32; ++i) a.vmovups(vector_field(i), Xbyak::Zmm(i));
+  } else {
+    for (int i = 0; i < 16; ++i) a.vmovups(vector_field(i), Xbyak::Ymm(i));
+  }
+  for (auto i = free_registers.rbegin(); i != free_registers.rend(); ++i) a.pop(Xbyak::Reg64(*i));
+}
+
+trial make_trial(const form& tried, int bits, bool evex, bool with_zmm, std::uint64_t seed) {
+  std::mt19937_64 random(seed);
+  operand_picker operands(random, bits, evex);
+  trial made{};
+  made.code = assemble_kernel([&](assembler& a) {
+    load_state(a, with_zmm);
+    made.form_offset = a.getSize();
+    tried.emit(a, operands);
+    store_state(a, with_zmm, tried.defined_flags);
+  });
+  made.state = random_state(random);
+  made.name = std::string(tried.text) + " as `" + disassemble(made.code, made.form_offset) +
+              "`, seed " + std::to_string(seed);
+  return made;
+}
+
+unsigned widths_at(feature level, const form& tried, bool evex) {
+  if (evex) return std::max(tried.also_needs, feature::avx512) == level ? tried.evex_bits : 0;
+  const bool repeated = level == feature::avx512 && tried.plain_bits >= 128;
+  return tried.also_needs == level || repeated ? tried.plain_bits : 0;
+}
+
+}  // namespace
+
+void for_each_trial(feature level, int trials_per_width,
+                    const std::function<bool(const trial&)>& visit) {
+  std::uint64_t seed = 0;
+  const auto try_widths = [&](const form& tried, bool evex) {
+    for (int bits = 8; bits <= 512; bits *= 2) {
+      if ((widths_at(level, tried, evex) & static_cast<unsigned>(bits)) == 0) continue;
+      for (int i = 0; i < trials_per_width; ++i) {
+        if (!visit(make_trial(tried, bits, evex, level >= feature::avx512, ++seed))) return false;
+      }
+    }
+    return true;
+  };
+  for (const form& tried : all_forms()) {
+    if (!try_widths(tried, false) || !try_widths(tried, true)) return;
+  }
+}
+
+}  // namespace tilepack::simulator
