@@ -29,18 +29,18 @@ struct arguments {
   int rounds = 63;
 };
 
-int parse_rounds(std::string_view text) {
+int parse_rounds(const std::string& text) {
   int rounds = 0;
   const char* end = text.data() + text.size();
   if (std::from_chars(text.data(), end, rounds).ptr != end || rounds < 1)
-    throw std::runtime_error("--rounds is '" + std::string(text) + "'; use a number from 1");
+    throw std::runtime_error("--rounds is '" + text + "'; use a number from 1");
   return rounds;
 }
 
 arguments parse_arguments(std::span<char*> words) {
   arguments result;
   for (const std::string_view word : words) {
-    const std::string_view value = word.substr(word.find('=') + 1);
+    const std::string value(word.substr(word.find('=') + 1));
     if (word.starts_with("--rounds="))
       result.rounds = parse_rounds(value);
     else if (word.starts_with("--shapes="))

@@ -14,7 +14,7 @@ constexpr double turn_seconds = 1e-3;
 std::size_t calls_per_turn(const contender& who) {
   std::size_t calls = 1;
   // Asked twice, so that one interruption cannot leave a contender with tiny turns.
-  while (who.time(calls) < turn_seconds || who.time(calls) < turn_seconds) calls *= 2;
+  while (std::min(who.time(calls), who.time(calls)) < turn_seconds) calls *= 2;
   return calls;
 }
 
