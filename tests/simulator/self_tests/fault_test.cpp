@@ -144,7 +144,7 @@ TEST(SimulatorFault, ConditionsOnFlagsWithoutAValue) {
 }
 
 TEST(SimulatorFault, AccessesAroundTheKernelsOwnBytes) {
-  const auto with_table = [](const std::function<void(assembler&, const Xbyak::Label&)>& body) {
+  const auto with_table = [](const std::function<void(assembler&, Xbyak::Label&)>& body) {
     return fault_of(assemble([&](assembler& a) {
       Xbyak::Label table;
       emit_endbr64(a);

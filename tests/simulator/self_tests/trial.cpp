@@ -65,15 +65,15 @@ void load_state(assembler& a, bool with_zmm) {
 }
 
 void store_flags(assembler& a, unsigned defined) {
-  constexpr std::array flags{flag::carry, flag::zero, flag::sign, flag::overflow};
-  constexpr std::array moves{&assembler::cmovc, &assembler::cmovz, &assembler::cmovs,
-                             &assembler::cmovo};
   a.mov(ecx, 1);
-  for (std::size_t i = 0; i < flags.size(); ++i) {
-    if ((defined & flags[i]) == 0) continue;
-    a.mov(eax, 0);
-    (a.*moves[i])(eax, ecx);
-    a.mov(field(offsetof(test_state, flags), static_cast<int>(i)), rax);
+  for (const Xbyak::Reg64& result : {r8, r9, r10, r11}) a.mov(result, 0);
+  if ((defined & flag::carry) != 0) a.cmovc(r8, rcx);
+  if ((defined & flag::zero) != 0) a.cmovz(r9, rcx);
+  if ((defined & flag::sign) != 0) a.cmovs(r10, rcx);
+  if ((defined & flag::overflow) != 0) a.cmovo(r11, rcx);
+  int index = 0;
+  for (const Xbyak::Reg64& result : {r8, r9, r10, r11}) {
+    a.mov(field(offsetof(test_state, flags), index++), result);
   }
 }
 
@@ -85,7 +85,8 @@ void store_state(assembler& a, bool with_zmm, unsigned defined_flags) {
   } else {
     for (int i = 0; i < 16; ++i) a.vmovups(vector_field(i), Xbyak::Ymm(i));
   }
-  for (auto i = free_registers.rbegin(); i != free_registers.rend(); ++i) a.pop(Xbyak::Reg64(*i));
+  for (std::size_t i = free_registers.size(); i > 0; --i)
+    a.pop(Xbyak::Reg64(free_registers[i - 1]));
 }
 
 trial make_trial(const form& tried, int bits, bool evex, bool with_zmm, std::uint64_t seed) {
