@@ -135,8 +135,7 @@ TEST_F(Pack, ShowsProgressOnATerminal) {
 TEST_F(Pack, HoldsOneTensorAtATime) {
   const auto peak_kib = [&](int tensors) {
     write_sparse_input(tensors);
-    // AddressSanitizer would hold on to freed memory.
-    const outcome result = pack({}, [] { ::setenv("ASAN_OPTIONS", "quarantine_size_mb=0", 1); });
+    const outcome result = pack();
     EXPECT_TRUE(succeeded(result));
     return result.peak_kib;
   };
