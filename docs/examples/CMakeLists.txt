@@ -1,0 +1,11 @@
+# Each example checks its own result, and is a test.
+foreach(example first_pack growing_cache)
+  add_executable(example_${example} ${example}.cpp)
+  target_link_libraries(example_${example} PRIVATE tilepack::tilepack)
+  add_test(NAME example.${example} COMMAND example_${example})
+endforeach()
+
+add_test(NAME example.readme_shows_first_pack
+         COMMAND ${CMAKE_COMMAND} -DPAGE=${PROJECT_SOURCE_DIR}/README.md
+                 -DEXAMPLE=${CMAKE_CURRENT_SOURCE_DIR}/first_pack.cpp
+                 -P ${CMAKE_CURRENT_SOURCE_DIR}/page_shows_example.cmake)
