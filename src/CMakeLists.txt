@@ -36,6 +36,9 @@ endforeach()
 target_link_libraries(tilepack_portable PRIVATE xbyak::xbyak)
 # The new namespace keeps our Xbyak apart from another version in the host program.
 target_compile_definitions(tilepack_portable PRIVATE Xbyak=tilepack_xbyak XBYAK_NO_OP_NAMES)
+# A call with a run-time shape stores small structs field by field. Copying them as vectors right
+# after that stalls for longer than a small block takes to pack.
+set_source_files_properties(runtime/transform.cpp PROPERTIES COMPILE_OPTIONS -fno-tree-slp-vectorize)
 target_link_libraries(tilepack_host PRIVATE CpuFeatures::cpu_features)
 
 add_library(tilepack $<TARGET_OBJECTS:tilepack_portable> $<TARGET_OBJECTS:tilepack_host>)

@@ -37,7 +37,7 @@ class value {
     if (is_register()) {
       emit(reg_);
     } else {
-      emit(Xbyak::util::qword[reg_ + offset_bytes_]);
+      emit(Xbyak::util::qword[reg_ + static_cast<std::size_t>(offset_bytes_)]);
     }
   }
 

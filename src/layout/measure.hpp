@@ -122,7 +122,7 @@ inline void check_agrees(dim fixed, dim given, const char* shape_field, const ch
 [[gnu::always_inline]] inline geometry measure(const valid_desc& valid,
                                                const run_time_shape& shape) {
   const transform_desc& desc = valid.desc;
-  geometry m{};
+  geometry m;  // not zeroed first: compilers do that with a slow `rep stos`
   m.k = rules::extent(desc.k, shape.k, "k");
   m.n = rules::extent(desc.n, shape.n, "n");
   m.element_bytes = valid.element_bytes;

@@ -38,41 +38,33 @@ template <class Visit>
   const dim zeros_begin = (window.k_end + m.k_group - 1) & -m.k_group;
   const dim zeros_end = window.k_end == m.k ? m.padded_k : zeros_begin;
 
-  const auto place = [&](dim panel, dim panels, dim column, dim columns, dim row, dim rows)
-      __attribute__((always_inline)) {
-    const dim ld = m.panel_ld(panel);
-    block part{};
-    part.panels = panels;
-    part.rows = rows;
-    part.columns = columns;
-    part.dst_offset_bytes =
-        (panel * m.panel_stride + row * ld + column * m.k_group) * m.element_bytes;
-    part.dst_line_bytes = ld * layout::group_bytes;
-    part.dst_panel_bytes = panels > 1 ? m.panel_stride * m.element_bytes : 0;
-    return part;
-  };
-
-  dim panel = layout::divide(window.n_begin, m.panel_width);
-  for (dim n = window.n_begin; n < window.n_end;) {
-    const dim column = n - panel * m.panel_width;
+  dim panel = window.n_begin == 0 ? 0 : layout::divide(window.n_begin, m.panel_width);
+  dim column = window.n_begin - panel * m.panel_width;
+  for (dim n = window.n_begin; n < window.n_end; column = 0) {
     const dim columns = std::min(m.panel_width - column, window.n_end - n);
     const dim panels = columns == m.panel_width ? layout::divide(window.n_end - n, columns) : 1;
-    block part =
-        place(panel, panels, column, columns, window.k_begin, window.k_end - window.k_begin);
-    part.src_offset_bytes = window.k_begin * src_row_bytes + n * src_column_bytes;
-    part.src_line_bytes = src_line_bytes;
-    part.src_panel_bytes = panels > 1 ? columns * src_column_bytes : 0;
-    visit(content::source, part);
+    const dim ld = m.panel_ld(panel);
+    const dim dst_row_bytes = ld * m.element_bytes;
+    const dim dst_bytes = panel * m.panel_stride * m.element_bytes + column * layout::group_bytes;
+    const dim dst_panel_bytes = panels > 1 ? m.panel_stride * m.element_bytes : 0;
+    visit(content::source, block{panels, window.k_end - window.k_begin, columns,
+                                 window.k_begin * src_row_bytes + n * src_column_bytes,
+                                 dst_bytes + window.k_begin * dst_row_bytes, src_line_bytes,
+                                 ld * layout::group_bytes,
+                                 panels > 1 ? columns * src_column_bytes : 0, dst_panel_bytes});
     if (zeros_begin < zeros_end) {
-      visit(content::zeros,
-            place(panel, panels, column, columns, zeros_begin, zeros_end - zeros_begin));
+      visit(content::zeros, block{panels, zeros_end - zeros_begin, columns, 0,
+                                  dst_bytes + zeros_begin * dst_row_bytes, 0,
+                                  ld * layout::group_bytes, 0, dst_panel_bytes});
     }
     n += panels * columns;
     panel += panels;
   }
   if (m.tail == column_tail::zero_filled && m.tail_columns != 0 && window.n_end == m.n) {
-    visit(content::zeros, place(m.whole_panels, 1, m.tail_columns, m.panel_width - m.tail_columns,
-                                window.k_begin, zeros_end - window.k_begin));
+    const dim first =
+        m.whole_panels * m.panel_stride + window.k_begin * m.ld + m.tail_columns * m.k_group;
+    visit(content::zeros, block{1, zeros_end - window.k_begin, m.panel_width - m.tail_columns, 0,
+                                first * m.element_bytes, 0, m.ld * layout::group_bytes, 0, 0});
   }
 }
 
