@@ -1,0 +1,68 @@
+// Descriptors as values, and as text.
+#include <gmock/gmock.h>
+
+#include <unordered_set>
+#include <vector>
+
+#include "src/layout/names.hpp"
+#include "tests/support/pack_case.hpp"
+#include "tests/support/refusal.hpp"
+
+namespace tilepack::test {
+namespace {
+
+TEST(Descriptor, EveryFieldCountsInEqualityAndHash) {
+  const transform_desc base = plain_desc(4, 4);
+  std::vector<transform_desc> changed(12, base);
+  changed[0].k = 5;
+  changed[1].n = 5;
+  changed[2].src.type = data_type::f16;
+  changed[3].src.order = source_order::n_by_k;
+  changed[4].src.ld = 4;
+  changed[5].dst.type = data_type::f16;
+  changed[6].dst.k_group = 2;
+  changed[7].dst.panel_width = 4;
+  changed[8].dst.ld = 4;
+  changed[9].dst.panel_stride = 16;
+  changed[10].dst.k_align = 2;
+  changed[11].dst.tail = column_tail::narrowed;
+
+  const std::hash<transform_desc> hash;
+  std::unordered_set<std::size_t> hashes{hash(base), hash(plain_desc(4, 4))};
+  EXPECT_EQ(base, plain_desc(4, 4));
+  for (const transform_desc& desc : changed) {
+    EXPECT_NE(desc, base);
+    hashes.insert(hash(desc));
+  }
+  EXPECT_EQ(hashes.size(), changed.size() + 1);
+}
+
+TEST(Descriptor, PrintsEveryField) {
+  transform_desc desc = plain_desc(at_run_time, 1000, data_type::u8, source_order::n_by_k);
+  desc.dst.panel_width = 32;
+  EXPECT_EQ(testing::PrintToString(desc),
+            "k=at_run_time n=1000 src.type=u8 src.order=n_by_k src.ld=automatic dst.type=u8 "
+            "dst.k_group=automatic dst.panel_width=32 dst.ld=automatic dst.panel_stride=automatic "
+            "dst.k_align=automatic dst.tail=untouched");
+}
+
+TEST(Names, ParseBackToTheirValues) {
+  for (const auto& row : layout::data_types) {
+    EXPECT_EQ(parse_data_type(to_string(row.value)), row.value);
+  }
+  for (const auto& row : layout::isa_levels) EXPECT_EQ(parse_isa(to_string(row.value)), row.value);
+}
+
+TEST(Names, AreTakenInAnyLetterCase) {
+  EXPECT_EQ(parse_data_type("BF16"), data_type::bf16);
+  EXPECT_EQ(parse_source_order("N_by_K"), source_order::n_by_k);
+  EXPECT_EQ(parse_column_tail("Zero_Filled"), column_tail::zero_filled);
+}
+
+TEST(Names, AnUnknownOneListsTheValidOnes) {
+  EXPECT_EQ(refusal([] { parse_source_order("rows"); }),
+            "'rows' is not a source order; use one of k_by_n, n_by_k");
+}
+
+}  // namespace
+}  // namespace tilepack::test
