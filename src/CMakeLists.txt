@@ -48,7 +48,11 @@ target_include_directories(tilepack PUBLIC
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
   $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 target_link_libraries(tilepack PRIVATE CpuFeatures::cpu_features)
-target_link_options(tilepack PRIVATE LINKER:--exclude-libs,ALL)
+target_link_options(tilepack PUBLIC LINKER:--exclude-libs,libcpu_features.a)
+if(BUILD_SHARED_LIBS)
+  target_compile_definitions(tilepack_portable PUBLIC TILEPACK_SHARED)
+  target_compile_definitions(tilepack INTERFACE TILEPACK_SHARED)
+endif()
 
 include(CMakePackageConfigHelpers)
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/tilepack)

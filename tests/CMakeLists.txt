@@ -38,6 +38,10 @@ add_executable(simulated_tests
   support/simulated_machine.cpp)
 target_link_libraries(simulated_tests PRIVATE kernel_tests tilepack_portable tilepack_simulator)
 
+add_executable(allocation_tests runtime/allocation_test.cpp)
+target_link_libraries(allocation_tests PRIVATE tilepack_portable tilepack_host GTest::gtest_main)
+gtest_discover_tests(allocation_tests DISCOVERY_MODE PRE_TEST)
+
 foreach(machine native simulated)
   gtest_discover_tests(${machine}_tests TEST_PREFIX ${machine}. NO_PRETTY_VALUES
                        DISCOVERY_MODE PRE_TEST)

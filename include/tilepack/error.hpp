@@ -2,7 +2,6 @@
 
 #include <stdexcept>
 #include <string>
-#include <tilepack/export.hpp>
 
 namespace tilepack {
 inline namespace v1 {
@@ -17,7 +16,8 @@ enum class status {
 };
 
 /// What tilepack throws. The message names the field, its value and the rule it breaks.
-class TILEPACK_API error : public std::runtime_error {
+/// It is always visible, so that it can be caught outside the library that threw it.
+class __attribute__((visibility("default"))) error : public std::runtime_error {
  public:
   error(tilepack::status status, const std::string& message)
       : std::runtime_error(message), status_(status) {}

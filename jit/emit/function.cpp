@@ -70,7 +70,7 @@ std::vector<std::uint8_t> function::finish() {
 
   code_.db(body.data(), body.size());
 
-  for (auto kept = saved.rbegin(); kept != saved.rend(); ++kept) code_.pop(*kept);
+  for (; !saved.empty(); saved.pop_back()) code_.pop(saved.back());
   code_.vzeroupper();
   code_.ret();
   for (std::size_t i = 0; i < tables.size(); ++i) {

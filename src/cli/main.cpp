@@ -25,9 +25,8 @@ constexpr int exit_usage = 2;
 dim parse_extent(std::string_view text) {
   if (::strcasecmp(std::string(text).c_str(), "automatic") == 0) return automatic;
   dim value = 0;
-  const char* end = text.data() + text.size();
-  const auto parsed = std::from_chars(text.data(), end, value);
-  if (parsed.ec != std::errc{} || parsed.ptr != end || value < 1) {
+  const auto parsed = std::from_chars(text.data(), text.data() + text.size(), value);
+  if (parsed.ec != std::errc{} || parsed.ptr != text.data() + text.size() || value < 1) {
     fail(quote(text), " is not valid; use a whole number from 1 to 2^63 - 1, or automatic");
   }
   return value;

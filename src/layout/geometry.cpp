@@ -9,8 +9,12 @@ buffer_sizes sizes_of(const geometry& matrix, const region& window) {
   buffer_sizes sizes;
   if (matrix.empty()) return sizes;
   const dim last_panel = matrix.panels() - 1;
-  sizes.padded_bytes =
-      bytes(last_panel * matrix.panel_stride + matrix.padded_k * matrix.panel_ld(last_panel));
+  const dim last_start = last_panel * matrix.panel_stride;
+  const dim whole_rows = matrix.padded_k * matrix.panel_ld(last_panel);
+  // Panels that stand side by side share their rows.
+  const bool side_by_side = last_panel > 0 && matrix.panel_stride < matrix.panel_span();
+  sizes.padded_bytes = bytes(side_by_side ? std::max(whole_rows, last_start + matrix.panel_span())
+                                          : last_start + whole_rows);
   if (window.empty()) return sizes;
 
   // Validation only admits layouts whose last row and column lie furthest out.

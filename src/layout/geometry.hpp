@@ -37,6 +37,9 @@ struct geometry {
   dim panels() const { return whole_panels + (tail_columns != 0 ? 1 : 0); }
   dim padded_n() const { return tail == column_tail::zero_filled ? panels() * panel_width : n; }
 
+  // From a whole panel's first element to just past its last.
+  dim panel_span() const { return (padded_k - k_group) * ld + panel_width * k_group; }
+
   dim panel_ld(dim panel) const {
     return tail == column_tail::narrowed && panel == whole_panels ? tail_columns : ld;
   }

@@ -64,7 +64,7 @@ inline dim stride(dim fixed, dim given, dim dense) {
 // Panels follow one another, or stand side by side within the rows that `ld` spans.
 [[gnu::always_inline]] inline void check_panels_apart(const geometry& m) {
   const dim panel_row = m.panel_width * m.k_group;
-  const dim panel_span = (m.padded_k - m.k_group) * m.ld + panel_row;
+  const dim panel_span = m.panel_span();
   if (m.panel_stride >= panel_span) return;
   const dim last_row = (m.padded_n() - (m.panels() - 1) * m.panel_width) * m.k_group;
   const bool side_by_side = m.panel_stride >= panel_row && m.panel_ld(m.panels() - 1) == m.ld &&
@@ -139,7 +139,9 @@ inline void check_agrees(dim fixed, dim given, const char* shape_field, const ch
   rules::overflow_watch size;
   m.padded_k = divide(size.add(m.k, m.k_align - 1), m.k_align) * m.k_align;
   const dim panel_elements = size.multiply(m.padded_k, m.ld);
-  m.panel_stride = rules::stride(desc.dst.panel_stride, shape.panel_stride, panel_elements);
+  // An empty matrix takes any `ld`, so its product may mean nothing.
+  const dim dense_stride = size.overflowed() ? 0 : std::max<dim>(panel_elements, 0);
+  m.panel_stride = rules::stride(desc.dst.panel_stride, shape.panel_stride, dense_stride);
   if (m.empty()) return m;
 
   rules::check_source(m);

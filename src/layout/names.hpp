@@ -51,7 +51,7 @@ std::string list_names(const Table& table) {
 
 // Null for a value outside the enum.
 template <class Table, class Enum>
-const typename Table::value_type* find_row(const Table& table, Enum value) {
+const auto* find_row(const Table& table, Enum value) {
   const auto row = std::find_if(table.begin(), table.end(),
                                 [&](const auto& each) { return each.value == value; });
   return row == table.end() ? nullptr : &*row;
@@ -59,11 +59,11 @@ const typename Table::value_type* find_row(const Table& table, Enum value) {
 
 // Refuses a value outside the enum in the name of `field`.
 template <class Table, class Enum>
-const typename Table::value_type& checked_row(const Table& table, Enum value, const char* field) {
+const auto& checked_row(const Table& table, Enum value, const char* field) {
   const auto* row = find_row(table, value);
   if (row == nullptr) {
     refuse(status::invalid_argument, field, " is ", static_cast<int>(value),
-           ", but must be one of ", list_names(table));
+           ", but must be one of ", list_names(table).c_str());
   }
   return *row;
 }

@@ -17,6 +17,7 @@ std::string as_text(const Part& part) {
   }
 }
 
+// Parts are numbers and C strings, by value, so that a hot caller can keep its own in registers.
 template <class... Parts>
 [[noreturn, gnu::cold, gnu::noinline]] void refuse(status why, Parts... parts) {
   std::string message;

@@ -27,7 +27,7 @@ auto value_in(const Table& table, std::string_view name, const char* what) {
     if (row.name == lowered) return row.value;
   }
   layout::refuse(status::invalid_argument, "'", name, "' is not ", what, "; use one of ",
-                 layout::list_names(table));
+                 layout::list_names(table).c_str());
 }
 
 std::string dim_text(dim value) {

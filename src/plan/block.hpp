@@ -35,7 +35,7 @@ template <class Visit>
   const dim src_line_bytes = (rows_are_lines ? m.k : m.n) > 1 ? m.src_ld * m.element_bytes : 0;
   const dim src_column_bytes = rows_are_lines ? m.element_bytes : src_line_bytes;
   const dim src_row_bytes = rows_are_lines ? src_line_bytes : m.element_bytes;
-  const dim zeros_begin = (window.k_end + m.k_group - 1) & -m.k_group;
+  const dim zeros_begin = (window.k_end + (m.k_group - 1)) & -m.k_group;
   const dim zeros_end = window.k_end == m.k ? m.padded_k : zeros_begin;
 
   dim panel = window.n_begin == 0 ? 0 : layout::divide(window.n_begin, m.panel_width);

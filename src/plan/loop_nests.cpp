@@ -1,6 +1,7 @@
 #include "src/plan/loop_nests.hpp"
 
-#include <algorithm>
+#include <bit>
+#include <cstdint>
 
 namespace tilepack::plan {
 namespace {
@@ -37,6 +38,12 @@ dim transposed_rows(const kernel_family& family) { return lane_bytes / family.el
 
 dim steps_over(dim extent, dim step) { return (extent + step - 1) / step; }
 
+// A halved remainder is a tile for each of its bits.
+dim tiles_over(dim extent, const level& loop) {
+  if (loop.rest != remainder::halved) return steps_over(extent, loop.step);
+  return extent / loop.step + std::popcount(static_cast<std::uint64_t>(extent % loop.step));
+}
+
 // Row after row of one panel, which writes the destination in order.
 std::vector<level> interleave_direct(const kernel_family& family, const block& extent) {
   const dim group = family.k_group();
@@ -45,7 +52,7 @@ std::vector<level> interleave_direct(const kernel_family& family, const block& e
   if (extent.rows == at_run_time) {
     return {each_panel, {axis::rows, group, remainder::halved}, columns};
   }
-  const dim tiles_in_row = steps_over(extent.columns, columns.step);
+  const dim tiles_in_row = tiles_over(extent.columns, columns);
   const level groups{axis::rows, group, remainder::halved, most_straight_line_tiles};
   if (extent.rows / group * tiles_in_row <= most_straight_line_tiles) {
     return {each_panel, groups, columns};

@@ -21,7 +21,9 @@ namespace fs = std::filesystem;
 std::uint64_t lay_out(const std::vector<test_tensor>& tensors, file_header& header) {
   std::uint64_t offset_bytes = 0;
   for (const test_tensor& tensor : tensors) {
-    const dtype type = find_dtype(tensor.type).value();
+    const auto known = find_dtype(tensor.type);
+    if (!known) throw std::invalid_argument("no type " + tensor.type);
+    const dtype type = *known;
     std::uint64_t bits = type.bits;
     for (const std::uint64_t extent : tensor.shape) bits *= extent;
     header.tensors.push_back({tensor.name, type, tensor.shape, offset_bytes, bits / 8});

@@ -27,6 +27,18 @@ TEST(CodeSize, OfEveryGeneralKernelIsBounded) {
 
 TILEPACK_EACH_ISA(KernelCode);
 
+TEST_P(KernelCode, StaysSmallWhenEveryTailIsCutIntoHalves) {
+  for (const source_order order : {source_order::k_by_n, source_order::n_by_k}) {
+    for (const dim width : {31, 63, 127, 159}) {
+      for (dim k = 3; k < 260; k += 4) {
+        transform_desc desc = plain_desc(k, 2 * width - 1, data_type::s8, order);
+        desc.dst.panel_width = width;
+        ASSERT_LE(make(desc).inspect().code.size(), most_code_bytes) << desc;
+      }
+    }
+  }
+}
+
 TEST_P(KernelCode, DoesNotGrowWithTheMatrix) {
   for (int seed = 0; seed < 12000; seed += sampling_interval()) {
     case_source random(static_cast<std::uint64_t>(seed));

@@ -59,8 +59,8 @@ void check_far_apart(const transform& packer, const pack_case& call) {
 TILEPACK_EACH_ISA(LargeMatrix);
 
 TEST_P(LargeMatrix, IsExactWhenItStreams) {
-  // Real caches make each case millions of elements, so few of them run outside a full test.
-  const int interval = is_simulated() ? 1 : std::min(sampling_interval(), 13);
+  // Real caches make each case millions of elements. Every fifth still meets each type and order.
+  const int interval = is_simulated() ? 1 : std::min(sampling_interval(), 5);
   int index = 0;
   for (const data_type type : types) {
     for (const source_order order : orders) {

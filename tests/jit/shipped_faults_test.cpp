@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <array>
+#include <barrier>
 #include <cstdint>
 #include <cstring>
 #include <memory>
@@ -74,15 +75,19 @@ TEST_P(SmallBlock, TilesAMatrixInAnyOrder) {
 
 TEST_P(SmallBlock, TilesAMatrixOnFourThreads) {
   const transform packer = make(block_4x4(16));
-  four_blocks matrix;
+  std::vector<four_blocks> matrices(200);
+  std::barrier together(4);
   std::array<std::thread, 4> threads;
   for (std::size_t i = 0; i < threads.size(); ++i) {
     threads.at(i) = std::thread([&, i] {
-      for (int round = 0; round < 1000; ++round) matrix.pack(packer, i);
+      for (four_blocks& matrix : matrices) {
+        together.arrive_and_wait();
+        matrix.pack(packer, i);
+      }
     });
   }
   for (std::thread& thread : threads) thread.join();
-  EXPECT_EQ(matrix.dst, matrix.expected);
+  for (const four_blocks& matrix : matrices) ASSERT_EQ(matrix.dst, matrix.expected);
 }
 
 TEST_P(SmallBlock, NeedsNoSlackAtTheEndOfAWideDestination) {

@@ -37,6 +37,14 @@ TEST(Sizes, FollowTheColumnTail) {
   EXPECT_EQ(source_required_padded(desc), std::tuple(1122, 1156, 1156));
 }
 
+TEST(Sizes, CountTheRowsOfSideBySidePanelsOnce) {
+  transform_desc desc = plain_desc(4, 15);
+  desc.dst = {data_type::bf16, 2, 4, 16, 8};
+  EXPECT_EQ(source_required_padded(desc), std::tuple(120, 124, 128));
+  desc.dst.ld = 15;
+  EXPECT_EQ(source_required_padded(desc), std::tuple(120, 120, 124));
+}
+
 TEST(Sizes, AreZeroForAnEmptyMatrixWhateverItsStrides) {
   for (const dim stride : {dim{0}, dim{-7}, std::numeric_limits<dim>::max()}) {
     for (transform_desc desc : {plain_desc(0, 9), plain_desc(9, 0), plain_desc(0, 0)}) {
@@ -64,6 +72,10 @@ TEST(Resolve, GivesALayoutThatIsValidForAnEmptyMatrix) {
   desc.dst = resolve(desc);
   EXPECT_EQ(desc.dst, (packed_layout{data_type::bf16, 2, 1, 1, 0, 2}));
   EXPECT_EQ(transform::required_bytes(desc), 0);
+
+  desc = plain_desc(1, 0);
+  desc.dst.ld = std::numeric_limits<dim>::max();
+  EXPECT_EQ(resolve(desc).panel_stride, 0);
 }
 
 TEST(Resolve, LeavesWhatDependsOnTheCall) {

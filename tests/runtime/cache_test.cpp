@@ -1,10 +1,10 @@
 // Sharing kernels, and choosing their instruction set.
 #include <gmock/gmock.h>
 
-#include <array>
 #include <cstdint>
 #include <cstdlib>
 #include <iostream>
+#include <latch>
 #include <thread>
 #include <utility>
 #include <vector>
@@ -21,14 +21,20 @@ namespace {
 TILEPACK_EACH_ISA(Cache);
 
 TEST_P(Cache, GivesRacingThreadsOneKernel) {
-  std::array<const void*, 8> addresses{};
+  // All stay alive, or a freed kernel's address could come back.
+  std::vector<transform> made(8, make(plain_desc(1, 1)));
+  std::latch start(8);
   std::vector<std::thread> threads;
-  threads.reserve(addresses.size());
-  for (const void*& address : addresses) {
-    threads.emplace_back([&] { address = make(plain_desc(21, 19)).inspect().address; });
+  threads.reserve(made.size());
+  for (transform& packer : made) {
+    threads.emplace_back([&] {
+      start.arrive_and_wait();
+      packer = make(plain_desc(21, 19));
+    });
   }
   for (std::thread& thread : threads) thread.join();
-  EXPECT_THAT(addresses, testing::Each(make(plain_desc(21, 19)).inspect().address));
+  const transform later = make(plain_desc(21, 19));
+  for (const transform& packer : made) EXPECT_EQ(packer.inspect().address, later.inspect().address);
 }
 
 TEST_P(Cache, NeverTakesAKernelFromALiveOrMovedFromObject) {

@@ -26,8 +26,8 @@ class refused_call : public testing::Test {
   std::uint8_t* src = memory.data();
   std::uint8_t* dst = memory.data() + 512;
 };
-using CheckedCall = refused_call;             // NOLINT(readability-identifier-naming)
-using UncheckedCallDeathTest = refused_call;  // NOLINT(readability-identifier-naming)
+using CheckedCall = refused_call;
+using UncheckedCallDeathTest = refused_call;
 
 TEST_F(CheckedCall, RefusesShortNullAndOverlappingBuffers) {
   const transform packer(plain_desc(3, 4));

@@ -42,11 +42,12 @@ inline std::vector<isa> packing_isas() {
   return levels;
 }
 
-// NOLINTNEXTLINE(*-macro-usage): GoogleTest registers suites by macro
+// NOLINTBEGIN(bugprone-macro-parentheses, readability-identifier-naming): it names a suite
 #define TILEPACK_EACH_ISA(suite)                                                         \
   using suite = ::tilepack::test::each_isa;                                              \
   INSTANTIATE_TEST_SUITE_P(, suite, testing::ValuesIn(::tilepack::test::packing_isas()), \
                            testing::PrintToStringParamName())
+// NOLINTEND(bugprone-macro-parentheses, readability-identifier-naming)
 
 // A sweep takes one case in this many: all with `./dev test --full`, few under a sanitizer.
 inline int sampling_interval() {

@@ -1,0 +1,49 @@
+// A program of its own, because it replaces operator new.
+#include <gtest/gtest.h>
+
+#include <cstdint>
+#include <cstdlib>
+#include <new>
+#include <vector>
+
+#include "tests/support/pack_case.hpp"
+
+namespace {
+std::size_t allocations = 0;
+}  // namespace
+
+[[gnu::noinline]] void* operator new(std::size_t bytes) {
+  ++allocations;
+  if (void* memory = std::malloc(bytes + 1)) return memory;
+  throw std::bad_alloc();
+}
+[[gnu::noinline]] void* operator new(std::size_t bytes, const std::nothrow_t& /*tag*/) noexcept {
+  ++allocations;
+  return std::malloc(bytes + 1);
+}
+[[gnu::noinline]] void operator delete(void* memory) noexcept { std::free(memory); }
+[[gnu::noinline]] void operator delete(void* memory, std::size_t /*bytes*/) noexcept {
+  std::free(memory);
+}
+
+namespace tilepack::test {
+namespace {
+
+TEST(Execute, AllocatesNothingInAnyForm) {
+  std::vector<std::uint8_t> src(1 << 20);
+  std::vector<std::uint8_t> dst(1 << 20);
+  const std::size_t before_creating = allocations;
+  const transform fixed(plain_desc(500, 300));
+  const transform open(plain_desc(at_run_time, 300));
+  const std::size_t before_calls = allocations;
+  ASSERT_GT(before_calls, before_creating) << "allocations are not being counted";
+
+  fixed.execute(src.data(), dst.data());
+  fixed.execute(src.data(), src.size(), dst.data(), dst.size());
+  fixed.execute({src.data(), dst.data(), {}, {.n_begin = 7}});
+  open.execute({src.data(), dst.data(), {.k = 499}}, src.size(), dst.size());
+  EXPECT_EQ(allocations, before_calls);
+}
+
+}  // namespace
+}  // namespace tilepack::test
