@@ -5,6 +5,7 @@ find_package(CpuFeatures REQUIRED)
 add_library(tilepack_portable OBJECT
   layout/buffers.cpp
   layout/descriptor.cpp
+  layout/descriptor_text.cpp
   layout/geometry.cpp
   layout/text.cpp
   layout/validate.cpp
@@ -12,8 +13,10 @@ add_library(tilepack_portable OBJECT
   plan/loop_nests.cpp
   plan/pack_plan.cpp
   plan/planner.cpp
-  runtime/isa_choice.cpp
+  runtime/address_sanitizer.cpp
   runtime/kernel_cache.cpp
+  runtime/self_check.cpp
+  runtime/settings.cpp
   runtime/transform.cpp
   ../jit/emit/avx2_backend.cpp
   ../jit/emit/avx512_backend.cpp

@@ -3,10 +3,7 @@ find_package(Threads REQUIRED)
 include(GoogleTest)
 
 add_subdirectory(simulator)
-add_subdirectory(package)
-if(TILEPACK_BUILD_CLI)
-  add_subdirectory(cli)
-endif()
+add_subdirectory(support)
 
 # Compiled once, and linked twice: with this CPU and with the simulator in its place.
 add_library(kernel_tests OBJECT
@@ -14,11 +11,7 @@ add_library(kernel_tests OBJECT
   jit/shipped_faults_test.cpp
   jit/sweep_test.cpp
   runtime/cache_test.cpp
-  runtime/windows_test.cpp
-  support/check_pack.cpp
-  support/footprint.cpp
-  support/pack_case.cpp
-  support/random_case.cpp)
+  runtime/windows_test.cpp)
 target_link_libraries(kernel_tests PUBLIC tilepack_portable GTest::gmock GTest::gtest_main
                                           Threads::Threads)
 
@@ -29,20 +22,31 @@ add_executable(native_tests
   layout/sizes_test.cpp
   layout/validate_test.cpp
   reference/pack_test.cpp
-  runtime/calls_test.cpp
-  support/native_machine.cpp)
-target_link_libraries(native_tests PRIVATE kernel_tests tilepack_portable tilepack_host)
-
+  runtime/address_sanitizer_test.cpp
+  runtime/calls_test.cpp)
 add_executable(simulated_tests
   jit/simulated_stores_test.cpp
-  support/simulated_machine.cpp)
-target_link_libraries(simulated_tests PRIVATE kernel_tests tilepack_portable tilepack_simulator)
-
-add_executable(allocation_tests runtime/allocation_test.cpp)
-target_link_libraries(allocation_tests PRIVATE tilepack_portable tilepack_host GTest::gtest_main)
-gtest_discover_tests(allocation_tests DISCOVERY_MODE PRE_TEST)
+  runtime/self_check_test.cpp)
 
 foreach(machine native simulated)
+  target_link_libraries(${machine}_tests PRIVATE kernel_tests ${machine}_machine)
   gtest_discover_tests(${machine}_tests TEST_PREFIX ${machine}. NO_PRETTY_VALUES
                        DISCOVERY_MODE PRE_TEST)
 endforeach()
+
+add_executable(allocation_tests runtime/allocation_test.cpp)
+target_link_libraries(allocation_tests PRIVATE native_machine GTest::gtest_main)
+gtest_discover_tests(allocation_tests DISCOVERY_MODE PRE_TEST)
+
+add_subdirectory(fuzz)
+add_subdirectory(onednn)
+add_subdirectory(package)
+add_subdirectory(property)
+if(TILEPACK_BUILD_CLI)
+  add_subdirectory(cli)
+
+  add_executable(wrong_kernel_tests runtime/wrong_kernel_test.cpp)
+  target_link_libraries(wrong_kernel_tests PRIVATE tilepack_verify tilepack_portable GTest::gmock
+                                                   GTest::gtest_main)
+  gtest_discover_tests(wrong_kernel_tests DISCOVERY_MODE PRE_TEST)
+endif()

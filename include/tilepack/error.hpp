@@ -13,6 +13,7 @@ enum class status {
   too_large = 3,         ///< A size does not fit in `std::ptrdiff_t`.
   invalid_buffer = 4,    ///< A buffer is null, too short, or overlaps another.
   system_failure = 5,    ///< The operating system refused memory for code.
+  wrong_kernel = 6,      ///< `options::verify` found generated code to be wrong on this machine.
 };
 
 /// What tilepack throws. The message names the field, its value and the rule it breaks.

@@ -19,6 +19,10 @@ enum class isa {
 struct options {
   /// A ceiling. The environment variable TILEPACK_MAX_ISA sets another; the lower one holds.
   isa max_isa = isa::best;
+
+  /// Holds each new kernel against the reference once, before it is handed out, and throws
+  /// `status::wrong_kernel` if they differ. TILEPACK_VERIFY=1 turns it on for the whole process.
+  bool verify = false;
 };
 
 }  // namespace v1

@@ -26,6 +26,11 @@ TILEPACK_API source_order parse_source_order(std::string_view name);
 TILEPACK_API column_tail parse_column_tail(std::string_view name);
 TILEPACK_API isa parse_isa(std::string_view name);
 
+/// The inverse of `to_string`. Pairs may come in any order. `k`, `n` and `src.type` are required,
+/// `dst.type` defaults to `src.type`, and the rest to the structs' defaults. Throws `error` for
+/// text that it cannot read; the descriptor itself is not validated.
+TILEPACK_API transform_desc parse_transform_desc(std::string_view text);
+
 /// Prints what `to_string` gives.
 TILEPACK_API std::ostream& operator<<(std::ostream& out, data_type type);
 TILEPACK_API std::ostream& operator<<(std::ostream& out, source_order order);

@@ -7,6 +7,10 @@ target_include_directories(tilepack_safetensors PUBLIC
   ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(tilepack_safetensors PRIVATE nlohmann_json::nlohmann_json)
 
+# Apart too, so that a test can run it on kernels that are wrong.
+add_library(tilepack_verify OBJECT check_descriptor.cpp sweep.cpp verify_command.cpp)
+target_link_libraries(tilepack_verify PUBLIC tilepack_safetensors)
+
 add_executable(tilepack_cli
   demo_command.cpp
   input_file.cpp
@@ -18,7 +22,7 @@ add_executable(tilepack_cli
   selection.cpp
   temporary_file.cpp)
 target_link_libraries(tilepack_cli PRIVATE
-  tilepack::tilepack tilepack_safetensors CLI11::CLI11 nlohmann_json::nlohmann_json)
+  tilepack::tilepack tilepack_verify CLI11::CLI11 nlohmann_json::nlohmann_json)
 set_source_files_properties(main.cpp PROPERTIES
   COMPILE_DEFINITIONS TILEPACK_PROGRAM_VERSION="${PROJECT_VERSION}")
 

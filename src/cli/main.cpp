@@ -6,6 +6,7 @@
 #include <exception>
 #include <iostream>
 #include <new>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <tilepack/tilepack.hpp>
@@ -14,6 +15,7 @@
 #include "src/cli/demo_command.hpp"
 #include "src/cli/message.hpp"
 #include "src/cli/pack_command.hpp"
+#include "src/cli/verify_command.hpp"
 
 namespace tilepack::cli {
 namespace {
@@ -22,14 +24,24 @@ constexpr int exit_failure = 1;
 constexpr int exit_usage = 2;
 
 // Not CLI11's integers: they take "010" as octal, and -1 and -2 mean something to the library.
-dim parse_extent(std::string_view text) {
-  if (::strcasecmp(std::string(text).c_str(), "automatic") == 0) return automatic;
+dim parse_positive(std::string_view text, const char* alternative) {
   dim value = 0;
   const auto parsed = std::from_chars(text.data(), text.data() + text.size(), value);
   if (parsed.ec != std::errc{} || parsed.ptr != text.data() + text.size() || value < 1) {
-    fail(quote(text), " is not valid; use a whole number from 1 to 2^63 - 1, or automatic");
+    fail(quote(text), " is not valid; use a whole number from 1 to 2^63 - 1", alternative);
   }
   return value;
+}
+
+dim parse_count(std::string_view text) { return parse_positive(text, ""); }
+
+dim parse_extent(std::string_view text) {
+  if (::strcasecmp(std::string(text).c_str(), "automatic") == 0) return automatic;
+  return parse_positive(text, ", or automatic");
+}
+
+std::optional<transform_desc> parse_optional_desc(std::string_view text) {
+  return parse_transform_desc(text);
 }
 
 template <typename Value>
@@ -103,6 +115,24 @@ void add_demo_command(CLI::App& app, options& kernel_options) {
   command.callback([&kernel_options] { run_demo(kernel_options); });
 }
 
+void add_verify_command(CLI::App& app, verify_arguments& arguments) {
+  CLI::App& command = *app.add_subcommand(
+      "verify", "Hold generated code against the reference on every instruction set of this CPU");
+  CLI::Option* seed =
+      add_value(command, "--seed", "N", arguments.seed, parse_count, "Chooses the sweep [1]");
+  CLI::Option* cases = add_value(command, "--cases", "N", arguments.cases, parse_count,
+                                 "Random descriptors in the sweep [3000]");
+  add_value(command, "--desc", "TEXT", arguments.only, parse_optional_desc,
+            "Check this descriptor alone, as a failing sweep prints it")
+      ->excludes(seed, cases);
+  add_max_isa(command, arguments.kernel_options);
+  command.footer(
+      "Example:\n"
+      "  tilepack verify\n"
+      "  tilepack verify --desc 'k=33 n=17 src.type=bf16 dst.panel_width=16'");
+  command.callback([&arguments] { run_verify(arguments, std::cout); });
+}
+
 int report(std::string_view message, int exit_status) {
   std::cerr << "tilepack: " << printable(message) << '\n';
   return exit_status;
@@ -115,6 +145,8 @@ int run(int argc, char** argv) {
   app.footer("Example:\n  tilepack pack model.safetensors packed.safetensors");
   pack_arguments pack;
   add_pack_command(app, pack);
+  verify_arguments verify;
+  add_verify_command(app, verify);
   options demo;
   add_demo_command(app, demo);
 

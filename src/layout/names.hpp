@@ -42,6 +42,13 @@ inline constexpr std::array<name_row<isa>, 8> isa_levels{{
     {isa::best, "best"},
 }};
 
+// Not std::tolower: the host program's locale must not change what a name means.
+inline std::string lower_case(std::string_view text) {
+  std::string lowered(text);
+  for (char& c : lowered) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
+  return lowered;
+}
+
 template <class Table>
 std::string list_names(const Table& table) {
   std::string names;

@@ -4,25 +4,21 @@
 
 #include <tilepack/transform.hpp>
 
-#include "jit/pack/generator.hpp"
 #include "src/layout/buffers.hpp"
 #include "src/layout/measure.hpp"
 #include "src/reference/pack.hpp"
-#include "src/runtime/isa_choice.hpp"
+#include "src/runtime/address_sanitizer.hpp"
 #include "src/runtime/kernel_cache.hpp"
 
 namespace tilepack {
 inline namespace v1 {
 namespace {
 
+using runtime::entry_of;
 using runtime::prepared_transform;
 
 const prepared_transform& prepared(const void* state) {
   return *static_cast<const prepared_transform*>(state);
-}
-
-jit::pack_kernel entry_of(const jit::executable_code& code) {
-  return reinterpret_cast<jit::pack_kernel>(const_cast<void*>(code.get()));
 }
 
 // For the calls that cannot throw, and must not go on.
@@ -55,12 +51,10 @@ void pack_window(const prepared_transform& self, const transform_args& args) {
   const layout::geometry matrix = layout::measure_call(self.valid, args.shape);
   const layout::region window = layout::locate(matrix, args.window);
   if (window.empty()) return;
-  if (self.target == isa::reference) {
+  if (self.chosen.target == isa::reference) {
     return reference::pack_window(matrix, window, args.src, args.dst);
   }
-  plan::block_queue queue;
-  plan::queue_blocks(self.general, self.size_classes, matrix, window, args.dst, queue);
-  entry_of(self.general_code)(args.src, args.dst, queue.data());
+  runtime::run_general_kernel(self, matrix, window, args.src, args.dst);
 }
 
 // Takes the place of a specialised kernel where there is none.
@@ -74,7 +68,7 @@ void pack_whole_as_window(const void* src, void* dst, const void* state) noexcep
 }  // namespace
 
 transform::transform(const transform_desc& desc, const options& opts)
-    : state_(runtime::prepare(desc, runtime::packing_isa(opts))),
+    : state_(runtime::prepare(desc, runtime::settings_for(opts))),
       pack_whole_(pack_whole_as_window) {
   const jit::executable_code& specialised = prepared(state_.get()).specialised_code;
   if (specialised) pack_whole_ = entry_of(specialised);
@@ -112,11 +106,11 @@ std::size_t transform::padded_bytes(const transform_args& args) const {
 
 const transform_desc& transform::desc() const noexcept { return prepared(state_.get()).valid.desc; }
 
-isa transform::selected_isa() const noexcept { return prepared(state_.get()).target; }
+isa transform::selected_isa() const noexcept { return prepared(state_.get()).chosen.target; }
 
 kernel_info transform::inspect() const {
   const prepared_transform& self = prepared(state_.get());
-  if (self.target == isa::reference) return {"reference\n", {}, nullptr};
+  if (self.chosen.target == isa::reference) return {"reference\n", {}, nullptr};
   // Planning and generating are pure, so repeating them is cheaper than keeping their results.
   const plan::pack_plan plan = runtime::whole_matrix_plan(self);
   return {plan::to_string(plan), jit::generate(plan),
@@ -125,7 +119,9 @@ kernel_info transform::inspect() const {
 
 void transform::execute(const void* src, std::size_t src_bytes, void* dst,
                         std::size_t dst_bytes) const {
-  layout::check_buffers(fixed_sizes(prepared(state_.get())), src, src_bytes, dst, dst_bytes);
+  const prepared_transform& self = prepared(state_.get());
+  layout::check_buffers(fixed_sizes(self), src, src_bytes, dst, dst_bytes);
+  runtime::ask_address_sanitizer(self.valid, {src, dst});
   execute(src, dst);
 }
 
@@ -135,8 +131,9 @@ void transform::execute(const transform_args& args) const noexcept {
 
 void transform::execute(const transform_args& args, std::size_t src_bytes,
                         std::size_t dst_bytes) const {
-  layout::check_buffers(call_sizes(prepared(state_.get()), args), args.src, src_bytes, args.dst,
-                        dst_bytes);
+  const prepared_transform& self = prepared(state_.get());
+  layout::check_buffers(call_sizes(self, args), args.src, src_bytes, args.dst, dst_bytes);
+  runtime::ask_address_sanitizer(self.valid, args);
   execute(args);
 }
 

@@ -1,4 +1,4 @@
-// Help, usage errors and the demo.
+// Help, usage errors, and the commands that need no files.
 #include "tests/cli/harness.hpp"
 
 namespace tilepack::cli {
@@ -7,7 +7,8 @@ namespace {
 using CommandLine = program_test;
 
 TEST_F(CommandLine, EveryHelpHasAnExample) {
-  for (const strings& arguments : {strings{"--help"}, {"pack", "--help"}, {"demo", "-h"}}) {
+  for (const strings& arguments :
+       {strings{"--help"}, {"pack", "--help"}, {"verify", "-h"}, {"demo", "-h"}}) {
     const outcome result = run(arguments);
     EXPECT_TRUE(succeeded(result));
     EXPECT_TRUE(contains(result.out, "Example:\n  tilepack "));
@@ -31,6 +32,25 @@ TEST_F(CommandLine, UsageErrorsAreOneLineAndStatusTwo) {
   for (const std::string value : {"0", "-1", "-2", "1.5", "0x10", "9223372036854775808"}) {
     EXPECT_TRUE(refused(pack({"--ld=" + value}), "--ld: \"" + value + "\" is not valid", 2));
   }
+}
+
+TEST_F(CommandLine, VerifySweepsOrChecksOneDescriptor) {
+  const outcome sweep = run({"verify", "--seed", "7", "--cases", "500"});
+  if (contains(sweep.err, "nothing to verify")) GTEST_SKIP() << "this CPU runs no generated code";
+  EXPECT_TRUE(succeeded(sweep));
+  EXPECT_TRUE(contains(sweep.out, "avx2: 501 descriptors match the reference\n"));
+
+  const outcome one = run({"verify", "--max-isa", "avx2", "--desc", "k=3 n=5 src.type=u8"});
+  EXPECT_TRUE(succeeded(one));
+  EXPECT_EQ(one.out, "avx2: 1 descriptor matches the reference\n");
+  EXPECT_TRUE(refused(run({"verify", "--desc", "k=3 n=5 src.type=u8 dst.ld=4"}), "dst.ld is 4"));
+  EXPECT_TRUE(refused(run({"verify", "--desc", "k=99999 n=99999 src.type=u8"}), "at most"));
+}
+
+TEST_F(CommandLine, VerifyRefusesWhatWouldCheckNothing) {
+  EXPECT_TRUE(refused(run({"verify", "--max-isa", "reference"}), "nothing to verify"));
+  EXPECT_TRUE(refused(run({"verify", "--cases", "0"}), "--cases", 2));
+  EXPECT_TRUE(refused(run({"verify", "--desc", "k=3"}), "lacks n", 2));
 }
 
 TEST_F(CommandLine, DemoDrawsVerifiesAndTimes) {

@@ -11,7 +11,7 @@
 namespace tilepack::test {
 namespace {
 
-TEST(Descriptor, EveryFieldCountsInEqualityAndHash) {
+TEST(Descriptor, EveryFieldCountsInEqualityHashAndText) {
   const transform_desc base = plain_desc(4, 4);
   std::vector<transform_desc> changed(12, base);
   changed[0].k = 5;
@@ -32,6 +32,7 @@ TEST(Descriptor, EveryFieldCountsInEqualityAndHash) {
   EXPECT_EQ(base, plain_desc(4, 4));
   for (const transform_desc& desc : changed) {
     EXPECT_NE(desc, base);
+    EXPECT_EQ(parse_transform_desc(to_string(desc)), desc);
     hashes.insert(hash(desc));
   }
   EXPECT_EQ(hashes.size(), changed.size() + 1);
@@ -44,6 +45,27 @@ TEST(Descriptor, PrintsEveryField) {
             "k=at_run_time n=1000 src.type=u8 src.order=n_by_k src.ld=automatic dst.type=u8 "
             "dst.k_group=automatic dst.panel_width=32 dst.ld=automatic dst.panel_stride=automatic "
             "dst.k_align=automatic dst.tail=untouched");
+}
+
+TEST(Descriptor, ParsesAsPeopleTypeIt) {
+  transform_desc expected = plain_desc(at_run_time, 10);
+  expected.dst.ld = -7;
+  EXPECT_EQ(parse_transform_desc(" N=010\tsrc.type=BF16\r\n  k=At_Run_Time dst.ld=-7\n"), expected);
+}
+
+TEST(Descriptor, SaysWhyTextCannotBeRead) {
+  const auto verdict = [](const char* text) {
+    return refusal([&] { parse_transform_desc(text); });
+  };
+  using testing::StartsWith;
+  EXPECT_EQ(verdict("k=1 src.type=s8"), "the descriptor lacks n; give k, n and src.type");
+  EXPECT_THAT(verdict("k=1 n 2"), StartsWith("'n' is not a field=value pair"));
+  EXPECT_THAT(verdict("k=1 k=2"), StartsWith("k is given twice"));
+  EXPECT_THAT(verdict("k=1 n=1 src.type=s8 ld=2"),
+              StartsWith("'ld' is not a field; use k, n, src."));
+  EXPECT_THAT(verdict("k=1,"), StartsWith("k: '1,' is not a 64-bit whole number"));
+  EXPECT_THAT(verdict("n=9223372036854775808"), StartsWith("n: '9223372036854775808' is not"));
+  EXPECT_THAT(verdict("dst.type=f64"), StartsWith("dst.type: 'f64' is not a data type"));
 }
 
 TEST(Names, ParseBackToTheirValues) {

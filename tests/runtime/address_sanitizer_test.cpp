@@ -1,0 +1,64 @@
+#include <gtest/gtest.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+#include "tests/support/footprint.hpp"
+#include "tests/support/pack_case.hpp"
+
+// Null unless the sanitizer is linked in.
+// NOLINTNEXTLINE(bugprone-reserved-identifier, readability-identifier-naming)
+extern "C" [[gnu::weak]] void __asan_poison_memory_region(const volatile void*, std::size_t);
+
+namespace tilepack::test {
+namespace {
+
+// The sanitizer tracks whole units of this size, so every row and gap below is a multiple of it.
+constexpr std::size_t unit_bytes = 8;
+
+class AddressSanitizerDeathTest : public testing::Test {
+ protected:
+  void SetUp() override {
+    if (__asan_poison_memory_region == nullptr) {
+      GTEST_SKIP() << "needs AddressSanitizer; ./dev test --sanitize runs it";
+    }
+  }
+
+  static std::vector<std::uint8_t> poisoned_outside(const byte_set& touched) {
+    std::vector<std::uint8_t> buffer(touched.size());
+    for (std::size_t at = 0; at < touched.size(); at += unit_bytes) {
+      if (touched[at] == 0) __asan_poison_memory_region(&buffer[at], unit_bytes);
+    }
+    return buffer;
+  }
+};
+
+TEST_F(AddressSanitizerDeathTest, ReportsABufferThatIsShorterThanTheCallerSays) {
+  const transform packer(plain_desc(4, 4));
+  std::vector<std::uint8_t> whole(32);
+  std::vector<std::uint8_t> cut(31);
+  EXPECT_DEATH(packer.execute(cut.data(), 32, whole.data(), 32), "heap-buffer-overflow.*READ");
+  EXPECT_DEATH(packer.execute({whole.data(), cut.data()}, 32, 32), "heap-buffer-overflow.*WRITE");
+}
+
+TEST_F(AddressSanitizerDeathTest, IsAskedAboutPaddingButNotGaps) {
+  for (const source_order order : {source_order::k_by_n, source_order::n_by_k}) {
+    transform_desc desc = plain_desc(6, 10, data_type::f32, order);
+    desc.src.ld = 12;
+    desc.dst = {data_type::f32, 1, 4, 6, 60, 8, column_tail::zero_filled};
+    const matrix_window window{.k_begin = 2, .n_begin = 2};
+    const footprint touched = footprint_of(desc, window);
+    std::vector<std::uint8_t> src = poisoned_outside(touched.read);
+    std::vector<std::uint8_t> dst = poisoned_outside(touched.written);
+    const auto pack = [&] {
+      transform(desc).execute({src.data(), dst.data(), {}, window}, src.size(), dst.size());
+    };
+    pack();
+    __asan_poison_memory_region(&dst[dst.size() - unit_bytes], unit_bytes);
+    EXPECT_DEATH(pack(), "WRITE of size");
+  }
+}
+
+}  // namespace
+}  // namespace tilepack::test

@@ -1,0 +1,9 @@
+# Checks one call. It needs no test framework, so fuzzers use it too.
+add_library(pack_checks OBJECT check_pack.cpp footprint.cpp pack_case.cpp random_case.cpp)
+target_link_libraries(pack_checks PUBLIC tilepack_portable)
+
+# Each is all that a test program links to run kernels: on this CPU, or in the simulator.
+add_library(native_machine STATIC native_machine.cpp)
+target_link_libraries(native_machine PUBLIC pack_checks tilepack_portable tilepack_host)
+add_library(simulated_machine STATIC simulated_machine.cpp)
+target_link_libraries(simulated_machine PUBLIC pack_checks tilepack_portable tilepack_simulator)
