@@ -1,9 +1,11 @@
-// Seeded random calls that are valid, and rich in tails and gaps.
+// Random calls that are valid, and rich in tails and gaps.
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <initializer_list>
 #include <random>
+#include <utility>
 
 #include "tests/support/pack_case.hpp"
 
@@ -11,11 +13,17 @@ namespace tilepack::test {
 
 class case_source {
  public:
-  explicit case_source(std::uint64_t seed) : random_(seed) {}
+  // Gives a number whose remainder by `choices` makes the next choice.
+  using chooser = std::function<std::uint64_t(std::uint64_t choices)>;
+
+  explicit case_source(chooser choose) : choose_(std::move(choose)) {}
+  explicit case_source(std::uint64_t seed)
+      : choose_([random = std::mt19937_64(seed)](std::uint64_t) mutable { return random(); }) {}
 
   // From `low` to `high`, both included. The same on every standard library.
   dim between(dim low, dim high) {
-    return low + static_cast<dim>(random_() % static_cast<std::uint64_t>(high - low + 1));
+    const auto choices = static_cast<std::uint64_t>(high - low + 1);
+    return low + static_cast<dim>(choose_(choices) % choices);
   }
   bool one_in(dim chances) { return between(1, chances) == 1; }
 
@@ -30,7 +38,7 @@ class case_source {
   pack_case any_case(dim largest_extent);
 
  private:
-  std::mt19937_64 random_;
+  chooser choose_;
 };
 
 }  // namespace tilepack::test

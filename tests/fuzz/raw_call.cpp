@@ -1,0 +1,99 @@
+#include "tests/fuzz/raw_call.hpp"
+
+#include <algorithm>
+#include <cstdint>
+#include <limits>
+
+#include "tests/support/random_case.hpp"
+
+namespace tilepack::fuzz {
+namespace {
+
+using test::case_source;
+
+constexpr dim largest_valid_extent = 150;
+
+// Zeros follow the end of the input.
+std::uint64_t take_bytes(std::string_view& input, std::uint64_t choices) {
+  std::uint64_t taken = 0;
+  for (int shift = 0; shift < 64 && ((choices - 1) >> shift) != 0 && !input.empty(); shift += 8) {
+    taken |= std::uint64_t{static_cast<unsigned char>(input.front())} << shift;
+    input.remove_prefix(1);
+  }
+  return taken;
+}
+
+// Unsigned, so that a step from either end of the range wraps.
+dim near(std::uint64_t value, case_source& source) {
+  return static_cast<dim>(value + static_cast<std::uint64_t>(source.between(-4, 4)));
+}
+
+dim raw_value(dim present, case_source& source) {
+  constexpr dim largest = std::numeric_limits<dim>::max();
+  switch (source.between(0, 5)) {
+    case 0:
+      return source.one_of({automatic, at_run_time});
+    case 1:
+      return source.between(-4, 251);
+    case 2:
+      return near(static_cast<std::uint64_t>(present), source);
+    case 3:
+      return near(std::uint64_t{1} << source.between(0, 63), source);
+    case 4:
+      return near(static_cast<std::uint64_t>(largest / source.between(1, 256)), source);
+    default:
+      return near(static_cast<std::uint64_t>(source.between(0, largest - 1)), source);
+  }
+}
+
+template <class Field>
+void overwrite(Field* field, case_source& source) {
+  *field = static_cast<Field>(raw_value(static_cast<dim>(*field), source));
+}
+
+void overwrite_a_field(raw_call& call, case_source& source) {
+  source_layout& src = call.desc.src;
+  packed_layout& dst = call.desc.dst;
+  run_time_shape& shape = call.shape;
+  switch (source.between(0, 7)) {
+    case 0:
+      return overwrite(source.one_of({&src.type, &dst.type}), source);
+    case 1:
+      return source.one_in(2) ? overwrite(&src.order, source) : overwrite(&dst.tail, source);
+    case 2:
+    case 3:
+      return overwrite(
+          source.one_of({&shape.k, &shape.n, &shape.src_ld, &shape.dst_ld, &shape.panel_stride}),
+          source);
+    case 4: {
+      matrix_window& window = call.window ? *call.window : call.window.emplace();
+      return overwrite(
+          source.one_of({&window.k_begin, &window.k_end, &window.n_begin, &window.n_end}), source);
+    }
+    default:
+      return overwrite(source.one_of({&call.desc.k, &call.desc.n, &src.ld, &dst.k_group,
+                                      &dst.panel_width, &dst.ld, &dst.panel_stride, &dst.k_align}),
+                       source);
+  }
+}
+
+}  // namespace
+
+raw_call decode_call(std::string_view input) {
+  case_source source([&input](std::uint64_t choices) { return take_bytes(input, choices); });
+  raw_call call;
+  if (!input.empty() && static_cast<unsigned char>(input.front()) > 127) {
+    input.remove_prefix(1);
+    const test::pack_case valid = source.any_case(largest_valid_extent);
+    call = {valid.desc_to_create(), valid.args(nullptr, nullptr).shape, valid.window,
+            valid.misalignment_bytes};
+  } else {
+    const std::string_view text = input.substr(0, input.find('\0'));
+    call.desc = parse_transform_desc(text);
+    input.remove_prefix(std::min(input.size(), text.size() + 1));
+  }
+  while (!input.empty()) overwrite_a_field(call, source);
+  return call;
+}
+
+}  // namespace tilepack::fuzz
