@@ -48,6 +48,9 @@ OUTSIDE: list[tuple[str, str, set[str]]] = [
     ("the system", r"", {"src/cpu", "jit/memory", "src/runtime", "src/cli"}),
 ]
 
+# The one header that may include oneDNN. It is optional, so nothing in the library includes it.
+DROP_IN = f"{PUBLIC}/dnnl_compat.hpp"
+
 INCLUDE = re.compile(r'\s*#\s*include\s*([<"])([^>"]+)')
 
 
@@ -59,9 +62,14 @@ def reachable(folder: str) -> set[str]:
     return {folder}.union(*(reachable(used) for used in USES[folder]))
 
 
-def broken_rule(folder: str, header: str, quoted: bool) -> str | None:
+def broken_rule(path: str, header: str, quoted: bool) -> str | None:
+    folder = folder_of(path)
     if header != posixpath.normpath(header) or header.startswith(("..", "/")):
         return "name it from the project's root"
+    if path == DROP_IN and header.startswith("oneapi/dnnl/") and not quoted:
+        return None
+    if f"include/{header}" == DROP_IN:
+        return "it would make the library depend on oneDNN"
     if header.startswith("tilepack/"):
         return "write public headers as <tilepack/...>" if quoted else None
     if quoted or header.split("/")[0] in TOP_LEVEL:
@@ -80,13 +88,12 @@ def problems(path: str, text: str) -> Iterator[str]:
         yield f"{path}: the top level holds only dot files and {', '.join(sorted(TOP_LEVEL))}"
     if top not in ("include", "src", "jit") or path.endswith((".txt", ".cmake", ".in", ".md")):
         return
-    folder = folder_of(path)
-    if folder not in USES:
+    if folder_of(path) not in USES:
         yield f"{path}: no rule covers its folder; add one to {Path(__file__).name}"
         return
     for number, line in enumerate(text.splitlines(), 1):
         found = INCLUDE.match(line)
-        if found and (rule := broken_rule(folder, found[2], quoted=found[1] == '"')):
+        if found and (rule := broken_rule(path, found[2], quoted=found[1] == '"')):
             yield f"{path}:{number}: includes {found[2]}; {rule}"
 
 

@@ -11,6 +11,7 @@ import check_structure
 ALLOWED = [
     ("include/tilepack/a.hpp", "<vector>"),
     ("include/tilepack/a.hpp", "<tilepack/b.hpp>"),
+    ("include/tilepack/dnnl_compat.hpp", "<oneapi/dnnl/dnnl_ukernel.hpp>"),
     ("src/cli/a.cpp", '"src/cli/a.hpp"'),
     ("src/cpu/a.cpp", "<cpuinfo_x86.h>"),
     ("jit/pack/a.cpp", '"src/layout/a.hpp"'),
@@ -23,6 +24,10 @@ ALLOWED = [
 REFUSED = [
     ("include/tilepack/a.hpp", "<unistd.h>"),
     ("include/tilepack/a.hpp", '"src/layout/a.hpp"'),
+    ("include/tilepack/a.hpp", "<oneapi/dnnl/dnnl_ukernel.hpp>"),
+    ("include/tilepack/dnnl_compat.hpp", "<libxsmm.h>"),
+    ("include/tilepack/tilepack.hpp", "<tilepack/dnnl_compat.hpp>"),
+    ("src/runtime/a.cpp", "<tilepack/dnnl_compat.hpp>"),
     ("src/cli/a.cpp", '"src/layout/a.hpp"'),
     ("src/cli/a.cpp", "<src/layout/a.hpp>"),
     ("src/cli/a.cpp", '"src/cli/../layout/a.hpp"'),
