@@ -4,6 +4,7 @@ include(${CMAKE_CURRENT_SOURCE_DIR}/libxsmm.cmake)
 
 add_executable(tilepack_bench
   buffers.cpp
+  bytes_written.cpp
   create_rows.cpp
   main.cpp
   pack_rows.cpp

@@ -6,6 +6,7 @@
 #include <span>
 #include <string_view>
 
+#include "bench/bytes_written.hpp"
 #include "bench/report.hpp"
 
 namespace tilepack::bench {
@@ -13,12 +14,14 @@ namespace {
 
 void print_usage() {
   std::cout << R"(Usage: ./dev bench [FILTER] [--rounds=N] [--shapes=FILE] [--benchmark_...]
+       ./dev bench --bytes-written
 
   FILTER         a regular expression that selects rows, such as warm, 'warm/block|create'
                  or warm/model/bf16/k_by_n; --benchmark_list_tests names them all
   --rounds=N     turns that each contender takes (default 63; an eighth on the largest shapes)
   --shapes=FILE  other shapes, in the form of bench/pack-shapes.csv
 
+--bytes-written times nothing: it counts the bytes that each library writes for small blocks.
 --benchmark_out=FILE saves every median as JSON. TILEPACK_MAX_ISA limits the peers too.
 )";
 }
@@ -27,6 +30,7 @@ struct arguments {
   std::string filter = benchmark::GetBenchmarkFilter();
   std::string shapes_path = TILEPACK_SHAPES_PATH;
   int rounds = 63;
+  bool bytes_written = false;
 };
 
 int parse_rounds(const std::string& text) {
@@ -45,6 +49,8 @@ arguments parse_arguments(std::span<char*> words) {
       result.rounds = parse_rounds(value);
     else if (word.starts_with("--shapes="))
       result.shapes_path = value;
+    else if (word == "--bytes-written")
+      result.bytes_written = true;
     else if (word.starts_with("--"))
       throw std::runtime_error("unknown option " + std::string(word) + "; see --help");
     else
@@ -74,6 +80,10 @@ class progress_reporter : public benchmark::BenchmarkReporter {
 };
 
 int run_benchmark(const arguments& given) {
+  if (given.bytes_written) {
+    print_bytes_written(load_peers());
+    return 0;
+  }
   campaign run{read_shapes(given.shapes_path), load_peers(), given.rounds};
   register_pack_rows(run);
   register_create_rows(run);
