@@ -31,7 +31,8 @@ TYPED_TEST_SUITE(EitherClass, both_classes, );
 
 TYPED_TEST(EitherClass, PacksThroughACopyMadeBeforeGenerate) {
   TypeParam pack(2, 2, pack_type::no_trans, 2, 16, dt::bf16, dt::bf16);
-  const TypeParam copy = pack;
+  TypeParam copy;
+  copy = pack;
   pack.generate();
   pack.generate();
   std::copy_n(std::vector<std::uint16_t>{1, 2, 3, 4}.begin(), 4, this->in.begin());
