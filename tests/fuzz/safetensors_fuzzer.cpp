@@ -82,8 +82,9 @@ void check_file(std::string_view file_start, std::uint64_t file_bytes) {
 // also be the size of the data in decimal, then the JSON.
 void check_abridged_file(std::string_view input) {
   std::int64_t data_bytes = 0;
-  const char* const end = input.data() + input.size();
-  const std::from_chars_result number = std::from_chars(input.data(), end, data_bytes);
+  const char* const begin = input.data();
+  const char* const end = begin + input.size();
+  const std::from_chars_result number = std::from_chars(begin, end, data_bytes);
   if (number.ec != std::errc{} || data_bytes < 0) return;
   const auto length = static_cast<std::uint64_t>(end - number.ptr);
   std::string file_start(cli::length_field_bytes, '\0');
