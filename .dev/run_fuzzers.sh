@@ -17,6 +17,11 @@ declare -A pids=()
 # Background jobs of a script ignore Ctrl-C.
 trap 'kill "${pids[@]}" 2>/dev/null; exit 130' INT TERM
 
+# Mutations reuse values that the program compared, addresses among them, so a seed only repeats a
+# run at fixed addresses. Some containers do not allow those.
+launcher=()
+if [[ -z $seconds ]] && setarch -R true 2>/dev/null; then launcher=(setarch -R); fi
+
 start() {
   local name=$1 corpus=$programs/$1/corpus limits=(-max_total_time="$seconds")
   if [[ -z $seconds ]]; then
@@ -25,8 +30,9 @@ start() {
     limits=(-seed=1 -runs="${short_runs[$name]}")
   fi
   mkdir -p "$corpus"
-  "$programs/${name}_fuzzer" "${limits[@]}" -reload=0 -max_len=1024 -timeout=30 \
-    -print_final_stats=1 -dict="$sources/$name.dict" -artifact_prefix="$programs/$name/" \
+  "${launcher[@]}" "$programs/${name}_fuzzer" "${limits[@]}" -reload=0 -max_len=1024 \
+    -timeout=30 -print_final_stats=1 -dict="$sources/$name.dict" \
+    -artifact_prefix="$programs/$name/" \
     "$corpus" "$sources/seeds/$name" >"$programs/$name/log" 2>&1 &
   pids[$name]=$!
 }
