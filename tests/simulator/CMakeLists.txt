@@ -4,19 +4,25 @@ find_path(SIMDE_INCLUDE_DIR simde/x86/avx2.h REQUIRED)
 
 # Takes the place of tilepack_host at link time.
 add_library(tilepack_simulator OBJECT
+  amx_permission.cpp
   decode.cpp
   host.cpp
   instructions/control.cpp
   instructions/cross_lane.cpp
+  instructions/floats.cpp
   instructions/general.cpp
   instructions/in_lane.cpp
+  instructions/integers.cpp
   instructions/move.cpp
+  instructions/tile_dot.cpp
+  instructions/tile_move.cpp
   instructions/vector_operands.cpp
   interpreter.cpp
   kernel.cpp
   memory.cpp
   observe.cpp
-  thunks.cpp)
+  thunks.cpp
+  tile_file.cpp)
 target_include_directories(tilepack_simulator PUBLIC
   ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR})
 target_include_directories(tilepack_simulator SYSTEM PRIVATE ${SIMDE_INCLUDE_DIR})

@@ -50,6 +50,8 @@ std::optional<operand> digest_register(ZydisRegister name) {
       return operand{operand_kind::vector, number, 32};
     case ZYDIS_REGCLASS_ZMM:
       return operand{operand_kind::vector, number, 64};
+    case ZYDIS_REGCLASS_TMM:
+      return operand{operand_kind::tile, number, 0};
     default:
       return std::nullopt;
   }
@@ -105,6 +107,8 @@ bool digest(const ZydisDecodedInstruction& from, std::span<const ZydisDecodedOpe
     to.write_mask = from.raw.evex.aaa;
     to.zeroing = from.raw.evex.z != 0;
     to.broadcast = from.raw.evex.b != 0;
+    // Between registers, the same bit overrides the rounding or suppresses exceptions.
+    if (to.broadcast && from.raw.modrm.mod == 3) return false;
   }
   if (from.cpu_flags != nullptr) {
     to.tested_flags = static_cast<std::uint16_t>(from.cpu_flags->tested);

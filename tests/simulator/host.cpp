@@ -10,6 +10,8 @@ const description& host() noexcept {
       .level1_bytes = 1 << 10,
       .level2_bytes = 4 << 10,
       .last_level_bytes = 16 << 10,
+      .has_fma = true,
+      .has_avx_vnni = true,
   };
   return simulated;
 }

@@ -35,7 +35,7 @@ enum : std::uint8_t {
 };
 }  // namespace gpr
 
-enum class operand_kind : std::uint8_t { none, general, vector, mask, memory, immediate };
+enum class operand_kind : std::uint8_t { none, general, vector, mask, tile, memory, immediate };
 
 struct operand {
   operand_kind kind = operand_kind::none;

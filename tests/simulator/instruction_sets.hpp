@@ -25,9 +25,11 @@ inline std::optional<isa> lowest_level_with(ZydisISASet set) {
     case ZYDIS_ISA_SET_CET:
     case ZYDIS_ISA_SET_AVX:
     case ZYDIS_ISA_SET_AVX2:
-      return isa::avx2;
-    case ZYDIS_ISA_SET_BMI2:
     case ZYDIS_ISA_SET_FMA:
+      return isa::avx2;
+    case ZYDIS_ISA_SET_AVX_VNNI:
+      return isa::avx2_vnni;
+    case ZYDIS_ISA_SET_BMI2:
     case ZYDIS_ISA_SET_AVX512F_128:
     case ZYDIS_ISA_SET_AVX512F_128N:
     case ZYDIS_ISA_SET_AVX512F_256:
@@ -46,13 +48,30 @@ inline std::optional<isa> lowest_level_with(ZydisISASet set) {
     case ZYDIS_ISA_SET_AVX512DQ_KOP:
     case ZYDIS_ISA_SET_AVX512DQ_SCALAR:
       return isa::avx512;
+    case ZYDIS_ISA_SET_AVX512_VNNI_128:
+    case ZYDIS_ISA_SET_AVX512_VNNI_256:
+    case ZYDIS_ISA_SET_AVX512_VNNI_512:
+      return isa::avx512_vnni;
+    case ZYDIS_ISA_SET_AVX512_BF16_128:
+    case ZYDIS_ISA_SET_AVX512_BF16_256:
+    case ZYDIS_ISA_SET_AVX512_BF16_512:
     case ZYDIS_ISA_SET_AVX512_VBMI_128:
     case ZYDIS_ISA_SET_AVX512_VBMI_256:
     case ZYDIS_ISA_SET_AVX512_VBMI_512:
       return isa::avx512_bf16;
+    case ZYDIS_ISA_SET_AMX_TILE:
+    case ZYDIS_ISA_SET_AMX_INT8:
+    case ZYDIS_ISA_SET_AMX_BF16:
+      return isa::amx;
     default:
       return std::nullopt;
   }
+}
+
+// Each level has all that those below it have, but for AVX-VNNI, which many AVX-512 CPUs lack.
+inline bool permits(isa allowed, isa needed) {
+  if (needed == isa::avx2_vnni) return allowed == needed || allowed == isa::best;
+  return needed <= allowed;
 }
 
 }  // namespace tilepack::simulator

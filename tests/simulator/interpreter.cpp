@@ -6,6 +6,7 @@
 
 #include "tests/simulator/decode.hpp"
 #include "tests/simulator/fault.hpp"
+#include "tests/simulator/instruction_sets.hpp"
 #include "tests/simulator/machine.hpp"
 
 namespace tilepack::simulator {
@@ -80,7 +81,7 @@ std::string interpret(const kernel& code, const argument_registers& arguments, i
       m.next_offset = at->end;
       for (const instruction& next : at->instructions) {
         offset = next.offset;
-        if (next.needs > allowed) throw fault("an instruction outside the allowed set");
+        if (!permits(allowed, next.needs)) throw fault("an instruction outside the allowed set");
         m.needs_vzeroupper |= next.wide;
         next.execute(m, next);
         ++executed;

@@ -36,11 +36,8 @@ class address_space {
   void read(const location& from, void* to);
   void write(const location& to, const void* from);
 
-  void count_masked_access() {
-    if (log_ != nullptr) ++log_->masked_accesses;
-  }
-  void count_streaming_store() {
-    if (log_ != nullptr) ++log_->streaming_stores;
+  void count(std::int64_t observation::*events) {
+    if (log_ != nullptr) ++(log_->*events);
   }
 
  private:

@@ -16,14 +16,26 @@ struct access {
 };
 
 struct observation {
-  // In program order. A masked access gives one entry for each run of enabled elements.
+  // In program order. A masked access gives one entry for each run of enabled elements,
+  // and a tile one for each row.
   std::vector<access> reads, writes;
   std::int64_t kernel_calls = 0, instructions = 0, streaming_stores = 0, masked_accesses = 0;
+  std::int64_t tile_loads = 0, tile_dot_products = 0;
+  std::int64_t tile_configurations = 0;  // runs of ldtilecfg
   // Empty, or why the first kernel to fault was stopped, with the instruction and its offset.
   std::string fault;
 };
 
 // Runs `calls` on this thread; kernels that it enters may use only what `allowed` permits.
 observation observe(isa allowed, const std::function<void()>& calls);
+
+// Whether this thread has a tile configuration that it has not released.
+bool tiles_configured();
+
+// Gives this thread some other valid configuration and junk in its tiles, as another library would.
+void clobber_tiles();
+
+// What `cpu::amx_obstacle()` answers from now on; null restores AMX. `reason` is not copied.
+void set_amx_obstacle(const char* reason);
 
 }  // namespace tilepack::simulator

@@ -2,6 +2,7 @@
 // an AVX2 host checks the code that the 512-bit forms run.
 #include <simde/x86/sse4.1.h>
 
+#include "tests/simulator/fault.hpp"
 #include "tests/simulator/instructions/simde_values.hpp"
 #include "tests/simulator/instructions/table.hpp"
 #include "tests/simulator/instructions/vector_operands.hpp"
@@ -27,6 +28,12 @@ void elementwise(machine& m, const instruction& i) {
 }
 
 template <auto Function>
+void compare(machine& m, const instruction& i) {
+  if (i.operands[0].kind == operand_kind::mask) throw fault(unknown_form);
+  elementwise<Function>(m, i);
+}
+
+template <auto Function>
 void shuffle(machine& m, const instruction& i) {
   apply_to_lanes<Function>(m, i, read_whole(m, i, i.operands[2]));
 }
@@ -49,6 +56,15 @@ constexpr auto rows = std::to_array<table_row>({
     {ZYDIS_MNEMONIC_VPXOR, elementwise<simde_mm_xor_si128>},
     {ZYDIS_MNEMONIC_VPXORD, elementwise<simde_mm_xor_si128>, 4},
     {ZYDIS_MNEMONIC_VPOR, elementwise<simde_mm_or_si128>},
+    {ZYDIS_MNEMONIC_VPAND, elementwise<simde_mm_and_si128>},
+    {ZYDIS_MNEMONIC_VXORPS, elementwise<simde_mm_xor_si128>, 4},
+    {ZYDIS_MNEMONIC_VANDPS, elementwise<simde_mm_and_si128>, 4},
+    {ZYDIS_MNEMONIC_VPMAXSD, elementwise<simde_mm_max_epi32>, 4},
+    {ZYDIS_MNEMONIC_VPMINSD, elementwise<simde_mm_min_epi32>, 4},
+    {ZYDIS_MNEMONIC_VPMULDQ, elementwise<simde_mm_mul_epi32>, 8},
+    {ZYDIS_MNEMONIC_VPCMPEQD, compare<simde_mm_cmpeq_epi32>, 4},
+    {ZYDIS_MNEMONIC_VPACKUSDW, shuffle<simde_mm_packus_epi32>, 2},
+    {ZYDIS_MNEMONIC_VPACKUSWB, shuffle<simde_mm_packus_epi16>, 1},
     {ZYDIS_MNEMONIC_VPUNPCKLBW, shuffle<simde_mm_unpacklo_epi8>, 1},
     {ZYDIS_MNEMONIC_VPUNPCKHBW, shuffle<simde_mm_unpackhi_epi8>, 1},
     {ZYDIS_MNEMONIC_VPUNPCKLWD, shuffle<simde_mm_unpacklo_epi16>, 2},

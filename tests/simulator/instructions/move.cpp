@@ -22,7 +22,7 @@ void move_aligned(machine& m, const instruction& i) {
 
 void move_streaming(machine& m, const instruction& i) {
   move_aligned(m, i);
-  m.memory.count_streaming_store();
+  m.memory.count(&observation::streaming_stores);
   m.needs_sfence = true;
 }
 
@@ -110,6 +110,7 @@ constexpr auto rows = std::to_array<table_row>({
     {ZYDIS_MNEMONIC_VPBROADCASTW, broadcast<2>, 2},
     {ZYDIS_MNEMONIC_VPBROADCASTD, broadcast<4>, 4},
     {ZYDIS_MNEMONIC_VPBROADCASTQ, broadcast<8>, 8},
+    {ZYDIS_MNEMONIC_VBROADCASTSS, broadcast<4>, 4},
     {ZYDIS_MNEMONIC_VBROADCASTI128, broadcast<16>},
     {ZYDIS_MNEMONIC_VBROADCASTI32X4, broadcast<16>, 4},
     {ZYDIS_MNEMONIC_KMOVW, set_mask, 2},

@@ -24,8 +24,14 @@ std::span<const table_row> control_instructions();
 std::span<const table_row> move_instructions();
 std::span<const table_row> in_lane_instructions();
 std::span<const table_row> cross_lane_instructions();
+std::span<const table_row> integer_instructions();
+std::span<const table_row> float_instructions();
+std::span<const table_row> tile_move_instructions();
+std::span<const table_row> tile_dot_instructions();
 
-inline constexpr std::array families{general_instructions, control_instructions, move_instructions,
-                                     in_lane_instructions, cross_lane_instructions};
+inline constexpr std::array families{
+    general_instructions, control_instructions,    move_instructions,
+    in_lane_instructions, cross_lane_instructions, integer_instructions,
+    float_instructions,   tile_move_instructions,  tile_dot_instructions};
 
 }  // namespace tilepack::simulator

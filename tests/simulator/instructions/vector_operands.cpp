@@ -28,7 +28,7 @@ void store(machine& m, const instruction& i, const vector_value& value) {
     m.memory.write(locate(m, i, i.operands[0].bytes), value.data());
     return;
   }
-  m.memory.count_masked_access();
+  m.memory.count(&observation::masked_accesses);
   for_each_run(enabled_elements(m, i), i.element_bytes, [&](std::size_t first, std::size_t bytes) {
     m.memory.write(locate(m, i, bytes, first), &value[first]);
   });
@@ -55,7 +55,7 @@ vector_value read_whole(machine& m, const instruction& i, const operand& from) {
 vector_value read_enabled(machine& m, const instruction& i, const operand& from,
                           std::size_t source_element_bytes) {
   if (from.kind != operand_kind::memory || i.write_mask == 0) return read_whole(m, i, from);
-  m.memory.count_masked_access();
+  m.memory.count(&observation::masked_accesses);
   const std::size_t count = from.bytes / source_element_bytes;
   std::uint64_t needed = enabled_elements(m, i);
   for (std::size_t half = 32; half >= count; half /= 2) {

@@ -1,0 +1,86 @@
+// Arithmetic, comparisons and conversions on f32, done by the host under the thread's MXCSR.
+#include <bit>
+#include <cmath>
+#include <cstdint>
+#include <limits>
+
+#include "tests/simulator/fault.hpp"
+#include "tests/simulator/instructions/bf16.hpp"
+#include "tests/simulator/instructions/elements.hpp"
+#include "tests/simulator/instructions/table.hpp"
+
+namespace tilepack::simulator {
+namespace {
+
+float quiet(float nan) {
+  return std::bit_cast<float>(std::bit_cast<std::uint32_t>(nan) | 1U << 22);
+}
+
+// Of two NaNs the first survives, and the compiler is free to swap the operands.
+float add(float a, float b) { return std::isnan(a) ? quiet(a) : a + b; }
+float multiply(float a, float b) { return std::isnan(a) ? quiet(a) : a * b; }
+
+float add_fused(float sum, float a, float b) { return std::fma(a, b, sum); }
+
+// With a NaN, or two zeros, these give the second.
+float maximum(float a, float b) { return a > b ? a : b; }
+float minimum(float a, float b) { return a < b ? a : b; }
+
+std::uint32_t add_dot_bf16(std::uint32_t sum, std::uint32_t a, std::uint32_t b) {
+  const float with_odd = add_product(flushed(std::bit_cast<float>(sum)), odd_of(a), odd_of(b));
+  return std::bit_cast<std::uint32_t>(add_product(with_odd, even_of(a), even_of(b)));
+}
+
+std::uint32_t unordered(float a, float b) { return std::isunordered(a, b) ? ~0U : 0U; }
+
+void compare(machine& m, const instruction& i) {
+  constexpr std::uint64_t unordered_predicate = 3;
+  if (i.operands[0].kind == operand_kind::mask || i.immediate != unordered_predicate) {
+    throw fault(unknown_form);
+  }
+  each<float, unordered, 1, 2>(m, i);
+}
+
+std::int32_t blend(std::int32_t a, std::int32_t b, std::int32_t selector) {
+  return selector < 0 ? b : a;
+}
+
+// Unlike std::nearbyint, it ignores the thread's rounding mode.
+float nearest_even(float value) {
+  if (std::isnan(value)) return quiet(value);
+  if (std::isinf(value)) return value;
+  return std::copysign(value - std::remainder(value, 1.0F), value);
+}
+
+void round_to_whole(machine& m, const instruction& i) {
+  constexpr std::uint64_t mode_bits = 7;
+  if ((i.immediate & mode_bits) != 0) throw fault(unknown_form);
+  each<float, nearest_even, 1>(m, i);
+}
+
+float from_integer(std::int32_t value) { return static_cast<float>(value); }
+
+std::int32_t truncated(float value) {
+  return std::fabs(value) < 0x1p31F ? static_cast<std::int32_t>(value)
+                                    : std::numeric_limits<std::int32_t>::min();
+}
+
+constexpr auto rows = std::to_array<table_row>({
+    {ZYDIS_MNEMONIC_VADDPS, each<float, add, 1, 2>, 4},
+    {ZYDIS_MNEMONIC_VMULPS, each<float, multiply, 1, 2>, 4},
+    {ZYDIS_MNEMONIC_VMAXPS, each<float, maximum, 1, 2>, 4},
+    {ZYDIS_MNEMONIC_VMINPS, each<float, minimum, 1, 2>, 4},
+    {ZYDIS_MNEMONIC_VFMADD231PS, each<float, add_fused, 0, 1, 2>, 4},
+    {ZYDIS_MNEMONIC_VDPBF16PS, each<std::uint32_t, add_dot_bf16, 0, 1, 2>, 4},
+    {ZYDIS_MNEMONIC_VCMPPS, compare, 4},
+    {ZYDIS_MNEMONIC_VBLENDVPS, each<std::int32_t, blend, 1, 2, 3>},
+    {ZYDIS_MNEMONIC_VROUNDPS, round_to_whole},
+    {ZYDIS_MNEMONIC_VCVTDQ2PS, each<std::int32_t, from_integer, 1>, 4},
+    {ZYDIS_MNEMONIC_VCVTTPS2DQ, each<float, truncated, 1>, 4},
+});
+
+}  // namespace
+
+std::span<const table_row> float_instructions() { return rows; }
+
+}  // namespace tilepack::simulator
