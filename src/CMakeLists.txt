@@ -7,16 +7,25 @@ add_library(tilepack_portable OBJECT
   layout/descriptor.cpp
   layout/descriptor_text.cpp
   layout/geometry.cpp
+  layout/product.cpp
+  layout/product_buffers.cpp
   layout/text.cpp
   layout/validate.cpp
+  reference/multiply.cpp
   reference/pack.cpp
+  plan/gemm_plan.cpp
   plan/loop_nests.cpp
   plan/pack_plan.cpp
   plan/planner.cpp
+  runtime/a_block.cpp
   runtime/address_sanitizer.cpp
+  runtime/gemm.cpp
+  runtime/gemm_driver.cpp
+  runtime/gemm_kernels.cpp
   runtime/kernel_cache.cpp
   runtime/self_check.cpp
   runtime/settings.cpp
+  runtime/tile_multiplier.cpp
   runtime/transform.cpp
   ../jit/emit/avx2_backend.cpp
   ../jit/emit/avx512_backend.cpp
@@ -24,10 +33,14 @@ add_library(tilepack_portable OBJECT
   ../jit/emit/function.cpp
   ../jit/emit/lane_shuffles.cpp
   ../jit/emit/vector_backend.cpp
+  ../jit/gemm/amx_kernels.cpp
+  ../jit/gemm/output_stage.cpp
+  ../jit/gemm/vector_microkernel.cpp
   ../jit/pack/generator.cpp
   ../jit/pack/loop_driver.cpp
   ../jit/pack/tile.cpp)
 add_library(tilepack_host OBJECT
+  cpu/amx.cpp
   cpu/host.cpp
   ../jit/memory/executable_code.cpp)
 
@@ -42,6 +55,8 @@ target_compile_definitions(tilepack_portable PRIVATE Xbyak=tilepack_xbyak XBYAK_
 # A call with a run-time shape stores small structs field by field. Copying them as vectors right
 # after that stalls for longer than a small block takes to pack.
 set_source_files_properties(runtime/transform.cpp PROPERTIES COMPILE_OPTIONS -fno-tree-slp-vectorize)
+# A fused multiply-add would round the output stage unlike the generated one.
+set_source_files_properties(reference/multiply.cpp PROPERTIES COMPILE_OPTIONS -ffp-contract=off)
 target_link_libraries(tilepack_host PRIVATE CpuFeatures::cpu_features)
 
 add_library(tilepack $<TARGET_OBJECTS:tilepack_portable> $<TARGET_OBJECTS:tilepack_host>)

@@ -8,6 +8,8 @@ add_subdirectory(support)
 # Compiled once, and linked twice: with this CPU and with the simulator in its place.
 add_library(kernel_tests OBJECT
   jit/large_matrix_test.cpp
+  jit/multiply_numbers_test.cpp
+  jit/multiply_sweep_test.cpp
   jit/shipped_faults_test.cpp
   jit/sweep_test.cpp
   runtime/cache_test.cpp
@@ -19,6 +21,7 @@ add_executable(native_tests
   jit/code_size_test.cpp
   jit/executable_code_test.cpp
   layout/descriptor_test.cpp
+  layout/product_test.cpp
   layout/sizes_test.cpp
   layout/validate_test.cpp
   reference/pack_test.cpp
@@ -26,6 +29,7 @@ add_executable(native_tests
   runtime/calls_test.cpp)
 add_executable(simulated_tests
   jit/simulated_stores_test.cpp
+  runtime/amx_state_test.cpp
   runtime/self_check_test.cpp)
 
 foreach(machine native simulated)

@@ -2,6 +2,7 @@
 
 #include <tilepack/descriptor.hpp>
 #include <tilepack/export.hpp>
+#include <tilepack/gemm_descriptor.hpp>
 
 namespace tilepack {
 inline namespace v1 {
@@ -10,6 +11,11 @@ namespace reference {
 /// The scalar definition of `transform::execute`: the same bytes, slowly.
 /// Throws `error` if `desc` is invalid or has `at_run_time` fields, or a needed pointer is null.
 TILEPACK_API void pack(const transform_desc& desc, const void* src, void* dst);
+
+/// The scalar definition of `gemm::execute` and `matmul::execute`. It sums floats in double
+/// precision, and needs no scratch. Throws `error` for an invalid call or a null pointer.
+TILEPACK_API void multiply(const gemm_desc& desc, const gemm_args& args);
+TILEPACK_API void multiply(const matmul_desc& desc, const gemm_args& args);
 
 }  // namespace reference
 }  // namespace v1

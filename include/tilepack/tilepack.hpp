@@ -3,6 +3,7 @@
 
 #include <tilepack/descriptor.hpp>
 #include <tilepack/error.hpp>
+#include <tilepack/gemm.hpp>
 #include <tilepack/options.hpp>
 #include <tilepack/reference.hpp>
 #include <tilepack/text.hpp>

@@ -14,15 +14,14 @@ constexpr register_set caller_saved =
 constexpr register_set callee_saved = set_of({reg::RBX, reg::R12, reg::R13, reg::R14, reg::R15});
 constexpr int general_registers = 16;
 
-// Only these have the short VEX encodings, which both back ends use.
 constexpr register_set vex_vectors = 0xFFFF;
 constexpr register_set write_masks = 0xFE;  // k0 means "no mask"
 
 }  // namespace
 
-function::function()
+function::function(vector_file vectors)
     : general_(caller_saved, callee_saved),
-      vectors_(vex_vectors),
+      vectors_(vectors == vector_file::vex ? vex_vectors : ~register_set{0}),
       masks_(write_masks),
       scratch_mask_(masks_.take()) {}
 
@@ -35,6 +34,13 @@ Xbyak::Zmm function::hoisted_vector(const vector_constant& bytes) {
     if (held == bytes) return vector;
   }
   return hoisted_vectors_.emplace_back(bytes, Xbyak::Zmm(vectors_.take_untouched())).second;
+}
+
+Xbyak::Ymm function::hoisted_broadcast(std::uint32_t bits) {
+  for (const auto& [held, vector] : hoisted_broadcasts_) {
+    if (held == bits) return vector;
+  }
+  return hoisted_broadcasts_.emplace_back(bits, Xbyak::Ymm(vectors_.take_untouched())).second;
 }
 
 std::optional<Xbyak::Opmask> function::hoisted_mask(std::uint32_t bits) {
@@ -63,6 +69,12 @@ std::vector<std::uint8_t> function::finish() {
   code_.endbr64();
   for (const Xbyak::Reg64& kept : saved) code_.push(kept);
   for (const auto& [bits, mask] : hoisted_masks_) set_mask(mask, bits);
+  for (const auto& [bits, vector] : hoisted_broadcasts_) {
+    const Xbyak::Xmm lane(vector.getIdx());
+    code_.mov(code_.eax, bits);  // free until the body starts
+    code_.vmovd(lane, code_.eax);
+    code_.vpbroadcastd(vector, lane);
+  }
   std::vector<Xbyak::Label> tables(hoisted_vectors_.size());
   for (std::size_t i = 0; i < tables.size(); ++i) {
     code_.vmovdqu32(hoisted_vectors_[i].second, code_.ptr[code_.rip + tables[i]]);

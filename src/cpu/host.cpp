@@ -7,16 +7,26 @@ namespace tilepack::cpu {
 namespace {
 
 // cpu_features reports a vector extension only if the OS saves its registers.
-isa best_isa(const cpu_features::X86Features& has) {
+isa best_isa(const cpu_features::X86Features& has, bool has_avx_vnni) {
   if (has.avx2 == 0) return isa::reference;
   // Masks are made with bzhi, which every AVX-512 CPU has unless a hypervisor hides it.
   if (has.avx512f == 0 || has.avx512bw == 0 || has.avx512vl == 0 || has.avx512dq == 0 ||
       has.bmi2 == 0) {
-    return isa::avx2;
+    return has_avx_vnni ? isa::avx2_vnni : isa::avx2;
   }
   if (has.avx512vnni == 0) return isa::avx512;
   if (has.avx512_bf16 == 0 || has.avx512vbmi == 0) return isa::avx512_vnni;
-  return isa::avx512_bf16;
+  if (has.amx_tile == 0 || has.amx_bf16 == 0 || has.amx_int8 == 0) return isa::avx512_bf16;
+  return isa::amx;
+}
+
+// cpu_features 0.7 lacks this bit.
+bool read_avx_vnni() {
+  unsigned eax = 0;
+  unsigned ebx = 0;
+  unsigned ecx = 0;
+  unsigned edx = 0;
+  return __get_cpuid_count(7, 1, &eax, &ebx, &ecx, &edx) != 0 && (eax >> 4 & 1) != 0;
 }
 
 // The caches that one core can use. Neither cpu_features (Intel only) nor glibc (which adds up
@@ -45,11 +55,15 @@ void read_caches(unsigned leaf, description& cpu) {
 }
 
 description detect() {
+  const cpu_features::X86Features has = cpu_features::GetX86Info().features;
+  const bool has_avx_vnni = read_avx_vnni();
   // Some virtual machines list no caches. Sizes only steer speed, so typical ones will do.
-  description cpu{.best = best_isa(cpu_features::GetX86Info().features),
+  description cpu{.best = best_isa(has, has_avx_vnni),
                   .level1_bytes = 32 << 10,
                   .level2_bytes = 1 << 20,
-                  .last_level_bytes = 32 << 20};
+                  .last_level_bytes = 32 << 20,
+                  .has_fma = has.fma3 != 0,
+                  .has_avx_vnni = has_avx_vnni};
   constexpr unsigned intel_cache_leaf = 4;
   constexpr unsigned amd_cache_leaf = 0x8000001D;
   read_caches(intel_cache_leaf, cpu);

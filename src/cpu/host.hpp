@@ -11,6 +11,8 @@ struct description {
   std::int64_t level1_bytes = 0;
   std::int64_t level2_bytes = 0;
   std::int64_t last_level_bytes = 0;
+  bool has_fma = false;
+  bool has_avx_vnni = false;  // which some CPUs above that level lack
 };
 
 const description& host() noexcept;

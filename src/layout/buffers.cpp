@@ -6,6 +6,20 @@
 
 namespace tilepack::layout {
 
+namespace {
+
+// It wraps to a huge value when the pointers are the other way round.
+std::uintptr_t distance(const void* from, const void* to) {
+  return reinterpret_cast<std::uintptr_t>(to) - reinterpret_cast<std::uintptr_t>(from);
+}
+
+}  // namespace
+
+bool overlap(const void* first, std::size_t first_bytes, const void* second,
+             std::size_t second_bytes) {
+  return distance(first, second) < first_bytes || distance(second, first) < second_bytes;
+}
+
 void check_pointers(const buffer_sizes& needed, const void* src, const void* dst) {
   if (src == nullptr && needed.source_bytes != 0) {
     refuse(status::invalid_buffer, "src is null, but the source has ", needed.source_bytes,
@@ -28,11 +42,8 @@ void check_buffers(const buffer_sizes& needed, const void* src, std::size_t src_
     refuse(status::invalid_buffer, "dst_bytes is ", dst_bytes, ", but the destination needs ",
            needed.required_bytes, " bytes; see required_bytes()");
   }
-  // Unsigned differences wrap to huge values when the pointers are the other way round.
-  const auto dst_after_src =
-      reinterpret_cast<std::uintptr_t>(dst) - reinterpret_cast<std::uintptr_t>(src);
-  if (dst_after_src < needed.source_bytes || -dst_after_src < needed.required_bytes) {
-    refuse(status::invalid_buffer, "dst is ", static_cast<std::intptr_t>(dst_after_src),
+  if (overlap(src, needed.source_bytes, dst, needed.required_bytes)) {
+    refuse(status::invalid_buffer, "dst is ", static_cast<std::intptr_t>(distance(src, dst)),
            " bytes from src, but the source (", needed.source_bytes,
            " bytes) and the destination (", needed.required_bytes, " bytes) may not overlap");
   }

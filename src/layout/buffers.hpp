@@ -7,6 +7,9 @@
 
 namespace tilepack::layout {
 
+bool overlap(const void* first, std::size_t first_bytes, const void* second,
+             std::size_t second_bytes);
+
 // Refuses a pointer that is null although the call would follow it.
 void check_pointers(const buffer_sizes& needed, const void* src, const void* dst);
 

@@ -41,11 +41,15 @@ isa packing_isa(isa ceiling) {
 
 }  // namespace
 
-settings settings_for(const options& opts) {
+isa ceiling_for(const options& opts) {
   layout::checked_row(layout::isa_levels, opts.max_isa, "options.max_isa");
-  static const settings process{std::min(cpu::host().best, environment_ceiling()),
-                                environment_verifies()};
-  return {packing_isa(std::min(process.target, opts.max_isa)), process.verify || opts.verify};
+  static const isa process_ceiling = std::min(cpu::host().best, environment_ceiling());
+  return std::min(process_ceiling, opts.max_isa);
+}
+
+settings settings_for(const options& opts) {
+  static const bool process_verifies = environment_verifies();
+  return {packing_isa(ceiling_for(opts)), process_verifies || opts.verify};
 }
 
 }  // namespace tilepack::runtime

@@ -15,4 +15,7 @@ struct settings {
 // Throws `error` if an option or a TILEPACK_ variable has a value that means nothing.
 settings settings_for(const options& opts);
 
+// The highest level that the CPU has and both ceilings allow. It throws likewise.
+isa ceiling_for(const options& opts);
+
 }  // namespace tilepack::runtime

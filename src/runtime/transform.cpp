@@ -1,6 +1,3 @@
-#include <cstdio>
-#include <cstdlib>
-#include <exception>
 
 #include <tilepack/transform.hpp>
 
@@ -9,27 +6,18 @@
 #include "src/reference/pack.hpp"
 #include "src/runtime/address_sanitizer.hpp"
 #include "src/runtime/kernel_cache.hpp"
+#include "src/runtime/or_abort.hpp"
 
 namespace tilepack {
 inline namespace v1 {
 namespace {
 
 using runtime::entry_of;
+using runtime::or_abort;
 using runtime::prepared_transform;
 
 const prepared_transform& prepared(const void* state) {
   return *static_cast<const prepared_transform*>(state);
-}
-
-// For the calls that cannot throw, and must not go on.
-template <class Call>
-auto or_abort(Call call) noexcept {
-  try {
-    return call();
-  } catch (const std::exception& refusal) {
-    static_cast<void>(std::fprintf(stderr, "tilepack: %s\n", refusal.what()));
-    std::abort();
-  }
 }
 
 layout::buffer_sizes fixed_sizes(const transform_desc& desc) {

@@ -1,5 +1,11 @@
 # Checks one call. It needs no test framework, so fuzzers use it too.
-add_library(pack_checks OBJECT check_pack.cpp footprint.cpp pack_case.cpp random_case.cpp)
+add_library(pack_checks OBJECT
+  check_pack.cpp
+  check_product.cpp
+  footprint.cpp
+  pack_case.cpp
+  product_case.cpp
+  random_case.cpp)
 target_link_libraries(pack_checks PUBLIC tilepack_portable)
 
 # Each is all that a test program links to run kernels: on this CPU, or in the simulator.

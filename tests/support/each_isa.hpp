@@ -43,10 +43,11 @@ inline std::vector<isa> packing_isas() {
 }
 
 // NOLINTBEGIN(bugprone-macro-parentheses, readability-identifier-naming): it names a suite
-#define TILEPACK_EACH_ISA(suite)                                                         \
-  using suite = ::tilepack::test::each_isa;                                              \
-  INSTANTIATE_TEST_SUITE_P(, suite, testing::ValuesIn(::tilepack::test::packing_isas()), \
-                           testing::PrintToStringParamName())
+#define TILEPACK_SUITE_OVER(suite, fixture, levels) \
+  using suite = fixture;                            \
+  INSTANTIATE_TEST_SUITE_P(, suite, testing::ValuesIn(levels), testing::PrintToStringParamName())
+#define TILEPACK_EACH_ISA(suite) \
+  TILEPACK_SUITE_OVER(suite, ::tilepack::test::each_isa, ::tilepack::test::packing_isas())
 // NOLINTEND(bugprone-macro-parentheses, readability-identifier-naming)
 
 // A sweep takes one case in this many: all with `./dev test --full`, few under a sanitizer.

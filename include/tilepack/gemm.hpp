@@ -1,0 +1,77 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <tilepack/descriptor.hpp>
+#include <tilepack/export.hpp>
+#include <tilepack/gemm_descriptor.hpp>
+#include <tilepack/options.hpp>
+#include <utility>
+
+namespace tilepack {
+inline namespace v1 {
+
+/// What `gemm` and `matmul` have in common. Both are immutable, cheap to copy, and usable from any
+/// number of threads at once. A call touches no byte outside the elements of A, B and C, the zero
+/// rows that complete B's last group, the stage's operands and the scratch.
+class TILEPACK_API multiplication {
+ public:
+  // Moving copies, so that no object is ever without its kernels.
+  multiplication(const multiplication&) = default;
+  multiplication& operator=(const multiplication&) = default;
+  ~multiplication() = default;
+
+  /// Enough for any call, whatever its shape, range and batch.
+  std::size_t scratch_bytes() const noexcept;
+
+  /// Each buffer's last byte plus one, for the whole product of `args.shape`. Throws `error` if
+  /// the shape is invalid or missing.
+  gemm_sizes sizes(const gemm_args& args = {}) const;
+
+  /// The level whose multiply instructions run. f32 needs none above `avx512`, for example.
+  isa selected_isa() const noexcept;
+
+  /// The whole product, with no lock, allocation or system call. The buffers are trusted. It aborts
+  /// with a message if the descriptor needs a shape or operands.
+  void execute(const void* a, const void* b, void* c, void* scratch) const noexcept;
+
+  /// The general form. It aborts with a message for an invalid shape or range, or a null pointer.
+  void execute(const gemm_args& args) const noexcept;
+
+  /// The checked twin: throws `error` for those, with nothing written. It also refuses a buffer
+  /// that `available` shows to be short, a C or scratch that overlaps another buffer, and a shift
+  /// out of range.
+  void execute(const gemm_args& args, const gemm_sizes& available) const;
+
+ protected:
+  explicit multiplication(std::shared_ptr<const void> state) : state_(std::move(state)) {}
+
+ private:
+  std::shared_ptr<const void> state_;
+};
+
+/// Multiplies by a B that is already packed.
+class TILEPACK_API gemm : public multiplication {
+ public:
+  /// Validates `desc`, then generates its kernels or finds them. Throws `error`.
+  explicit gemm(const gemm_desc& desc, const options& opts = {});
+
+  /// The layout that this CPU multiplies fastest. Any CPU can use it.
+  static packed_layout preferred_layout(data_type a, data_type b, const options& opts = {});
+};
+
+/// Multiplies by a plain B: packs a cache-sized block, multiplies, and goes on.
+class TILEPACK_API matmul : public multiplication {
+ public:
+  explicit matmul(const matmul_desc& desc, const options& opts = {});
+};
+
+/// Null if multiplications may use AMX, or else why not. The first call, like the first
+/// multiplication that wants AMX, asks the operating system for permission.
+TILEPACK_API const char* why_no_amx() noexcept;
+
+/// Releases the calling thread's AMX tiles after calls with `keep_tiles`. Harmless at any time.
+TILEPACK_API void release_tiles() noexcept;
+
+}  // namespace v1
+}  // namespace tilepack

@@ -1,0 +1,127 @@
+// The values that describe a multiplication and one call of it.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <limits>
+#include <tilepack/descriptor.hpp>
+
+namespace tilepack {
+inline namespace v1 {
+
+/// How many values an operand of the output stage has: 0, 1 or N.
+enum class granularity { none, per_tensor, per_column };
+
+/// An `s32` bias is added before scaling, an `f32` one after it. Either has N values.
+enum class bias_type { none, s32, f32 };
+
+/// Which steps turn a sum into an element of C. They run in this order; their operands come with
+/// each call. The first two, an `s32` bias and `fixed_point` need 8-bit inputs.
+struct output_stage {
+  bool a_zero_point = false;
+  granularity b_zero_points = granularity::none;
+  bias_type bias = bias_type::none;
+  granularity fixed_point = granularity::none;  ///< gemmlowp's multiplier and shift, or:
+  granularity scales = granularity::none;       ///< a multiplication in f32.
+  bool clamp = false;
+};
+
+/// C[M x N] = or += A[M x K] * B, with B packed. A and C are row-major.
+/// `m`, `n`, `k`, `lda`, `ldc`, `b.ld` and `b.panel_stride` may be `at_run_time`.
+struct gemm_desc {
+  dim m = 0;
+  dim n = 0;
+  dim k = 0;
+  data_type a_type{};
+  packed_layout b;  ///< Its panel width is a multiple of 16, or covers N.
+  data_type c_type{};
+  dim lda = automatic;
+  dim ldc = automatic;
+  bool accumulate = false;  ///< Adds the old C, after scaling and before clamping.
+  output_stage output{};
+};
+
+/// The same with a plain B.
+struct matmul_desc {
+  dim m = 0;
+  dim n = 0;
+  dim k = 0;
+  data_type a_type{};
+  source_layout b;
+  data_type c_type{};
+  dim lda = automatic;
+  dim ldc = automatic;
+  bool accumulate = false;
+  output_stage output{};
+};
+
+/// One call's values for the fields that are `at_run_time`, as in `run_time_shape`.
+struct gemm_shape {
+  dim m = automatic;
+  dim n = automatic;
+  dim k = automatic;
+  dim lda = automatic;
+  dim ldb = automatic;  ///< For `b.ld`.
+  dim ldc = automatic;
+  dim panel_stride = automatic;
+};
+
+/// Rows [`m_begin`, `m_end`) of columns [`n_begin`, `n_end`) of C. An automatic end is C's.
+struct gemm_range {
+  dim m_begin = 0;
+  dim m_end = automatic;
+  dim n_begin = 0;
+  dim n_end = automatic;
+};
+
+/// One term of a batch. Every term has the descriptor's shape and layouts.
+struct gemm_term {
+  const void* a = nullptr;
+  const void* b = nullptr;
+};
+
+/// The operands of the output stage. Only those of the steps that it names are looked at. Arrays
+/// start at column 0, whatever the range.
+struct output_operands {
+  std::int32_t a_zero_point = 0;
+  const std::int32_t* column_sums = nullptr;  ///< With `a_zero_point`: B's N sums, over all terms.
+  const std::int32_t* b_zero_points = nullptr;
+  const void* bias = nullptr;
+  const std::int32_t* multipliers = nullptr;  ///< With `fixed_point`: fractions of 2^31.
+  const std::int32_t* shifts = nullptr;       ///< With `fixed_point`: to the right, 0 to 31.
+  const float* scales = nullptr;
+  std::int32_t c_zero_point = 0;  ///< From -128 to 255. Added to an s8 or u8 result, then clamped.
+  double clamp_min = -std::numeric_limits<double>::infinity();
+  double clamp_max = std::numeric_limits<double>::infinity();
+};
+
+/// Everything that one call can be given. Matrices start at element (0, 0), whatever the range.
+struct gemm_args {
+  const void* a = nullptr;
+  const void* b = nullptr;
+  void* c = nullptr;
+  void* scratch = nullptr;  ///< Needs no alignment, and belongs to one call at a time.
+  gemm_shape shape{};
+  gemm_range range{};
+  const gemm_term* batch = nullptr;  ///< With a `batch_size`, C is the sum of these terms,
+  dim batch_size = automatic;        ///< and `a` and `b` are not looked at.
+  output_operands output{};
+  bool keep_tiles = false;  ///< Leaves AMX configured for the next call; see `release_tiles`.
+};
+
+/// The bytes of each buffer of a call. `a_bytes` and `b_bytes` are those of each term.
+struct gemm_sizes {
+  std::size_t a_bytes = 0;
+  std::size_t b_bytes = 0;
+  std::size_t c_bytes = 0;
+  std::size_t scratch_bytes = 0;
+  std::size_t column_sums_bytes = 0;
+  std::size_t b_zero_points_bytes = 0;
+  std::size_t bias_bytes = 0;
+  std::size_t multipliers_bytes = 0;
+  std::size_t shifts_bytes = 0;
+  std::size_t scales_bytes = 0;
+};
+
+}  // namespace v1
+}  // namespace tilepack

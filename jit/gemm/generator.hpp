@@ -1,0 +1,29 @@
+// The kernels of a multiplication, as position-independent machine code.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "src/plan/gemm_calls.hpp"
+
+namespace tilepack::jit {
+
+// Like a packing kernel, each takes its argument block third.
+using gemm_kernel = void (*)(const void*, void*, const void* call) noexcept;
+
+// Takes a `plan::tile_call`. Without masks, every strip has all its columns.
+std::vector<std::uint8_t> generate_vector_microkernel(const plan::microkernel_family& family,
+                                                      int rows, int strips);
+
+// Takes a `plan::tile_call`, and the rows, columns and depth from the tile configuration.
+std::vector<std::uint8_t> generate_amx_microkernel(const plan::microkernel_family& family,
+                                                   int row_halves, int strips);
+
+// Takes a `plan::tile_config`, and loads it unless the thread already has it.
+std::vector<std::uint8_t> generate_tile_configure();
+std::vector<std::uint8_t> generate_tile_release();
+
+// Takes a `plan::output_call`.
+std::vector<std::uint8_t> generate_output_stage(const layout::valid_product& valid);
+
+}  // namespace tilepack::jit

@@ -1,0 +1,238 @@
+#include "src/layout/product.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <cstdint>
+#include <limits>
+#include <string>
+#include <tilepack/text.hpp>
+
+#include "src/layout/measure.hpp"
+#include "src/layout/names.hpp"
+
+namespace tilepack::layout {
+namespace {
+
+constexpr dim panel_multiple = 16;
+
+constexpr std::array<name_row<granularity>, 3> granularities{{
+    {granularity::none, "none"},
+    {granularity::per_tensor, "per_tensor"},
+    {granularity::per_column, "per_column"},
+}};
+constexpr std::array<name_row<bias_type>, 3> bias_types{
+    {{bias_type::none, "none"}, {bias_type::s32, "s32"}, {bias_type::f32, "f32"}}};
+
+bool is_byte(data_type type) { return type == data_type::s8 || type == data_type::u8; }
+
+// B keeps the rules of a transform, but its fields have other names here.
+template <class Check>
+auto in_terms_of_b(Check check) {
+  try {
+    return check();
+  } catch (const error& refusal) {
+    std::string message = refusal.what();
+    for (const auto& [old_name, new_name] : {std::pair<std::string_view, const char*>{"src.", "b."},
+                                             {"dst.", "b."},
+                                             {"src_ld", "ldb"},
+                                             {"dst_ld", "ldb"}}) {
+      for (std::size_t at = 0; (at = message.find(old_name)) != std::string::npos;) {
+        message.replace(at, old_name.size(), new_name);
+      }
+    }
+    throw error(refusal.status(), message);
+  }
+}
+
+void check_output(const valid_product& valid) {
+  const output_stage& stage = valid.output;
+  checked_row(granularities, stage.b_zero_points, "output.b_zero_points");
+  checked_row(granularities, stage.fixed_point, "output.fixed_point");
+  checked_row(granularities, stage.scales, "output.scales");
+  checked_row(bias_types, stage.bias, "output.bias");
+  const auto needs_integers = [&](bool used, const char* field) {
+    if (!used || valid.is_integer()) return;
+    refuse(status::invalid_argument, field, ", but a_type is ", to_string(valid.a_type).c_str(),
+           "; that needs 8-bit inputs");
+  };
+  needs_integers(stage.a_zero_point, "output.a_zero_point is set");
+  needs_integers(stage.b_zero_points != granularity::none, "output.b_zero_points is set");
+  needs_integers(stage.fixed_point != granularity::none, "output.fixed_point is set");
+  needs_integers(stage.bias == bias_type::s32, "output.bias is s32");
+  needs_integers(valid.c_type == data_type::s32, "c_type is s32");
+
+  if (!valid.c_is_float() && valid.c_type != data_type::s32 && !is_byte(valid.c_type)) {
+    refuse(status::unsupported, "c_type is ", to_string(valid.c_type).c_str(),
+           ", but must be f32, bf16, s32, s8 or u8");
+  }
+  if (stage.fixed_point != granularity::none && valid.goes_through_f32()) {
+    refuse(status::invalid_argument, "output.fixed_point is set, but it stays in integers; use no ",
+           "scales, no f32 bias, and a c_type of s32, s8 or u8");
+  }
+  if (valid.c_type == data_type::s32 && valid.goes_through_f32()) {
+    refuse(status::invalid_argument, "c_type is s32, but scales and an f32 bias give fractions; ",
+           "use f32, bf16, s8 or u8");
+  }
+  if (valid.accumulate && is_byte(valid.c_type)) {
+    refuse(status::unsupported, "accumulate is set, but c_type is ",
+           to_string(valid.c_type).c_str(), "; accumulate in s32, f32 or bf16");
+  }
+}
+
+void check_rows(dim rows, dim row_length, dim ld, dim element_bytes, const char* field) {
+  if (rows == 0 || row_length == 0) return;
+  if (ld < row_length && (rows > 1 || ld < 0)) {
+    refuse(status::invalid_argument, field, " is ", ld, ", but a row has ", row_length,
+           " elements; use ", row_length, " or more, or leave it automatic");
+  }
+  rules::overflow_watch size;
+  size.multiply(size.add(size.multiply(rows - 1, ld), row_length), element_bytes);
+  if (size.overflowed()) {
+    refuse(status::too_large, "m is ", rows, " and ", field, " is ", ld,
+           ", but a matrix must be smaller than 2^63 bytes");
+  }
+}
+
+template <class Desc>
+valid_product validate_with(const Desc& desc, const transform_desc& b, bool b_is_plain) {
+  check_input_types(desc.a_type, b.src.type);
+  const valid_product valid{desc.m,      desc.lda,
+                            desc.ldc,    desc.a_type,
+                            desc.c_type, desc.accumulate,
+                            desc.output, in_terms_of_b([&] { return validate(b); }),
+                            b_is_plain,  checked_row(data_types, desc.c_type, "c_type").bits / 8};
+  check_output(valid);
+  if (desc.m < 0 && desc.m != at_run_time) {
+    refuse(status::invalid_argument, "m is ", desc.m, ", but must be 0 or more, or at_run_time");
+  }
+  // What fails for the smallest product that a call could name fails for all of them.
+  const auto smallest = [](dim extent) { return extent == at_run_time ? 1 : automatic; };
+  gemm_args call;
+  call.shape = {smallest(desc.m), smallest(desc.n), smallest(desc.k)};
+  valid_product probe = valid;
+  if (b.dst.ld == at_run_time) probe.b.desc.dst.panel_stride = automatic;
+  measure(probe, call);
+  return valid;
+}
+
+void check_range(dim begin, dim& end, dim extent, const char* axis) {
+  if (end == automatic) end = extent;
+  if (begin >= 0 && begin <= end && end <= extent) return;
+  refuse(status::invalid_argument, "range.", axis, "_begin is ", begin, " and range.", axis,
+         "_end is ", end, ", but they must be in order, from 0 to ", axis, ", which is ", extent);
+}
+
+}  // namespace
+
+bool valid_product::has_output_stage() const {
+  return c_type != (is_integer() ? data_type::s32 : data_type::f32) || output.a_zero_point ||
+         output.b_zero_points != granularity::none || output.bias != bias_type::none ||
+         output.fixed_point != granularity::none || output.scales != granularity::none ||
+         output.clamp;
+}
+
+void check_input_types(data_type a, data_type b) {
+  const std::string_view a_name = checked_row(data_types, a, "a_type").name;
+  const std::string_view b_name = checked_row(data_types, b, "b.type").name;
+  if (is_byte(a) ? is_byte(b) : a == b && (a == data_type::f32 || a == data_type::bf16)) return;
+  refuse(status::unsupported, "a_type is ", a_name, " and b.type is ", b_name,
+         ", but they must be both f32, both bf16, or each s8 or u8");
+}
+
+valid_product validate(const gemm_desc& desc) {
+  return validate_with(desc, {desc.k, desc.n, {desc.b.type}, desc.b}, false);
+}
+
+valid_product validate(const matmul_desc& desc) {
+  return validate_with(desc, {desc.k, desc.n, desc.b, {desc.b.type}}, true);
+}
+
+product measure(const valid_product& valid, const gemm_args& args) {
+  const gemm_shape& shape = args.shape;
+  rules::check_agrees(valid.m, shape.m, "m", "m");
+  rules::check_agrees(valid.lda, shape.lda, "lda", "lda");
+  rules::check_agrees(valid.ldc, shape.ldc, "ldc", "ldc");
+  run_time_shape b_shape{.k = shape.k, .n = shape.n, .panel_stride = shape.panel_stride};
+  (valid.b_is_plain ? b_shape.src_ld : b_shape.dst_ld) = shape.ldb;
+  const geometry b = in_terms_of_b([&] { return measure_call(valid.b, b_shape); });
+  product whole{rules::extent(valid.m, shape.m, "m"),
+                rules::stride(valid.lda, shape.lda, b.k),
+                rules::stride(valid.ldc, shape.ldc, b.n),
+                b,
+                args.range,
+                args.batch_size == automatic ? 1 : args.batch_size};
+
+  if (b.panel_width < b.n && b.panel_width % panel_multiple != 0) {
+    refuse(status::unsupported, "b.panel_width is ", b.panel_width, ", but must be a multiple of ",
+           panel_multiple, " or cover n, which is ", b.n);
+  }
+  check_rows(whole.m, b.k, whole.lda, b.element_bytes, "lda");
+  check_rows(whole.m, b.n, whole.ldc, valid.c_element_bytes, "ldc");
+  // With K = 0 or M = 0 no matrix bounds N, but the stage's arrays have 4 bytes a column.
+  if (b.n > std::numeric_limits<dim>::max() / group_bytes) {
+    refuse(status::too_large, "n is ", b.n, ", but must be below 2^61");
+  }
+  check_range(whole.range.m_begin, whole.range.m_end, whole.m, "m");
+  check_range(whole.range.n_begin, whole.range.n_end, b.n, "n");
+  if (whole.terms < 0) {
+    refuse(status::invalid_argument, "batch_size is ", whole.terms,
+           ", but must be 0 or more, or automatic");
+  }
+  // A stride that is never taken could overflow in bytes.
+  if (whole.m == 1) whole.lda = whole.ldc = 0;
+  return whole;
+}
+
+gemm_sizes sizes_of(const valid_product& valid, const product& shape) {
+  gemm_sizes sizes;
+  const geometry& b = shape.b;
+  if (shape.m == 0 || b.n == 0) return sizes;
+  const auto rows_bytes = [&](dim ld, dim row_length, dim element_bytes) {
+    return static_cast<std::size_t>(((shape.m - 1) * ld + row_length) * element_bytes);
+  };
+  sizes.c_bytes = rows_bytes(shape.ldc, b.n, valid.c_element_bytes);
+  if (b.k != 0 && shape.terms != 0) {
+    const buffer_sizes b_sizes = sizes_of(b, whole(b));
+    sizes.a_bytes = rows_bytes(shape.lda, b.k, b.element_bytes);
+    sizes.b_bytes = valid.b_is_plain ? b_sizes.source_bytes : b_sizes.required_bytes;
+  }
+
+  const auto operand_bytes = [&](granularity count) -> std::size_t {
+    if (count == granularity::none) return 0;
+    return sizeof(std::int32_t) *
+           static_cast<std::size_t>(count == granularity::per_column ? b.n : 1);
+  };
+  const auto columns_if = [](bool used) {
+    return used ? granularity::per_column : granularity::none;
+  };
+  sizes.column_sums_bytes = operand_bytes(columns_if(valid.output.a_zero_point));
+  sizes.b_zero_points_bytes = operand_bytes(valid.output.b_zero_points);
+  sizes.bias_bytes = operand_bytes(columns_if(valid.output.bias != bias_type::none));
+  sizes.multipliers_bytes = sizes.shifts_bytes = operand_bytes(valid.output.fixed_point);
+  sizes.scales_bytes = operand_bytes(valid.output.scales);
+  return sizes;
+}
+
+output_bounds bounds_of(const valid_product& valid, const output_operands& operands) {
+  constexpr double infinity = std::numeric_limits<double>::infinity();
+  output_bounds asked{-infinity, infinity};
+  if (valid.output.clamp) asked = {operands.clamp_min, operands.clamp_max};
+  if (!(asked.least <= asked.most)) {
+    refuse(status::invalid_argument, "output.clamp_min is ", std::to_string(asked.least).c_str(),
+           " and output.clamp_max is ", std::to_string(asked.most).c_str(),
+           ", but they must be numbers in order");
+  }
+  if (valid.c_is_float()) return asked;
+  if (is_byte(valid.c_type) && (operands.c_zero_point < -128 || operands.c_zero_point > 255)) {
+    refuse(status::invalid_argument, "output.c_zero_point is ", operands.c_zero_point,
+           ", but must be from -128 to 255");
+  }
+  const double values = std::ldexp(1.0, static_cast<int>(8 * valid.c_element_bytes));
+  const double least = valid.c_type == data_type::u8 ? 0 : -values / 2;
+  const auto within_type = [&](double bound) {
+    return std::clamp(bound, least, least + values - 1);
+  };
+  return {within_type(std::ceil(asked.least)), within_type(std::floor(asked.most))};
+}
+
+}  // namespace tilepack::layout

@@ -1,0 +1,67 @@
+// The argument blocks of the generated multiply kernels. Generated code reads these fields.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+
+#include "src/plan/gemm_plan.hpp"
+
+namespace tilepack::plan {
+
+// A run of K. A step is one group, or for AMX one tile's depth.
+struct k_run {
+  dim steps;
+  const std::byte* a;
+  dim a_line_bytes;
+  std::array<const std::byte*, most_strips> b;
+  dim b_line_bytes;
+};
+
+// One tile of 32-bit sums over the body of a block of K, and then its zero-padded tail.
+struct tile_call {
+  std::array<k_run, 2> runs;
+  std::byte* sums;
+  dim sums_line_bytes;
+  dim accumulates;                  // if not 0, the sums start from what is there
+  dim last_strip_mask;              // AVX-512: a bit for each of its columns
+  const std::int32_t* row_offsets;  // added to each row, if the family flips B
+  std::uintptr_t prefetch;          // of later B; it may be any address
+  dim prefetch_step_bytes;
+};
+
+// The operand of ldtilecfg.
+struct alignas(64) tile_config {
+  std::uint8_t palette = 1;
+  std::array<std::uint8_t, 15> reserved{};
+  std::array<std::uint16_t, 16> row_bytes{};
+  std::array<std::uint8_t, 16> rows{};
+};
+
+// The roles of the eight tiles: 2 x 2 of sums, and the two halves of A and of B that feed them.
+constexpr int sums_tile(int row_half, int strip) { return 2 * row_half + strip; }
+constexpr int a_tile(int row_half) { return 4 + row_half; }
+constexpr int b_tile(int strip) { return 6 + strip; }
+
+// A block of sums on its way to C. Arrays start at the block's first row or column.
+struct output_call {
+  dim rows;
+  dim columns;
+  const std::byte* sums;
+  dim sums_line_bytes;
+  std::byte* c;
+  dim c_line_bytes;
+  const std::int32_t* row_sums;  // of A less its zero point
+  const void* column_sums;
+  const void* b_zero_points;
+  const void* bias;
+  const void* multipliers;
+  const void* shifts;
+  const void* scales;
+  std::int32_t a_zero_point;
+  std::int32_t c_zero_point;
+  std::uint32_t least_bits;  // a float for a float C; else an integer, less `c_zero_point`
+  std::uint32_t most_bits;
+};
+
+}  // namespace tilepack::plan

@@ -1,0 +1,117 @@
+#include "src/plan/gemm_plan.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "src/layout/data_types.hpp"
+
+namespace tilepack::plan {
+namespace {
+
+// Six rows of two ymm or four zmm vectors leave registers for B, A and one product.
+constexpr dim vector_tile_rows = 6;
+
+// More rows than this gain nothing: B's cost is by then spread thinly enough.
+constexpr dim most_block_rows = 288;
+
+// AMX multiplies 16 groups in a step, and every block of K but the last is whole steps.
+constexpr dim block_groups_multiple = 16;
+
+dim round_up(dim value, dim multiple) { return (value + multiple - 1) / multiple * multiple; }
+
+// A fixed extent needs no block larger than itself.
+dim fitted(dim block, dim extent, dim multiple) {
+  if (extent == at_run_time || extent >= block) return block;
+  return round_up(std::max<dim>(extent, 1), multiple);
+}
+
+// A strip of B takes half of the L1 cache. AMX is fed from L2 anyway, and stores its sums less
+// often with a deeper block.
+dim block_groups_for(isa target, const cpu::description& cpu) {
+  const dim groups = cpu.level1_bytes / line_bytes / (target == isa::amx ? 1 : 2);
+  return std::max(groups - groups % block_groups_multiple, block_groups_multiple);
+}
+
+dot_method method_for(data_type a_type, isa target) {
+  if (a_type == data_type::f32) return dot_method::fma;
+  if (target == isa::amx) return dot_method::tiles;
+  return target == isa::avx2 || target == isa::avx512 ? dot_method::widened : dot_method::vector;
+}
+
+scratch_layout lay_out_scratch(const gemm_plan& plan, const layout::valid_product& valid) {
+  dim end = 0;
+  const auto take = [&](dim bytes) {
+    return std::exchange(end, end + round_up(bytes, line_bytes));
+  };
+  const dim row_values_bytes = plan.block_rows * layout::group_bytes;
+  scratch_layout scratch{};
+  scratch.a_copy = take(plan.block_rows * plan.a_copy_line_bytes);
+  scratch.a_tail = take(plan.block_rows * line_bytes);
+  scratch.b_tail = take(std::max(plan.block_groups, 2 * amx_tile_rows) * line_bytes);
+  scratch.b_packed =
+      take(valid.b_is_plain ? plan.block_groups * plan.packed_columns * layout::group_bytes : 0);
+  scratch.c_edge = take(vector_tile_rows * line_bytes);
+  scratch.row_sums = take(row_values_bytes);
+  scratch.row_offsets = take(row_values_bytes);
+  scratch.sums =
+      take(valid.has_output_stage() ? row_values_bytes * (plan.stage_columns + strip_columns) : 0);
+  scratch.total_bytes = end + line_bytes - 1;
+  return scratch;
+}
+
+}  // namespace
+
+isa multiply_isa(data_type a_type, isa ceiling, const cpu::description& cpu) {
+  if (ceiling < isa::avx2 || !cpu.has_fma) return isa::reference;
+  const isa plain = ceiling >= isa::avx512 ? isa::avx512 : isa::avx2;
+  if (a_type == data_type::f32) return plain;
+  if (ceiling >= isa::amx) return isa::amx;
+  if (a_type == data_type::bf16) return ceiling >= isa::avx512_bf16 ? isa::avx512_bf16 : plain;
+  if (ceiling >= isa::avx512_vnni) return isa::avx512_vnni;
+  return ceiling == isa::avx2_vnni && cpu.has_avx_vnni ? isa::avx2_vnni : plain;
+}
+
+microkernel_family family_for(data_type a_type, data_type b_type, isa target,
+                              const cpu::description& cpu) {
+  const dot_method method = method_for(a_type, target);
+  if (method == dot_method::tiles) return {target, a_type, b_type, method, 2 * amx_tile_rows, 2, 0};
+  return {target,
+          a_type,
+          b_type,
+          method,
+          vector_tile_rows,
+          target >= isa::avx512 ? most_strips : 1,
+          method == dot_method::widened ? block_groups_for(target, cpu) * layout::group_bytes : 0};
+}
+
+gemm_plan plan_gemm(const layout::valid_product& valid, isa target, const cpu::description& cpu) {
+  gemm_plan plan{};
+  plan.family = family_for(valid.a_type, valid.b_type(), target, cpu);
+  const dim tile_rows = plan.family.tile_rows;
+  const dim tile_columns = plan.family.tile_strips * strip_columns;
+  const dim k = valid.b.desc.k;
+  plan.block_groups = fitted(block_groups_for(target, cpu),
+                             k == at_run_time ? k : (k + (valid.b.k_group - 1)) / valid.b.k_group,
+                             block_groups_multiple);
+  // The extra line keeps the rows of a tile out of each other's cache sets.
+  plan.a_copy_line_bytes =
+      plan.family.odd_plane_bytes + plan.block_groups * layout::group_bytes + line_bytes;
+
+  const dim rows = std::min(cpu.level2_bytes * 5 / 8 / plan.a_copy_line_bytes, most_block_rows);
+  plan.block_rows = fitted(std::max(rows - rows % tile_rows, tile_rows), valid.m, tile_rows);
+  // A's block is prepared again for each block of sums, so those are wide.
+  plan.stage_columns =
+      fitted(round_up(cpu.level2_bytes / 1024, tile_columns), valid.b.desc.n, tile_columns);
+  // A row-major B is read in runs of several lines; a transposed one is contiguous down a tile.
+  const bool rows_are_lines = valid.b.desc.src.order == source_order::k_by_n;
+  plan.packed_columns = rows_are_lines ? 2 * most_strips * strip_columns : tile_columns;
+  plan.scratch = lay_out_scratch(plan, valid);
+  return plan;
+}
+
+bool copy_pays(dim a_line_bytes, dim columns) {
+  // Long rows each take a page, and often share cache sets. A few tiles' use repays the copy.
+  return a_line_bytes >= 1024 && columns >= 256;
+}
+
+}  // namespace tilepack::plan

@@ -1,0 +1,82 @@
+// How a multiplication is blocked, and what its microkernels do, as plain data.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <tilepack/options.hpp>
+
+#include "src/cpu/host.hpp"
+#include "src/layout/product.hpp"
+
+namespace tilepack::plan {
+
+// B is walked in strips of this many columns: one cache line of each row of groups.
+inline constexpr dim strip_columns = 16;
+inline constexpr dim line_bytes = 64;
+inline constexpr dim most_strips = 4;
+inline constexpr dim amx_tile_rows = 16;
+
+enum class dot_method {
+  fma,      // f32
+  widened,  // the even and then the odd elements of each group, at twice their width
+  vector,   // vdpbf16ps or vpdpbusd
+  tiles,    // AMX
+};
+
+// What decides a set of microkernels. Many descriptors share each.
+struct microkernel_family {
+  isa target;
+  data_type a_type;
+  data_type b_type;
+  dot_method method;
+  dim tile_rows;        // the most that one call computes
+  dim tile_strips;      // likewise
+  dim odd_plane_bytes;  // from the even elements of a widened row of A to the odd ones
+
+  bool is_integer() const { return a_type == data_type::s8 || a_type == data_type::u8; }
+  bool has_masks() const { return target >= isa::avx512; }
+
+  // vpdpbusd needs one signed and one unsigned input. With equal signs it gets B's sign bit
+  // flipped, which moves B by 128, and each row's sum of A makes up for that.
+  bool flips_b() const { return method == dot_method::vector && is_integer() && a_type == b_type; }
+
+  // One microkernel serves this many row counts: AMX takes them from its configuration.
+  dim rows_per_kernel() const { return method == dot_method::tiles ? amx_tile_rows : 1; }
+
+  bool operator==(const microkernel_family&) const = default;
+};
+
+// Offsets from the scratch's first whole cache line.
+struct scratch_layout {
+  dim a_copy;
+  dim a_tail;
+  dim b_tail;
+  dim b_packed;
+  dim c_edge;
+  dim row_sums;
+  dim row_offsets;
+  dim sums;
+  dim total_bytes;
+};
+
+struct gemm_plan {
+  microkernel_family family;
+  dim block_rows;      // of A, which stay in the L2 cache
+  dim block_groups;    // of K, so that a strip of B stays in the L1 cache
+  dim stage_columns;   // whose sums wait in the scratch for the output stage
+  dim packed_columns;  // of a plain B that are packed at a time
+  dim a_copy_line_bytes;
+  scratch_layout scratch;
+};
+
+// `ceiling` is a level that the CPU has and may use.
+isa multiply_isa(data_type a_type, isa ceiling, const cpu::description& cpu);
+microkernel_family family_for(data_type a_type, data_type b_type, isa target,
+                              const cpu::description& cpu);
+gemm_plan plan_gemm(const layout::valid_product& valid, isa target, const cpu::description& cpu);
+
+// Whether a block of A is worth copying although the kernels could read it in place.
+bool copy_pays(dim a_line_bytes, dim columns);
+
+}  // namespace tilepack::plan

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "src/layout/product.hpp"
+
+namespace tilepack {
+inline namespace v1 {
+namespace reference {
+
+// `multiply` for a call that is known to be valid.
+void multiply_range(const layout::valid_product& valid, const layout::product& shape,
+                    const gemm_args& args);
+
+}  // namespace reference
+}  // namespace v1
+}  // namespace tilepack

@@ -1,0 +1,87 @@
+#include <tilepack/gemm.hpp>
+
+#include "src/cpu/amx.hpp"
+#include "src/layout/product_buffers.hpp"
+#include "src/reference/multiply.hpp"
+#include "src/runtime/gemm_driver.hpp"
+#include "src/runtime/or_abort.hpp"
+
+namespace tilepack {
+inline namespace v1 {
+namespace {
+
+using runtime::prepared_product;
+
+const prepared_product& prepared(const std::shared_ptr<const void>& state) {
+  return *static_cast<const prepared_product*>(state.get());
+}
+
+template <class Desc>
+std::shared_ptr<const void> make_state(const Desc& desc, const options& opts) {
+  return std::make_shared<prepared_product>(runtime::prepare(layout::validate(desc), opts));
+}
+
+gemm_sizes needed_bytes(const prepared_product& self, const layout::product& shape) {
+  gemm_sizes needed = layout::sizes_of(self.valid, shape);
+  if (needed.c_bytes != 0) {
+    needed.scratch_bytes = static_cast<std::size_t>(self.plan.scratch.total_bytes);
+  }
+  return needed;
+}
+
+template <class Check>
+void multiply(const prepared_product& self, const gemm_args& args, Check check_buffers) {
+  const layout::product shape = layout::measure(self.valid, args);
+  check_buffers(needed_bytes(self, shape));
+  const layout::output_bounds bounds = layout::bounds_of(self.valid, args.output);
+  if (shape.empty()) return;
+  if (self.target == isa::reference) return reference::multiply_range(self.valid, shape, args);
+  runtime::run_product(self, shape, bounds, args);
+}
+
+}  // namespace
+
+std::size_t multiplication::scratch_bytes() const noexcept {
+  return static_cast<std::size_t>(prepared(state_).plan.scratch.total_bytes);
+}
+
+gemm_sizes multiplication::sizes(const gemm_args& args) const {
+  return needed_bytes(prepared(state_), layout::measure(prepared(state_).valid, args));
+}
+
+isa multiplication::selected_isa() const noexcept { return prepared(state_).target; }
+
+void multiplication::execute(const void* a, const void* b, void* c, void* scratch) const noexcept {
+  execute({a, b, c, scratch});
+}
+
+void multiplication::execute(const gemm_args& args) const noexcept {
+  runtime::or_abort([&] {
+    multiply(prepared(state_), args,
+             [&](const gemm_sizes& needed) { layout::check_pointers(args, needed); });
+  });
+}
+
+void multiplication::execute(const gemm_args& args, const gemm_sizes& available) const {
+  multiply(prepared(state_), args,
+           [&](const gemm_sizes& needed) { layout::check_buffers(args, needed, available); });
+}
+
+gemm::gemm(const gemm_desc& desc, const options& opts) : multiplication(make_state(desc, opts)) {}
+
+packed_layout gemm::preferred_layout(data_type a, data_type b, const options& opts) {
+  layout::check_input_types(a, b);
+  const plan::microkernel_family family =
+      plan::family_for(a, b, runtime::multiply_isa(a, opts), cpu::host());
+  return {.type = b, .panel_width = family.tile_strips * plan::strip_columns};
+}
+
+matmul::matmul(const matmul_desc& desc, const options& opts)
+    : multiplication(make_state(desc, opts)) {}
+
+const char* why_no_amx() noexcept { return cpu::amx_obstacle(); }
+
+void release_tiles() noexcept { runtime::release_thread_tiles(); }
+
+}  // namespace v1
+}  // namespace tilepack

@@ -1,0 +1,47 @@
+// Finds or generates the kernels of a multiplication. They depend on types and stages but not on
+// shapes, so there are few, and they are never dropped.
+#pragma once
+
+#include <optional>
+#include <tilepack/transform.hpp>
+#include <vector>
+
+#include "jit/gemm/generator.hpp"
+#include "jit/memory/executable_code.hpp"
+#include "src/plan/gemm_plan.hpp"
+
+namespace tilepack::runtime {
+
+inline void call_kernel(const jit::executable_code& kernel, const void* call) {
+  reinterpret_cast<jit::gemm_kernel>(const_cast<void*>(kernel.get()))(nullptr, nullptr, call);
+}
+
+struct microkernels {
+  plan::microkernel_family family;
+  std::vector<jit::executable_code> by_shape;
+  jit::executable_code configure_tiles;  // AMX only
+
+  const jit::executable_code& for_tile(dim rows, dim strips) const {
+    return by_shape[static_cast<std::size_t>(
+        (rows - 1) / family.rows_per_kernel() * family.tile_strips + strips - 1)];
+  }
+};
+
+struct prepared_product {
+  layout::valid_product valid;
+  isa target = isa::reference;
+  plan::gemm_plan plan{};  // this and the rest are unset for isa::reference
+  const microkernels* kernels = nullptr;
+  jit::executable_code output_stage{};
+  std::optional<transform> b_packer{};  // for a plain B: any block of it, into the scratch
+};
+
+// The level that multiplies these inputs. It asks for AMX only if it would use it.
+isa multiply_isa(data_type a_type, const options& opts);
+
+prepared_product prepare(const layout::valid_product& valid, const options& opts);
+
+// Does nothing until AMX kernels exist.
+void release_thread_tiles() noexcept;
+
+}  // namespace tilepack::runtime

@@ -1,0 +1,167 @@
+#include "src/runtime/tile_multiplier.hpp"
+
+#include <algorithm>
+#include <cstring>
+#include <utility>
+
+#include "src/layout/data_types.hpp"
+
+namespace tilepack::runtime {
+namespace {
+
+using layout::group_bytes;
+using plan::line_bytes;
+using plan::strip_columns;
+
+dim steps_over(dim extent, dim step) { return (extent + step - 1) / step; }
+
+void copy_lines(std::byte* to, dim to_line_bytes, const std::byte* from, dim from_line_bytes,
+                dim lines, dim bytes) {
+  for (dim line = 0; line < lines; ++line) {
+    std::memcpy(to + line * to_line_bytes, from + line * from_line_bytes,
+                static_cast<std::size_t>(bytes));
+  }
+}
+
+// Part of a strip of B, completed with zeros to `padded_lines` whole lines.
+void copy_strip(std::byte* to, const std::byte* from, dim from_line_bytes, dim lines, dim columns,
+                dim padded_lines) {
+  std::memset(to, 0, static_cast<std::size_t>(padded_lines * line_bytes));
+  copy_lines(to, line_bytes, from, from_line_bytes, lines, columns * group_bytes);
+}
+
+const std::byte* address_of(const b_block& b, dim column) {
+  const layout::geometry& m = b.matrix;
+  const dim panel = layout::divide(column, m.panel_width);
+  const dim offset = panel * m.panel_stride + b.row * m.panel_ld(panel) +
+                     (column - panel * m.panel_width) * m.k_group;
+  return b.elements + offset * m.element_bytes;
+}
+
+}  // namespace
+
+k_split tile_multiplier::split(dim bytes) const {
+  const dim whole_groups_bytes = steps_over(bytes, group_bytes) * group_bytes;
+  const dim step_bytes = uses_tiles() ? std::min(whole_groups_bytes, line_bytes) : group_bytes;
+  return {bytes, step_bytes, bytes / step_bytes, bytes % step_bytes};
+}
+
+// Only a tile's last strip may be short, and all its strips share one line stride.
+dim tile_multiplier::tile_columns(const b_block& b, dim column) const {
+  const layout::geometry& m = b.matrix;
+  const dim into_strip = column % strip_columns;
+  dim end = column - into_strip + (into_strip == 0 ? plan_.family.tile_strips : 1) * strip_columns;
+  const dim last_panel_begin = m.whole_panels * m.panel_width;
+  if (m.tail == column_tail::narrowed && column < last_panel_begin) {
+    end = std::min(end, last_panel_begin);
+  }
+  return std::min(end, b.end) - column;
+}
+
+void tile_multiplier::aim_at_b(plan::tile_call& call, const k_split& k, const b_block& b,
+                               dim column, dim columns) const {
+  plan::k_run& body = call.runs[0];
+  plan::k_run& tail = call.runs[1];
+  const dim b_line_bytes =
+      b.matrix.panel_ld(layout::divide(column, b.matrix.panel_width)) * group_bytes;
+  const dim step_lines = k.step_bytes / group_bytes;
+  const dim body_lines = k.steps * step_lines;
+  const dim tail_lines = steps_over(k.tail_bytes, group_bytes);
+  // Without masks a kernel reads whole strips; an AMX step reads all its lines.
+  const bool copies_all = !plan_.family.has_masks() && columns < strip_columns;
+  const bool copies_tail = tail_lines != 0 && tail_lines < step_lines;
+  body.b_line_bytes = copies_all ? line_bytes : b_line_bytes;
+  tail.b_line_bytes = copies_tail ? line_bytes : body.b_line_bytes;
+
+  std::byte* copy = scratch_ + plan_.scratch.b_tail;
+  for (std::size_t strip = 0; columns > 0; ++strip) {
+    body.b[strip] = address_of(b, column);
+    if (copies_all) {
+      const dim lines = body_lines + tail_lines;
+      copy_strip(copy, body.b[strip], b_line_bytes, lines, columns, lines);
+      body.b[strip] = copy;
+    }
+    if (tail_lines != 0) tail.b[strip] = body.b[strip] + body_lines * body.b_line_bytes;
+    if (copies_tail) {
+      copy_strip(copy, tail.b[strip], b_line_bytes, tail_lines, std::min(columns, strip_columns),
+                 step_lines);
+      tail.b[strip] = copy;
+      copy += step_lines * line_bytes;
+    }
+    call.last_strip_mask = (1 << std::min(columns, strip_columns)) - 1;
+    column += strip_columns;
+    columns -= strip_columns;
+  }
+}
+
+void tile_multiplier::multiply(const a_block& a, dim rows, const k_split& k, const b_block& b,
+                               const sums_block& sums) {
+  const dim tile_rows = plan_.family.tile_rows;
+  const auto* row_offsets = reinterpret_cast<std::int32_t*>(scratch_ + plan_.scratch.row_offsets);
+  plan::tile_call call;  // not zeroed first: compilers do that with a slow `rep stos`
+  call.runs[0].steps = k.steps;
+  call.runs[0].a_line_bytes = a.body.line_bytes;
+  call.runs[1].steps = k.tail_bytes != 0 ? 1 : 0;
+  call.runs[1].a_line_bytes = a.tail.line_bytes;
+  call.accumulates = sums.accumulates ? 1 : 0;
+
+  for (dim column = b.begin, columns = 0; column < b.end; column += columns) {
+    columns = tile_columns(b, column);
+    aim_at_b(call, k, b, column, columns);
+    // The tiles of rows share out the prefetching of the next columns, four steps to a request.
+    const dim next = column + columns < b.end ? column + columns : column;
+    const dim share_bytes =
+        k.steps * std::min(call.runs[0].b_line_bytes, plan_.family.tile_strips * line_bytes) /
+        steps_over(rows, tile_rows);
+    call.prefetch = reinterpret_cast<std::uintptr_t>(address_of(b, next));
+    call.prefetch_step_bytes =
+        std::min(share_bytes / std::max<dim>(k.steps / 4, 1) + 1, line_bytes);
+
+    for (dim row = 0; row < rows; row += tile_rows) {
+      call.runs[0].a = a.body.first + row * a.body.line_bytes;
+      call.runs[1].a = a.tail.first + row * a.tail.line_bytes;
+      call.sums = sums.first + row * sums.line_bytes + (column - b.begin) * group_bytes;
+      call.sums_line_bytes = sums.line_bytes;
+      call.row_offsets = row_offsets + row;
+      run_tile(call, std::min(tile_rows, rows - row), columns, k);
+      call.prefetch += static_cast<std::uintptr_t>(call.prefetch_step_bytes * (k.steps / 4));
+    }
+  }
+}
+
+void tile_multiplier::run_tile(plan::tile_call& call, dim rows, dim columns, const k_split& k) {
+  if (uses_tiles()) configure_tiles(rows, columns, k.step_bytes);
+  const jit::executable_code& kernel = kernels_.for_tile(rows, steps_over(columns, strip_columns));
+  if (plan_.family.has_masks() || columns == strip_columns) return call_kernel(kernel, &call);
+
+  // Without masks, a short strip's sums pass through the scratch.
+  std::byte* edge = scratch_ + plan_.scratch.c_edge;
+  std::byte* sums = std::exchange(call.sums, edge);
+  const dim sums_line_bytes = std::exchange(call.sums_line_bytes, line_bytes);
+  if (call.accumulates != 0) copy_strip(edge, sums, sums_line_bytes, rows, columns, rows);
+  call_kernel(kernel, &call);
+  copy_lines(sums, sums_line_bytes, edge, line_bytes, rows, columns * group_bytes);
+}
+
+void tile_multiplier::configure_tiles(dim rows, dim columns, dim depth_bytes) {
+  const std::array<dim, 3> shape{rows, columns, depth_bytes};
+  if (std::exchange(configured_, shape) == shape) return;
+  plan::tile_config config;
+  const auto set = [&](int tile, dim tile_rows, dim row_bytes) {
+    config.rows.at(static_cast<std::size_t>(tile)) = static_cast<std::uint8_t>(tile_rows);
+    config.row_bytes.at(static_cast<std::size_t>(tile)) = static_cast<std::uint16_t>(row_bytes);
+  };
+  for (int half = 0; half * plan::amx_tile_rows < rows; ++half) {
+    const dim half_rows = std::min(rows - half * plan::amx_tile_rows, plan::amx_tile_rows);
+    set(plan::a_tile(half), half_rows, depth_bytes);
+    for (int strip = 0; strip * strip_columns < columns; ++strip) {
+      const dim strip_bytes =
+          std::min(columns - strip * strip_columns, strip_columns) * group_bytes;
+      set(plan::b_tile(strip), depth_bytes / group_bytes, strip_bytes);
+      set(plan::sums_tile(half, strip), half_rows, strip_bytes);
+    }
+  }
+  call_kernel(kernels_.configure_tiles, &config);
+}
+
+}  // namespace tilepack::runtime

@@ -1,0 +1,55 @@
+// The two innermost loops of a multiplication: tiles of columns, and of rows, over one block of K.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+
+#include "src/runtime/a_block.hpp"
+#include "src/runtime/gemm_kernels.hpp"
+
+namespace tilepack::runtime {
+
+// Columns [begin, end) of a packed matrix, from a row on.
+struct b_block {
+  const layout::geometry& matrix;
+  const std::byte* elements;
+  dim row;
+  dim begin;
+  dim end;
+};
+
+// Where the 32-bit sums of a block's first row and column go.
+struct sums_block {
+  std::byte* first;
+  dim line_bytes;
+  bool accumulates;
+};
+
+// Lives for one call.
+class tile_multiplier {
+ public:
+  tile_multiplier(const prepared_product& prepared, std::byte* scratch)
+      : plan_(prepared.plan), kernels_(*prepared.kernels), scratch_(scratch) {}
+
+  // How the kernels walk `bytes` of a row of A.
+  k_split split(dim bytes) const;
+
+  void multiply(const a_block& a, dim rows, const k_split& k, const b_block& b,
+                const sums_block& sums);
+
+ private:
+  bool uses_tiles() const { return plan_.family.method == plan::dot_method::tiles; }
+  dim tile_columns(const b_block& b, dim column) const;
+  void aim_at_b(plan::tile_call& call, const k_split& k, const b_block& b, dim column,
+                dim columns) const;
+  void run_tile(plan::tile_call& call, dim rows, dim columns, const k_split& k);
+  void configure_tiles(dim rows, dim columns, dim depth_bytes);
+
+  const plan::gemm_plan& plan_;
+  const microkernels& kernels_;
+  std::byte* scratch_;
+  std::array<dim, 3> configured_{};  // the last tile shape of this call
+};
+
+}  // namespace tilepack::runtime

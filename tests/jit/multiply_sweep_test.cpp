@@ -1,0 +1,66 @@
+// Multiplications against the reference and guard pages, over many shapes.
+#include <cstdint>
+#include <utility>
+
+#include "tests/support/check_product.hpp"
+#include "tests/support/each_multiply_isa.hpp"
+
+namespace tilepack::test {
+namespace {
+
+constexpr std::array<std::pair<data_type, data_type>, 6> input_types{{
+    {data_type::f32, data_type::f32},
+    {data_type::bf16, data_type::bf16},
+    {data_type::u8, data_type::s8},
+    {data_type::u8, data_type::u8},
+    {data_type::s8, data_type::s8},
+    {data_type::s8, data_type::u8},
+}};
+
+void run_random_products(int cases_in_full, dim largest_extent, isa ceiling) {
+  for (int seed = 0; seed < cases_in_full; seed += sampling_interval()) {
+    case_source random(static_cast<std::uint64_t>(seed));
+    ASSERT_EQ(first_fault(any_product(random, largest_extent), ceiling), "") << "seed " << seed;
+  }
+}
+
+TILEPACK_EACH_MULTIPLY_ISA(MultiplySweep);
+
+TEST_P(MultiplySweep, EveryTailOfEachExtent) {
+  case_source random(1);
+  for (const auto& [a, b] : input_types) {
+    for (dim extent = 0; extent <= 135; ++extent) {
+      if (!random.one_in(sampling_interval())) continue;
+      for (const gemm_desc& desc :
+           {plain_product(extent, 17, 5, a, b), plain_product(7, extent, 5, a, b),
+            plain_product(7, 17, extent, a, b)}) {
+        ASSERT_EQ(first_fault(product_case{desc}, GetParam()), "");
+      }
+    }
+  }
+}
+
+TEST_P(MultiplySweep, RandomSmallProducts) { run_random_products(4800, 36, GetParam()); }
+TEST_P(MultiplySweep, RandomLargerProducts) { run_random_products(480, 150, GetParam()); }
+
+// Wide enough for A to be copied, and deep and tall enough for several blocks on a real CPU.
+TEST_P(MultiplySweep, SeveralBlocksOfEachExtent) {
+  if (GetParam() == isa::reference) GTEST_SKIP() << "the reference has no blocks";
+  const dim m = is_simulated() ? 7 : 300;
+  for (const auto& [a, b] : input_types) {
+    if (sampling_interval() > 1 && a != b) continue;
+    const dim k = is_simulated() ? 70 : 3100 / (element_bits(a) / 8);
+    product_case wide{plain_product(7, 270, k, a, b)};
+    wide.desc.lda = 3100;
+    wide.desc.b.panel_width = 32;
+    ASSERT_EQ(first_fault(wide, GetParam()), "");
+    product_case tall{plain_product(m, 2100, 2, a, b)};
+    tall.desc.output.clamp = true;
+    if (sampling_interval() == 1) {
+      ASSERT_EQ(first_fault(tall, GetParam()), "");
+    }
+  }
+}
+
+}  // namespace
+}  // namespace tilepack::test

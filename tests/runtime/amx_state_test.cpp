@@ -1,0 +1,87 @@
+// The thread's tiles, as the simulator sees them.
+#include <gmock/gmock.h>
+
+#include <cstdint>
+#include <vector>
+
+#include "src/cpu/amx.hpp"
+#include "tests/simulator/observe.hpp"
+#include "tests/support/product_case.hpp"
+
+namespace tilepack::test {
+namespace {
+
+// Every element of A and B is 1, so every one of C is K.
+class AmxState : public testing::Test {
+ protected:
+  void TearDown() override {
+    simulator::set_amx_obstacle(nullptr);
+    release_tiles();
+  }
+
+  static simulator::observation multiply(dim m, dim n, dim k, bool keep_tiles = false) {
+    const gemm product(plain_product(m, n, k, data_type::u8, data_type::s8));
+    EXPECT_EQ(product.selected_isa(), isa::amx);
+    const gemm_sizes sizes = product.sizes();
+    const std::vector<char> ones(sizes.a_bytes + sizes.b_bytes, 1);
+    std::vector<char> scratch(sizes.scratch_bytes);
+    std::vector<std::int32_t> c(sizes.c_bytes / 4);
+    gemm_args args{ones.data(), ones.data(), c.data(), scratch.data()};
+    args.keep_tiles = keep_tiles;
+    simulator::observation seen = simulator::observe(isa::amx, [&] { product.execute(args); });
+    EXPECT_EQ(seen.fault, "");
+    EXPECT_THAT(c, testing::Each(k));
+    return seen;
+  }
+};
+
+TEST_F(AmxState, TheMainLoopLoadsOneTileForEachDotProduct) {
+  const simulator::observation seen = multiply(64, 64, 64);
+  EXPECT_EQ(seen.tile_dot_products, 16);
+  EXPECT_EQ(seen.tile_loads, 16);
+  EXPECT_EQ(seen.tile_configurations, 1);
+}
+
+TEST_F(AmxState, AnOddKCostsNoMoreTileWorkThanTheNextWholeOne) {
+  const simulator::observation whole = multiply(32, 32, 64);
+  const simulator::observation odd = multiply(32, 32, 63);
+  EXPECT_EQ(odd.tile_dot_products, whole.tile_dot_products);
+  EXPECT_EQ(odd.tile_loads, whole.tile_loads);
+  EXPECT_EQ(odd.tile_configurations, 1);
+}
+
+TEST_F(AmxState, TilesAreReleasedUnlessTheCallKeepsThem) {
+  multiply(16, 16, 64);
+  EXPECT_FALSE(simulator::tiles_configured());
+  EXPECT_EQ(multiply(16, 16, 64, true).tile_configurations, 1);
+  EXPECT_EQ(multiply(16, 16, 64, true).tile_configurations, 0);
+  EXPECT_TRUE(simulator::tiles_configured());
+  release_tiles();
+  EXPECT_FALSE(simulator::tiles_configured());
+}
+
+TEST_F(AmxState, SurvivesAnotherLibraryBetweenCalls) {
+  multiply(20, 20, 40, true);
+  simulator::clobber_tiles();
+  EXPECT_EQ(multiply(20, 20, 40, true).tile_configurations, 1);
+  release_tiles();
+  EXPECT_EQ(multiply(20, 20, 40, true).tile_configurations, 1);
+}
+
+TEST_F(AmxState, FallsBackToTheNextLevelAndSaysWhy) {
+  EXPECT_EQ(why_no_amx(), nullptr);
+  simulator::set_amx_obstacle("no room on the signal stack");
+  EXPECT_STREQ(why_no_amx(), "no room on the signal stack");
+  EXPECT_EQ(gemm(plain_product(4, 4, 4, data_type::bf16, data_type::bf16)).selected_isa(),
+            isa::avx512_bf16);
+  EXPECT_EQ(gemm(plain_product(4, 4, 4, data_type::u8, data_type::s8)).selected_isa(),
+            isa::avx512_vnni);
+}
+
+TEST(AmxPalette, MustHoldTheKernelsTiles) {
+  EXPECT_EQ(cpu::palette_obstacle({8, 16, 64}), nullptr);
+  EXPECT_THAT(cpu::palette_obstacle({}), testing::HasSubstr("no palette"));
+}
+
+}  // namespace
+}  // namespace tilepack::test

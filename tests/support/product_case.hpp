@@ -1,0 +1,39 @@
+// One multiplication to test, and seeded random ones.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <ostream>
+#include <tilepack/tilepack.hpp>
+
+#include "tests/support/random_case.hpp"
+
+namespace tilepack::test {
+
+struct product_case {
+  gemm_desc desc;                                       // every field is fixed
+  std::optional<source_layout> plain_b = std::nullopt;  // makes it a matmul
+  bool deferred = false;                                // extents and strides go with the call
+  gemm_range range{};
+  dim batch_size = automatic;
+  std::uint64_t data_seed = 1;
+
+  // B as a transform's source if it is plain, or else as its destination.
+  transform_desc b_desc() const {
+    return {desc.k, desc.n, plain_b.value_or(source_layout{desc.b.type}), desc.b};
+  }
+};
+
+std::ostream& operator<<(std::ostream& out, const product_case& call);
+
+// One dense panel of B, a C that holds the sums as they are, and no output stage.
+inline gemm_desc plain_product(dim m, dim n, dim k, data_type a, data_type b) {
+  return {m, n, k, a, {b}, element_bits(a) == 8 ? data_type::s32 : data_type::f32};
+}
+
+product_case any_product(case_source& random, dim largest_extent);
+
+// What `selected_isa()` must be for these inputs under `ceiling`, on a CPU that has that level.
+isa expected_isa(data_type a_type, isa ceiling);
+
+}  // namespace tilepack::test
