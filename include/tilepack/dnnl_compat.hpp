@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <memory>
+#include <new>
 #include <oneapi/dnnl/dnnl_ukernel.hpp>
 #include <string>
 #include <tilepack/tilepack.hpp>
@@ -114,6 +115,8 @@ class transform {
       packer_ = std::make_shared<const tilepack::transform>(detail::with_blocks(desc, fill), opts);
     } catch (const error& cause) {
       if (!allow_empty) throw detail::refusal(cause);
+    } catch (const std::bad_alloc&) {
+      if (!allow_empty) throw dnnl::error(dnnl_out_of_memory, "not enough memory for a kernel");
     }
   }
 

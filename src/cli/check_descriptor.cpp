@@ -24,6 +24,14 @@ std::size_t within_limit(std::size_t bytes, const char* buffer) {
        most_buffer_bytes);
 }
 
+const transform_desc& with_every_value(const transform_desc& desc) {
+  for (const dim field : {desc.k, desc.n, desc.src.ld, desc.dst.ld, desc.dst.panel_stride}) {
+    if (field != at_run_time) continue;
+    fail("the descriptor has a field at_run_time; give a number, which is also tried at run time");
+  }
+  return desc;
+}
+
 std::pair<transform_desc, run_time_shape> with_shape_deferred(transform_desc desc) {
   run_time_shape shape{desc.k, desc.n, desc.src.ld, desc.dst.ld, desc.dst.panel_stride};
   desc.k = desc.n = desc.src.ld = desc.dst.ld = desc.dst.panel_stride = at_run_time;
@@ -33,7 +41,7 @@ std::pair<transform_desc, run_time_shape> with_shape_deferred(transform_desc des
 }  // namespace
 
 descriptor_check::descriptor_check(const transform_desc& desc)
-    : desc_(desc),
+    : desc_(with_every_value(desc)),
       source_bytes_(within_limit(transform::source_bytes(desc), "source")),
       required_bytes_(within_limit(transform::required_bytes(desc), "destination")),
       source_pages_((source_bytes_ / page_bytes + 2) * page_bytes),

@@ -49,7 +49,9 @@ int element_bits(data_type type) {
 }
 
 packed_layout resolve(const transform_desc& desc) {
-  const layout::valid_desc valid = layout::validate(desc);
+  layout::valid_desc valid = layout::validate(desc);
+  // Whether panels overlap depends on `ld`, so only a call that gives one can tell.
+  if (desc.dst.ld == at_run_time) valid.desc.dst.panel_stride = automatic;
   // Zero stands in for an unknown extent; what follows from it is not taken over.
   const layout::geometry matrix = layout::measure(valid, {.k = 0, .n = 0});
   packed_layout dst = desc.dst;

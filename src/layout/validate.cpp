@@ -70,7 +70,8 @@ void check_panel_width(const transform_desc& desc) {
 // What fails for the smallest matrix that a call could name fails for all of them.
 void check_smallest_shape(valid_desc smallest) {
   transform_desc& desc = smallest.desc;
-  if (desc.dst.ld == at_run_time) desc.dst.panel_stride = automatic;
+  // Whether panels overlap depends on `ld`.
+  if (desc.dst.ld == at_run_time && desc.dst.panel_stride >= 0) desc.dst.panel_stride = automatic;
   measure(smallest, {.k = 1, .n = 1});
 }
 

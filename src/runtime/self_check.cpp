@@ -1,11 +1,13 @@
 #include "src/runtime/self_check.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <limits>
 #include <random>
 #include <tilepack/text.hpp>
+#include <utility>
 #include <vector>
 
 #include "src/layout/refuse.hpp"
@@ -19,7 +21,7 @@ constexpr std::size_t margin_bytes = 256;
 constexpr std::uint8_t stale = 0xA5;
 
 template <class Pack>
-void compare_with_reference(const transform_desc& desc, isa target, Pack pack) {
+void compare_with_reference(const transform_desc& desc, isa target, const char* how, Pack pack) {
   const layout::geometry matrix = layout::fixed_geometry(desc);
   const layout::buffer_sizes sizes = layout::sizes_of(matrix, layout::whole(matrix));
   std::vector<std::uint8_t> src(sizes.source_bytes + margin_bytes);
@@ -39,13 +41,14 @@ void compare_with_reference(const transform_desc& desc, isa target, Pack pack) {
   layout::refuse(status::wrong_kernel, "the ", to_string(target).c_str(),
                  " kernel differs from the reference at byte ",
                  wrong - actual.begin() - static_cast<std::ptrdiff_t>(start), " for '",
-                 to_string(desc).c_str(), "'; lower options.max_isa, and please report this");
+                 to_string(desc).c_str(), "'", how,
+                 "; lower options.max_isa, and please report this");
 }
 
 }  // namespace
 
 void check_specialised_kernel(const prepared_transform& prepared) {
-  compare_with_reference(prepared.valid.desc, prepared.chosen.target,
+  compare_with_reference(prepared.valid.desc, prepared.chosen.target, "",
                          [&](const layout::geometry& /*matrix*/, const void* src, void* dst) {
                            entry_of(prepared.specialised_code)(src, dst, nullptr);
                          });
@@ -56,7 +59,12 @@ void check_general_kernel(const prepared_transform& prepared) {
   const dim usual = prepared.general.usual_columns;
   const source_layout src{prepared.valid.desc.src.type, prepared.valid.desc.src.order};
   prepared_transform probe = prepared;
-  for (const plan::size_classes forced : {plan::size_classes{never, never}, {0, never}, {0, 0}}) {
+  const std::array<std::pair<plan::size_classes, const char*>, 3> routes{{
+      {{never, never}, " with its shape at run time"},
+      {{0, never}, " on the blocked route, which only larger matrices take"},
+      {{0, 0}, " on the streamed route, which only larger matrices take"},
+  }};
+  for (const auto& [forced, how] : routes) {
     probe.size_classes = forced;
     // 63 columns and 76 rows hold every half of a tile; the rows after them begin a group.
     for (const dim width : {usual != 0 ? usual : 80, dim{63}}) {
@@ -65,7 +73,7 @@ void check_general_kernel(const prepared_transform& prepared) {
                                 .panel_width = width,
                                 .k_align = 32,
                                 .tail = column_tail::zero_filled};
-        compare_with_reference({k, 2 * width + 1, src, dst}, prepared.chosen.target,
+        compare_with_reference({k, 2 * width + 1, src, dst}, prepared.chosen.target, how,
                                [&](const layout::geometry& matrix, const void* from, void* to) {
                                  run_general_kernel(probe, matrix, layout::whole(matrix), from, to);
                                });

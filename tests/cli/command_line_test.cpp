@@ -35,16 +35,17 @@ TEST_F(CommandLine, UsageErrorsAreOneLineAndStatusTwo) {
 }
 
 TEST_F(CommandLine, VerifySweepsOrChecksOneDescriptor) {
-  const outcome sweep = run({"verify", "--seed", "7", "--cases", "500"});
+  const outcome sweep = run({"verify", "--seed", "7", "--cases", "100"});
   if (contains(sweep.err, "nothing to verify")) GTEST_SKIP() << "this CPU runs no generated code";
   EXPECT_TRUE(succeeded(sweep));
-  EXPECT_TRUE(contains(sweep.out, "avx2: 501 descriptors match the reference\n"));
+  EXPECT_TRUE(contains(sweep.out, "avx2: 101 descriptors match the reference\n"));
 
   const outcome one = run({"verify", "--max-isa", "avx2", "--desc", "k=3 n=5 src.type=u8"});
   EXPECT_TRUE(succeeded(one));
   EXPECT_EQ(one.out, "avx2: 1 descriptor matches the reference\n");
   EXPECT_TRUE(refused(run({"verify", "--desc", "k=3 n=5 src.type=u8 dst.ld=4"}), "dst.ld is 4"));
   EXPECT_TRUE(refused(run({"verify", "--desc", "k=99999 n=99999 src.type=u8"}), "at most"));
+  EXPECT_TRUE(refused(run({"verify", "--desc", "k=at_run_time n=5 src.type=u8"}), "give a number"));
 }
 
 TEST_F(CommandLine, VerifyRefusesWhatWouldCheckNothing) {

@@ -89,6 +89,12 @@ TEST(Resolve, LeavesWhatDependsOnTheCall) {
   EXPECT_EQ(resolve(desc), (packed_layout{data_type::bf16, 2, 16, at_run_time, automatic, 2}));
 }
 
+TEST(Resolve, KeepsAPanelStrideThatOnlyARunTimeLdCanJudge) {
+  transform_desc desc = plain_desc(4, 32, data_type::f32);
+  desc.dst = {data_type::f32, automatic, 16, at_run_time, 16};
+  EXPECT_EQ(resolve(desc), (packed_layout{data_type::f32, 1, 16, at_run_time, 16, 1}));
+}
+
 TEST(WithShape, FixesTheRunTimeFields) {
   transform_desc open = plain_desc(at_run_time, 8);
   open.src.ld = open.dst.ld = at_run_time;

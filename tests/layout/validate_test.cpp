@@ -118,6 +118,8 @@ TEST(Validation, RefusesSizesThatWrap) {
 
 TEST(Validation, RefusesEarlyWhatNoRunTimeShapeCouldMend) {
   EXPECT_THAT(verdict([](auto& d) { d.k = at_run_time, d.dst.ld = 3; }), StartsWith("dst.ld is 3"));
+  EXPECT_THAT(verdict([](auto& d) { d.dst.ld = at_run_time, d.dst.panel_stride = -5; }),
+              StartsWith("dst.panel_stride is -5"));
   EXPECT_THAT(refusal([] { transform::required_bytes(plain_desc(4, at_run_time)); }),
               StartsWith("n is at_run_time, but this call takes no shape"));
 }

@@ -29,6 +29,23 @@ bool loads_whole_vectors(data_type type) {
   return element_bits(type) == 16 && dnnl::get_effective_cpu_isa() == dnnl::cpu_isa::avx2_vnni_2;
 }
 
+// oneDNN's levels are sets of bits.
+bool onednn_has(dnnl::cpu_isa level) {
+  const auto bits = static_cast<unsigned>(level);
+  return (static_cast<unsigned>(dnnl::get_effective_cpu_isa()) & bits) == bits;
+}
+
+// A refusal of these is a failure, so that the tests cannot all turn into skips.
+bool must_multiply(data_type type) {
+  return type == data_type::f32 || (type == data_type::s8 && onednn_has(dnnl::cpu_isa::avx2)) ||
+         (type == data_type::bf16 && onednn_has(dnnl::cpu_isa::avx512_core_bf16));
+}
+
+bool may_refuse(const transform_desc& desc) {
+  if (loads_whole_vectors(desc.dst.type) && desc.dst.panel_width % 8 != 0) return true;
+  return onednn_has(dnnl::cpu_isa::avx512_core_amx) && desc.k % resolve(desc).k_group != 0;
+}
+
 isa best_packing_isa() {
   for (const isa level : {isa::avx512_bf16, isa::avx512, isa::avx2})
     if (cpu::host().best >= level) return level;
@@ -40,7 +57,7 @@ class Brgemm : public testing::TestWithParam<data_type> {
   void SetUp() override {
     const std::string refusal = brgemm_refusal(GetParam());
     if (refusal.empty()) return;
-    ASSERT_NE(GetParam(), data_type::f32) << refusal;
+    ASSERT_FALSE(must_multiply(GetParam())) << refusal;
     GTEST_SKIP() << refusal;
   }
 
@@ -76,7 +93,7 @@ class Brgemm : public testing::TestWithParam<data_type> {
       for (const extent& size : extents) {
         const transform_desc desc = panel_desc(GetParam(), order, size.k, size.n, size.width, 3);
         const bool multiplied = check_panels(desc, fill, buffer_bytes);
-        EXPECT_TRUE(multiplied || size.k % resolve(desc).k_group != 0) << "refused " << desc;
+        EXPECT_TRUE(multiplied || may_refuse(desc)) << "refused " << desc;
       }
     }
   }

@@ -85,7 +85,7 @@ std::optional<byte_vector> onednn_reorder(const transform_desc& desc, const byte
   if (!found) return std::nullopt;
 
   byte_vector in = with_slack(src);
-  byte_vector out = with_slack(byte_vector(blocked.get_size()));
+  byte_vector out = with_slack(byte_vector(blocked.get_size(), poison));
   memory from(plain, cpu, in.data());
   memory to(blocked, cpu, out.data());
   dnnl::stream stream(cpu);

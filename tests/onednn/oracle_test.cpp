@@ -12,10 +12,11 @@ namespace {
 constexpr dim k_values[] = {1,  2,  3,  4,  5,  7,  8,  9,  15, 16,
                             17, 31, 32, 33, 63, 64, 65, 66, 67, 130};
 
-// One column, and each kind of last vector.
+// One column, each kind of last vector, and panels with whole vectors missing.
 std::vector<dim> n_values(dim width) {
   std::vector<dim> values{1};
   for (const dim missing : {0, 1, 4, 7, 8, 9, 12, 13, 14, 15}) values.push_back(width - missing);
+  for (dim n = 16; n + 16 <= width; n += 16) values.insert(values.end(), {n - 1, n});
   return values;
 }
 

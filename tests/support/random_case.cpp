@@ -57,8 +57,11 @@ pack_case case_source::any_case(dim largest_extent) {
   // Strides that only suit an empty matrix are refused beside an extent that comes later.
   if (call.deferred != 0 && (k == 0 || n == 0)) call.deferred = defer_all;
   if (one_in(3)) call.window = window_of(call.desc);
-  call.misalignment_bytes =
-      static_cast<std::size_t>(one_in(2) ? between(1, 63) : 16 * between(1, 3));
+  // Only an aligned destination can stream.
+  if (one_in(2)) {
+    call.misalignment_bytes =
+        static_cast<std::size_t>(one_in(2) ? between(1, 63) : 16 * between(1, 3));
+  }
   return call;
 }
 
