@@ -1,6 +1,8 @@
 find_package(xbyak REQUIRED)
 
 add_executable(simulator_tests
+  amx_test.cpp
+  arithmetic_values_test.cpp
   avx512_values_test.cpp
   entry_test.cpp
   fault_test.cpp
@@ -12,7 +14,8 @@ add_executable(simulator_tests
   trial.cpp)
 target_link_libraries(simulator_tests PRIVATE
   tilepack_simulator GTest::gtest_main xbyak::xbyak Zydis::Zydis)
-target_compile_definitions(simulator_tests PRIVATE XBYAK_NO_OP_NAMES)
+target_compile_definitions(simulator_tests PRIVATE XBYAK_NO_OP_NAMES
+  RECORDED_DOT_PRODUCTS="${CMAKE_CURRENT_SOURCE_DIR}/amx_dot_products.txt")
 # Hundreds of inlined Xbyak calls take longer to optimise fully than to run.
 target_compile_options(simulator_tests PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O1>)
 gtest_discover_tests(simulator_tests)

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "tests/simulator/self_tests/program.hpp"
+#include "tests/simulator/self_tests/says.hpp"
 
 namespace tilepack::simulator {
 namespace {
@@ -20,11 +21,6 @@ std::string fault_of(const emitter& body, isa allowed = isa::best) {
   return fault_of(assemble_kernel(body), allowed);
 }
 
-testing::AssertionResult says(const std::string& fault, const std::string& words) {
-  if (fault.find(words) != std::string::npos) return testing::AssertionSuccess();
-  return testing::AssertionFailure() << '"' << fault << "\" lacks \"" << words << '"';
-}
-
 TEST(SimulatorFault, NamesTheInstructionAndItsOffset) {
   EXPECT_EQ(fault_of([](assembler& a) { a.nop(3), a.adc(rax, rcx); }),
             "unknown instruction: `adc rax, rcx` at offset 7");
@@ -38,6 +34,12 @@ TEST(SimulatorFault, UnknownInstructionsAndForms) {
   EXPECT_TRUE(says(fault_of([](assembler& a) { a.mov(eax, ptr[edi]); }), "unknown form"));
   EXPECT_TRUE(says(fault_of([](assembler& a) { a.kmovw(eax, k1); }), "unknown form"));
   EXPECT_TRUE(says(fault_of([](assembler& a) { a.vpermq(zmm0, zmm1, zmm2); }), "unknown form"));
+  EXPECT_TRUE(
+      says(fault_of([](assembler& a) { a.vaddps(zmm0, zmm1, zmm2 | T_rz_sae); }), "unknown form"));
+  EXPECT_TRUE(says(fault_of([](assembler& a) { a.vcmpltps(ymm0, ymm1, ymm2); }), "unknown form"));
+  EXPECT_TRUE(says(fault_of([](assembler& a) { a.vpcmpeqd(k1, zmm1, zmm2); }), "unknown form"));
+  EXPECT_TRUE(says(fault_of([](assembler& a) { a.vroundps(ymm0, ymm1, 1); }), "unknown form"));
+  EXPECT_TRUE(says(fault_of([](assembler& a) { a.vpslld(ymm0, ymm1, xmm2); }), "unknown form"));
 }
 
 TEST(SimulatorFault, EncodingsThatTheHardwareRefuses) {
@@ -59,8 +61,15 @@ TEST(SimulatorFault, InstructionsAboveTheAllowedLevel) {
   expect_boundary(isa::avx2, isa::avx512, [](assembler& a) { a.kmovw(k1, eax); });
   expect_boundary(isa::avx512_vnni, isa::avx512_bf16,
                   [](assembler& a) { a.vpermb(zmm0, zmm1, zmm2); });
-  EXPECT_TRUE(says(fault_of([](assembler& a) { a.vfmadd231ps(ymm0, ymm1, ymm2); }, isa::avx2),
-                   "outside the allowed set"));
+  expect_boundary(isa::reference, isa::avx2, [](assembler& a) { a.vfmadd231ps(ymm0, ymm1, ymm2); });
+  expect_boundary(isa::avx512, isa::avx512_vnni,
+                  [](assembler& a) { a.vpdpbusd(ymm0, ymm1, ymm2); });
+  expect_boundary(isa::avx512_vnni, isa::avx512_bf16,
+                  [](assembler& a) { a.vdpbf16ps(zmm0, zmm1, zmm2); });
+  for (const isa other : {isa::avx2, isa::avx512, isa::avx512_vnni, isa::amx}) {
+    expect_boundary(other, isa::avx2_vnni,
+                    [](assembler& a) { a.vpdpbusd(ymm0, ymm1, ymm2, Xbyak::VexEncoding); });
+  }
 }
 
 TEST(SimulatorFault, LegacySse) {

@@ -25,6 +25,13 @@ void indirect_jump(assembler& a) {
 // Nothing reads a mask register back, so it is seen by what it lets through.
 void show_k1(assembler& a) { a.vmovdqu8(zmm0 | k1, zmm1); }
 
+// Random counts would shift everything out.
+void shift_by_small_counts(assembler& a, operand_picker& o) {
+  a.vpsrld(ymm0, o.vec(), 26);
+  a.vpsllvd(ymm1, o.vec(), ymm0);
+  a.vpsrlvd(ymm2, o.vec(), ymm0);
+}
+
 #define FORM(...) \
 #__VA_ARGS__,   \
       []([[maybe_unused]] assembler & a, [[maybe_unused]] operand_picker & o) { __VA_ARGS__; }
@@ -110,6 +117,7 @@ constexpr auto forms = std::to_array<form>({
 
     {FORM(a.kmovw(k1, o.r32()), show_k1(a)), none, z},
     {FORM(a.kmovd(k1, o.r32()), show_k1(a)), none, z},
+    {FORM(a.kmovd(k1, o.mem()), show_k1(a)), none, z},
     {FORM(a.kmovq(k1, o.r64()), show_k1(a)), none, z},
     {FORM(a.vzeroupper()), y},
     {FORM(a.vmovd(o.vec(), o.r32())), x, x},
@@ -153,6 +161,7 @@ constexpr auto forms = std::to_array<form>({
     {FORM(a.vextracti32x4(o.mem(), o.vec(), o.imm8())), none, y | z},
     {FORM(a.vbroadcasti128(o.vec(), o.mem())), y},
     {FORM(a.vbroadcasti32x4(o.dst(), o.mem())), none, y | z},
+    {FORM(a.vbroadcastss(o.dst(), o.vec_or_mem(128))), x | y, x | y | z},
     {FORM(a.vpbroadcastb(o.dst(), o.vec_or_mem(128))), x | y, x | y | z},
     {FORM(a.vpbroadcastw(o.dst(), o.vec_or_mem(128))), x | y, x | y | z},
     {FORM(a.vpbroadcastd(o.dst(), o.vec_or_mem(128))), x | y, x | y | z},
@@ -191,6 +200,53 @@ constexpr auto forms = std::to_array<form>({
     {FORM(a.vpmovzxbw(o.dst(), o.vec_or_mem(o.bits() / 2))), x | y, x | y | z},
     {FORM(a.vpmovzxwd(o.dst(), o.vec_or_mem(o.bits() / 2))), x | y, x | y | z},
     {FORM(a.vpmovzxbd(o.dst(), o.vec_or_mem(128))), x | y, x | y | z},
+
+    {FORM(a.vxorps(o.dst(), o.vec(), o.vec_mem_or_broadcast())), x | y, x | y | z},
+    {FORM(a.vandps(o.dst(), o.vec(), o.vec_mem_or_broadcast())), x | y, x | y | z},
+    {FORM(a.vpaddd(o.dst(), o.vec(), o.vec_mem_or_broadcast())), x | y, x | y | z},
+    {FORM(a.vpaddq(o.dst(), o.vec(), o.vec_mem_or_broadcast())), x | y, x | y | z},
+    {FORM(a.vpsubd(o.dst(), o.vec(), o.vec_mem_or_broadcast())), x | y, x | y | z},
+    {FORM(a.vpmulld(o.dst(), o.vec(), o.vec_mem_or_broadcast())), x | y, x | y | z},
+    {FORM(a.vpmuldq(o.dst(), o.vec(), o.vec_mem_or_broadcast())), x | y, x | y | z},
+    {FORM(a.vpmaxsd(o.dst(), o.vec(), o.vec_mem_or_broadcast())), x | y, x | y | z},
+    {FORM(a.vpminsd(o.dst(), o.vec(), o.vec_mem_or_broadcast())), x | y, x | y | z},
+    {FORM(a.vpackusdw(o.dst(), o.vec(), o.vec_mem_or_broadcast())), x | y, x | y | z},
+    {FORM(a.vpmaddwd(o.dst(), o.vec(), o.vec_or_mem())), x | y, x | y | z},
+    {FORM(a.vpackuswb(o.dst(), o.vec(), o.vec_or_mem())), x | y, x | y | z},
+    {FORM(a.vpand(o.vec(), o.vec(), o.vec_or_mem())), x | y},
+    {FORM(a.vpcmpeqd(o.vec(), o.vec(), o.vec_or_mem())), x | y},
+    {FORM(a.vpsignd(o.vec(), o.vec(), o.vec_or_mem())), x | y},
+    {FORM(a.vpabsd(o.dst(), o.vec_mem_or_broadcast())), x | y, x | y | z},
+    {FORM(a.vpsllw(o.dst(), o.vec(), o.imm8() % 20)), x | y, x | y | z},
+    {FORM(a.vpslld(o.dst(), o.vec(), o.imm8() % 36)), x | y, x | y | z},
+    {FORM(a.vpsllq(o.dst(), o.vec(), o.imm8() % 68)), x | y, x | y | z},
+    {FORM(a.vpsrlw(o.dst(), o.vec(), o.imm8() % 20)), x | y, x | y | z},
+    {FORM(a.vpsrld(o.dst(), o.vec(), o.imm8() % 36)), x | y, x | y | z},
+    {FORM(a.vpsrlq(o.dst(), o.vec(), o.imm8() % 68)), x | y, x | y | z},
+    {FORM(a.vpsraw(o.dst(), o.vec(), o.imm8() % 20)), x | y, x | y | z},
+    {FORM(a.vpsllvd(o.dst(), o.vec(), o.vec_mem_or_broadcast())), x | y, x | y | z},
+    {FORM(a.vpsrlvd(o.dst(), o.vec(), o.vec_mem_or_broadcast())), x | y, x | y | z},
+    {FORM(shift_by_small_counts(a, o)), y},
+    {FORM(a.vpdpbusd(o.vec(), o.vec(), o.vec_or_mem(), Xbyak::VexEncoding)), x | y, none, flag::all,
+     feature::avx_vnni},
+    {FORM(a.vpdpbusd(o.dst(), o.vec(), o.vec_mem_or_broadcast())), none, x | y | z, flag::all,
+     feature::avx512_vnni},
+
+    {FORM(a.vaddps(o.dst(), o.vec(), o.vec_mem_or_broadcast())), x | y, x | y | z},
+    {FORM(a.vmulps(o.dst(), o.vec(), o.vec_mem_or_broadcast())), x | y, x | y | z},
+    {FORM(a.vmaxps(o.dst(), o.vec(), o.vec_mem_or_broadcast())), x | y, x | y | z},
+    {FORM(a.vminps(o.dst(), o.vec(), o.vec_mem_or_broadcast())), x | y, x | y | z},
+    {FORM(a.vfmadd231ps(o.dst(), o.vec(), o.vec_mem_or_broadcast())), x | y, x | y | z, flag::all,
+     feature::fma, contents::moderate_floats},
+    {FORM(a.vdpbf16ps(o.dst(), o.vec(), o.vec_mem_or_broadcast())), none, x | y | z, flag::all,
+     feature::bf16, contents::moderate_floats},
+    {FORM(a.vcmpunordps(o.vec(), o.vec(), o.vec_or_mem())), x | y},
+    {FORM(a.vblendvps(o.vec(), o.vec(), o.vec_or_mem(), o.vec())), x | y},
+    {FORM(a.vroundps(o.vec(), o.vec_or_mem(), 8)), x | y},
+    {FORM(a.vroundps(o.vec(), o.vec_or_mem(), 0)), x | y, none, flag::all, feature::avx2,
+     contents::moderate_floats},
+    {FORM(a.vcvtdq2ps(o.dst(), o.vec_mem_or_broadcast())), x | y, x | y | z},
+    {FORM(a.vcvttps2dq(o.dst(), o.vec_mem_or_broadcast())), x | y, x | y | z},
 });
 
 }  // namespace

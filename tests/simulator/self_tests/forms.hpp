@@ -8,7 +8,10 @@
 
 namespace tilepack::simulator {
 
-enum class feature { avx2, bmi2, avx512, vbmi };
+enum class feature { avx2, bmi2, fma, avx_vnni, avx512, vbmi, avx512_vnni, bf16 };
+
+// Random bits are seldom floats that round, and CPUs may differ in which of three NaNs they keep.
+enum class contents { any_bits, moderate_floats };
 
 struct form {
   const char* text;
@@ -18,6 +21,7 @@ struct form {
   unsigned evex_bits = 0;
   unsigned defined_flags = flag::all;
   feature also_needs = feature::avx2;
+  contents data = contents::any_bits;
 };
 
 std::span<const form> all_forms();

@@ -69,11 +69,17 @@ TEST(SimulatorForms, RunAtTheirLevelMaskAsZydisSaysAndCoverTheTables) {
   };
   check_level(feature::avx2, isa::avx2);
   check_level(feature::bmi2, isa::avx512);
+  check_level(feature::fma, isa::avx2);
+  check_level(feature::avx_vnni, isa::avx2_vnni);
   check_level(feature::avx512, isa::avx512);
   check_level(feature::vbmi, isa::avx512_bf16);
+  check_level(feature::avx512_vnni, isa::avx512_vnni);
+  check_level(feature::bf16, isa::avx512_bf16);
   if (HasFailure()) return;
 
   for (const auto family : families) {
+    // A trial holds no tiles; amx_test.cpp has these.
+    if (family == tile_move_instructions || family == tile_dot_instructions) continue;
     for (const table_row& row : family()) {
       EXPECT_TRUE(tried.contains(row.mnemonic))
           << ZydisMnemonicGetString(row.mnemonic) << " has no row in forms.cpp";

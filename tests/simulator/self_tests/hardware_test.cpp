@@ -65,9 +65,30 @@ TEST(SimulatorMatchesHardware, Bmi2) {
   compare_all(feature::bmi2);
 }
 
+TEST(SimulatorMatchesHardware, Fma) {
+  if (!host_has(Xbyak::util::Cpu::tAVX2) || !host_has(Xbyak::util::Cpu::tFMA)) {
+    GTEST_SKIP() << "this CPU lacks AVX2 or FMA";
+  }
+  compare_all(feature::fma);
+}
+
+TEST(SimulatorMatchesHardware, AvxVnni) {
+  if (!host_has(Xbyak::util::Cpu::tAVX2) || !host_has(Xbyak::util::Cpu::tAVX_VNNI)) {
+    GTEST_SKIP() << "this CPU lacks AVX-VNNI";
+  }
+  compare_all(feature::avx_vnni);
+}
+
 TEST(SimulatorMatchesHardware, Avx512) {
   if (!host_has_avx512()) GTEST_SKIP() << "this CPU lacks AVX-512 F, BW, VL or DQ";
   compare_all(feature::avx512);
+}
+
+TEST(SimulatorMatchesHardware, Avx512Vnni) {
+  if (!host_has_avx512() || !host_has(Xbyak::util::Cpu::tAVX512_VNNI)) {
+    GTEST_SKIP() << "this CPU lacks AVX-512 VNNI";
+  }
+  compare_all(feature::avx512_vnni);
 }
 
 TEST(SimulatorMatchesHardware, Vbmi) {

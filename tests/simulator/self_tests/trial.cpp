@@ -25,11 +25,15 @@ std::uint64_t edgy_number(std::mt19937_64& random) {
   }
 }
 
-test_state random_state(std::mt19937_64& random) {
+test_state random_state(std::mt19937_64& random, contents data) {
   test_state state{};
   const auto fill = [&](auto& bytes) {
     for (std::size_t first = 0; first < bytes.size(); first += 8) {
-      const std::uint64_t value = random();
+      std::uint64_t value = random();
+      // Every byte may hold the exponent, since memory operands have any alignment.
+      if (data == contents::moderate_floats) {
+        value = (value & 0x8f8f8f8f8f8f8f8f) + 0x3c3c3c3c3c3c3c3c;
+      }
       std::memcpy(&bytes[first], &value, 8);
     }
   };
@@ -99,7 +103,7 @@ trial make_trial(const form& tried, int bits, bool evex, bool with_zmm, std::uin
     tried.emit(a, operands);
     store_state(a, with_zmm, tried.defined_flags);
   });
-  made.state = random_state(random);
+  made.state = random_state(random, tried.data);
   made.name = std::string(tried.text) + " as `" + disassemble(made.code, made.form_offset) +
               "`, seed " + std::to_string(seed);
   return made;
@@ -107,7 +111,8 @@ trial make_trial(const form& tried, int bits, bool evex, bool with_zmm, std::uin
 
 unsigned widths_at(feature level, const form& tried, bool evex) {
   if (evex) return std::max(tried.also_needs, feature::avx512) == level ? tried.evex_bits : 0;
-  const bool repeated = level == feature::avx512 && tried.plain_bits >= 128;
+  const bool repeated =
+      level == feature::avx512 && tried.plain_bits >= 128 && tried.also_needs == feature::avx2;
   return tried.also_needs == level || repeated ? tried.plain_bits : 0;
 }
 
