@@ -1,4 +1,5 @@
 find_package(benchmark REQUIRED)
+find_package(xbyak REQUIRED)
 include(${PROJECT_SOURCE_DIR}/.dev/onednn.cmake)
 include(${CMAKE_CURRENT_SOURCE_DIR}/libxsmm.cmake)
 
@@ -8,8 +9,13 @@ add_executable(tilepack_bench
   create_rows.cpp
   main.cpp
   pack_rows.cpp
+  peak.cpp
   peers.cpp
+  product_data.cpp
+  product_rows.cpp
+  products.cpp
   report_goals.cpp
+  report_products.cpp
   report_shapes.cpp
   shapes.cpp
   table.cpp
@@ -17,10 +23,10 @@ add_executable(tilepack_bench
 target_include_directories(tilepack_bench PRIVATE ${PROJECT_SOURCE_DIR})
 target_compile_definitions(tilepack_bench PRIVATE
   TILEPACK_SHAPES_PATH="${CMAKE_CURRENT_SOURCE_DIR}/pack-shapes.csv")
-target_link_libraries(tilepack_bench PRIVATE tilepack::tilepack benchmark::benchmark)
+target_link_libraries(tilepack_bench PRIVATE tilepack::tilepack benchmark::benchmark xbyak::xbyak)
 
 if(TARGET peer::onednn)
-  target_sources(tilepack_bench PRIVATE peer_onednn.cpp)
+  target_sources(tilepack_bench PRIVATE peer_onednn.cpp peer_onednn_matmul.cpp)
   target_compile_definitions(tilepack_bench PRIVATE TILEPACK_HAS_ONEDNN)
   target_link_libraries(tilepack_bench PRIVATE peer::onednn)
 endif()

@@ -16,9 +16,10 @@ void print_usage() {
   std::cout << R"(Usage: ./dev bench [FILTER] [--rounds=N] [--shapes=FILE] [--benchmark_...]
        ./dev bench --bytes-written
 
-  FILTER         a regular expression that selects rows, such as warm, 'warm/block|create'
-                 or warm/model/bf16/k_by_n; --benchmark_list_tests names them all
-  --rounds=N     turns that each contender takes (default 63; an eighth on the largest shapes)
+  FILTER         a regular expression that selects rows, such as warm, 'warm/block|create',
+                 warm/model/bf16/k_by_n, 'gemm|matmul' or gemm/f32/128x768x768;
+                 --benchmark_list_tests names them all
+  --rounds=N     turns that each contender takes (default 63; fewer on the largest shapes)
   --shapes=FILE  other shapes, in the form of bench/pack-shapes.csv
 
 --bytes-written times nothing: it counts the bytes that each library writes for small blocks.
@@ -87,10 +88,12 @@ int run_benchmark(const arguments& given) {
   campaign run{read_shapes(given.shapes_path), load_peers(), given.rounds};
   register_pack_rows(run);
   register_create_rows(run);
+  register_product_rows(run);
   progress_reporter progress;
   if (benchmark::RunSpecifiedBenchmarks(&progress, given.filter) == 0) return 1;
   if (!progress.has_run()) return 0;  // The rows were only listed.
   print_shapes(run);
+  print_products(run);
   print_goals(run);
   return 0;
 }

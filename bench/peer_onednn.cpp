@@ -4,31 +4,12 @@
 
 #include <algorithm>
 
+#include "bench/peer_onednn_matmul.hpp"
+#include "bench/peer_onednn_type.hpp"
 #include "bench/peers.hpp"
 
 namespace tilepack::bench {
 namespace {
-
-dnnl_data_type_t onednn_type(data_type type) {
-  switch (type) {
-    case data_type::f32:
-      return dnnl_f32;
-    case data_type::f16:
-      return dnnl_f16;
-    case data_type::bf16:
-      return dnnl_bf16;
-    case data_type::f8_e4m3:
-      return dnnl_f8_e4m3;
-    case data_type::f8_e5m2:
-      return dnnl_f8_e5m2;
-    case data_type::s8:
-      return dnnl_s8;
-    case data_type::u8:
-      return dnnl_u8;
-    default:
-      throw peer_refusal("lacks the type");
-  }
-}
 
 dnnl_cpu_isa_t onednn_isa(isa ceiling) {
   if (ceiling >= isa::amx) return dnnl_cpu_isa_default;
@@ -75,7 +56,8 @@ peer load_onednn(isa ceiling) {
           .version = std::to_string(version.major) + "." + std::to_string(version.minor) + "." +
                      std::to_string(version.patch),
           .make_packer = make_onednn_packer,
-          .create_kernel = create_kernel};
+          .create_kernel = create_kernel,
+          .make_multiplier = make_onednn_multiplier};
 }
 
 }  // namespace tilepack::bench

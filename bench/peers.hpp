@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "bench/packer.hpp"
+#include "bench/product_data.hpp"
 
 namespace tilepack::bench {
 
@@ -29,6 +30,7 @@ struct peer {
   packer (*make_packer)(const transform_desc&) = nullptr;
   std::shared_ptr<void> (*create_kernel)(const transform_desc&) = nullptr;
   finder (*make_finder)(const transform_desc&) = nullptr;
+  multiplier (*make_multiplier)(const product_data&) = nullptr;
 };
 
 // Each holds its library to `ceiling`, so that a forced instruction set is a fair race.

@@ -100,11 +100,32 @@ void add_code_size(table& rows, const std::vector<pack_result>& measured) {
   add("code bytes, largest, run-time kernels too", 16384, largest);
 }
 
+// The goal, and why if it is not the usual one.
+std::pair<double, std::string> product_goal(const product_result& result) {
+  if (result.peer_ran_f32) return {0.9, " f32"};
+  if (result.shape.types.b == data_type::s8 && result.level == isa::avx2)
+    return {0.55, " saturating int8"};
+  return {result.shape.form == weights::packed ? 1.0 : 1.15, ""};
+}
+
+void add_products(table& rows, const std::vector<product_result>& measured) {
+  std::map<std::pair<std::string, double>, ratios> by_goal;
+  for (const product_result& result : measured) {
+    if (!result.peer_rate) continue;
+    const auto [goal, rival] = product_goal(result);
+    const std::string what = result.shape.family() + ": ours / oneDNN" + rival + ", geometric mean";
+    by_goal[{what, goal}].emplace(result.rate / *result.peer_rate, result.shape.name());
+  }
+  for (const auto& [goal, all] : by_goal)
+    add_floor(rows, goal.first, goal.second, geometric_mean(all),
+              "of " + std::to_string(all.size()) + "; worst " + ratio_text(all.begin()->first));
+}
+
 }  // namespace
 
 void print_goals(const campaign& run) {
   std::cout << "\nOne thread of " << cpu_name() << ", " << (last_level_cache_bytes() >> 20)
-            << " MiB of last-level cache.\ntilepack runs "
+            << " MiB of last-level cache.\ntilepack packs with "
             << transform(run.shapes.front().desc).selected_isa();
   for (const peer& other : run.peers) std::cout << "; " << other.name << " " << other.version;
   std::cout << ".\n\n";
@@ -116,6 +137,7 @@ void print_goals(const campaign& run) {
   add_creation(rows, "creating a new kernel", 0.5, measured.new_kernel);
   add_creation(rows, "creating a cached kernel", 3, measured.cached_kernel);
   add_code_size(rows, measured.warm.empty() ? measured.cold : measured.warm);
+  add_products(rows, measured.products);
   print_table(rows);
 }
 

@@ -4,8 +4,10 @@
 #include <cstddef>
 #include <optional>
 #include <string>
+#include <tilepack/options.hpp>
 #include <vector>
 
+#include "bench/products.hpp"
 #include "bench/shapes.hpp"
 #include "bench/turns.hpp"
 
@@ -32,9 +34,21 @@ struct pack_result {
   }
 };
 
+// Rates are operations a second.
+struct product_result {
+  product shape;
+  isa level;
+  double rate = 0;
+  std::optional<double> peer_rate{};
+  std::optional<double> peak_rate{};
+  bool peer_ran_f32 = false;  // In place of a bf16 that it lacks.
+  std::vector<std::string> left_out{};
+};
+
 struct results {
   std::vector<pack_result> warm;
   std::vector<pack_result> cold;
+  std::vector<product_result> products;
   // The mean over the shapes, for one kernel. Empty if the row did not run.
   timings new_kernel;
   timings cached_kernel;

@@ -22,4 +22,7 @@ void register_pack_rows(campaign& run);
 // create/new and create/cached.
 void register_create_rows(campaign& run);
 
+// gemm/TYPES/MxNxK and matmul/TYPES/MxNxK.
+void register_product_rows(campaign& run);
+
 }  // namespace tilepack::bench

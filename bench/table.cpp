@@ -38,6 +38,10 @@ void print_table(const table& rows) {
 
 std::string ratio_text(double ratio) { return fixed(ratio, 2) + "x"; }
 
+std::string percent_text(double share) { return fixed(share * 100, 0) + "%"; }
+
+std::string giga_text(double value) { return three_digits(value / 1e9); }
+
 std::string time_text(double seconds) {
   if (seconds < 1e-6) return three_digits(seconds * 1e9) + " ns";
   if (seconds < 1e-3) return three_digits(seconds * 1e6) + " us";

@@ -15,4 +15,8 @@ void print_table(const table& rows);
 std::string ratio_text(double ratio);
 std::string time_text(double seconds);
 
+// Such as "93%" for 0.93, and "85.2" for 85.2e9.
+std::string percent_text(double share);
+std::string giga_text(double value);
+
 }  // namespace tilepack::bench

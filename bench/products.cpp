@@ -1,0 +1,36 @@
+#include "bench/products.hpp"
+
+#include <array>
+
+namespace tilepack::bench {
+namespace {
+
+constexpr product_types listed_types[] = {
+    f32_types,
+    {"bf16", data_type::bf16, data_type::bf16, data_type::f32},
+    {"u8s8", data_type::u8, data_type::s8, data_type::s32}};
+
+// M, N and K.
+constexpr std::array<dim, 3> listed_extents[] = {{64, 64, 64},       {128, 768, 768},
+                                                 {1024, 1024, 1024}, {130, 2000, 2000},
+                                                 {128, 4096, 4096},  {1, 4096, 4096}};
+
+}  // namespace
+
+std::string product::family() const {
+  return std::string(form == weights::packed ? "gemm/" : "matmul/") + types.name;
+}
+
+std::string product::name() const {
+  return family() + "/" + std::to_string(m) + "x" + std::to_string(n) + "x" + std::to_string(k);
+}
+
+std::vector<product> listed_products() {
+  std::vector<product> all;
+  for (const weights form : {weights::packed, weights::plain})
+    for (const product_types& types : listed_types)
+      for (const auto& [m, n, k] : listed_extents) all.push_back({form, types, m, n, k});
+  return all;
+}
+
+}  // namespace tilepack::bench
