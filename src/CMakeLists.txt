@@ -23,6 +23,7 @@ add_library(tilepack_portable OBJECT
   runtime/gemm_driver.cpp
   runtime/gemm_kernels.cpp
   runtime/kernel_cache.cpp
+  runtime/row_multiplier.cpp
   runtime/self_check.cpp
   runtime/settings.cpp
   runtime/tile_multiplier.cpp
@@ -35,6 +36,7 @@ add_library(tilepack_portable OBJECT
   ../jit/emit/vector_backend.cpp
   ../jit/gemm/amx_kernels.cpp
   ../jit/gemm/output_stage.cpp
+  ../jit/gemm/row_kernels.cpp
   ../jit/gemm/vector_microkernel.cpp
   ../jit/pack/generator.cpp
   ../jit/pack/loop_driver.cpp

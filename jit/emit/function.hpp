@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <cstddef>
 #include <cstdint>
 #include <optional>
 #include <utility>
@@ -53,5 +54,10 @@ class function {
   std::vector<std::pair<std::uint32_t, Xbyak::Ymm>> hoisted_broadcasts_;
   std::vector<std::pair<std::uint32_t, Xbyak::Opmask>> hoisted_masks_;
 };
+
+// A field of the block that the third argument points to.
+inline Xbyak::Address call_field(std::size_t offset_bytes) {
+  return Xbyak::util::ptr[function::argument(2) + offset_bytes];
+}
 
 }  // namespace tilepack::jit

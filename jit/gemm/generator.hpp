@@ -19,6 +19,13 @@ std::vector<std::uint8_t> generate_vector_microkernel(const plan::microkernel_fa
 std::vector<std::uint8_t> generate_amx_microkernel(const plan::microkernel_family& family,
                                                    int row_halves, int strips);
 
+// Takes a `plan::tile_call` whose steps are cache lines of one row of A and of `lines_at_once`
+// columns of a transposed B, and stores that many sums.
+std::vector<std::uint8_t> generate_column_dots(const plan::microkernel_family& family);
+
+// Takes a `plan::row_adds_call`.
+std::vector<std::uint8_t> generate_row_adds(const plan::microkernel_family& family, int rows);
+
 // Takes a `plan::tile_config`, and loads it unless the thread already has it.
 std::vector<std::uint8_t> generate_tile_configure();
 std::vector<std::uint8_t> generate_tile_release();

@@ -9,11 +9,6 @@
 
 namespace tilepack::jit {
 
-// A field of the argument block.
-inline Xbyak::Address call_field(std::size_t offset_bytes) {
-  return Xbyak::util::ptr[function::argument(2) + offset_bytes];
-}
-
 // The registers that hold a `plan::k_run`. The second pointer into A serves the lower rows.
 struct run_registers {
   run_registers(function& owner, int strips)

@@ -1,12 +1,12 @@
-// Turns a block of 32-bit sums into C, a row at a time: eight columns a step, then single ones.
+// Turns a block of 32-bit sums into C, a row at a time.
 // It uses AVX2 on every CPU, so that the stage rounds alike on all of them.
 #include <cstddef>
 #include <memory>
 
 #include "jit/emit/function.hpp"
 #include "jit/emit/value.hpp"
+#include "jit/gemm/column_steps.hpp"
 #include "jit/gemm/generator.hpp"
-#include "jit/gemm/k_runs.hpp"
 
 namespace tilepack::jit {
 namespace {
@@ -15,8 +15,6 @@ using plan::output_call;
 using Xbyak::Ymm;
 using temporary = leased<Ymm>;
 
-constexpr int vector_columns = 8;
-
 class output_kernel {
  public:
   explicit output_kernel(const layout::valid_product& valid)
@@ -24,25 +22,15 @@ class output_kernel {
 
   std::vector<std::uint8_t> run() {
     const general_register rows_left = function_.new_general();
-    const general_register column_end = function_.new_general();
     code().mov(rows_left, call_field(offsetof(output_call, rows)));
     code().mov(sums_, call_field(offsetof(output_call, sums)));
     code().mov(c_, call_field(offsetof(output_call, c)));
     code().mov(row_sum_, call_field(offsetof(output_call, row_sums)));
     const Xbyak::Label next_row = code().L();
-    code().xor_(column_.cvt32(), column_.cvt32());
-    for (const int columns : {vector_columns, 1}) {
-      Xbyak::Label done;
-      const Xbyak::Label again = code().L();
-      code().lea(column_end, code().ptr[column_ + static_cast<std::size_t>(columns)]);
-      code().cmp(column_end, call_field(offsetof(output_call, columns)));
-      code().ja(done, assembler::T_NEAR);
-      single_ = columns == 1;
+    for_each_column_step(function_, column_, offsetof(output_call, columns), [&](bool single) {
+      single_ = single;
       emit_columns();
-      code().mov(column_, column_end);
-      code().jmp(again);
-      code().L(done);
-    }
+    });
     code().add(sums_, call_field(offsetof(output_call, sums_line_bytes)));
     code().add(c_, call_field(offsetof(output_call, c_line_bytes)));
     code().add(row_sum_, sizeof(std::int32_t));

@@ -6,6 +6,7 @@
 #include "jit/emit/vector_backend.hpp"
 #include "jit/gemm/generator.hpp"
 #include "jit/gemm/k_runs.hpp"
+#include "jit/gemm/widening.hpp"
 
 namespace tilepack::jit {
 namespace {
@@ -57,7 +58,7 @@ class microkernel {
   }
 
   void add(const Xbyak::Xmm& to, const Xbyak::Xmm& addend) {
-    family_.is_integer() ? code().vpaddd(to, to, addend) : code().vaddps(to, to, addend);
+    jit::add(code(), to, addend, family_.is_integer());
   }
 
   // Calls `emit(row, first_vector_address)`, with the registers of a run that has ended.
@@ -111,7 +112,7 @@ class microkernel {
   // What B's elements are masked or flipped with, if anything.
   std::optional<std::uint32_t> b_constant() const {
     if (family_.flips_b()) return 0x80808080;
-    if (family_.method == dot_method::widened && !family_.is_integer()) return 0xFFFF0000;
+    if (family_.method == dot_method::widened && !family_.is_integer()) return high_half_bits;
     return std::nullopt;
   }
 
@@ -144,13 +145,9 @@ class microkernel {
   }
 
   void convert_b(const Xbyak::Xmm& b, bool odd) {
-    if (constant_) {
-      if (family_.flips_b()) return code().vxorps(b, b, wide(*constant_));
-      return odd ? code().vandps(b, b, wide(*constant_)) : code().vpslld(b, b, 16);
-    }
-    if (family_.method != dot_method::widened) return;
-    if (!odd) code().vpsllw(b, b, 8);
-    family_.b_type == data_type::s8 ? code().vpsraw(b, b, 8) : code().vpsrlw(b, b, 8);
+    const Xbyak::Xmm constant = constant_ ? wide(*constant_) : b;
+    if (family_.flips_b()) code().vxorps(b, b, constant);
+    if (family_.method == dot_method::widened) widen(code(), b, b, family_.b_type, odd, constant);
   }
 
   void dot(const Xbyak::Xmm& total, const Xbyak::Xmm& a, const Xbyak::Xmm& b) {
@@ -160,11 +157,7 @@ class microkernel {
       const bool a_is_unsigned = family_.a_type == data_type::u8;
       return code().vpdpbusd(total, a_is_unsigned ? a : b, a_is_unsigned ? b : a, encoding);
     }
-    if (!family_.is_integer()) return code().vfmadd231ps(total, a, b);
-    // Not vpmaddubsw, which saturates: 255 * 127 twice is beyond 16 bits.
-    const vector_register pairs = function_.new_vector();
-    code().vpmaddwd(wide(pairs), a, b);
-    code().vpaddd(total, total, wide(pairs));
+    multiply_add(function_, total, a, b, family_.is_integer());
   }
 
   void store_sums() {

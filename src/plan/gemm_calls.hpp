@@ -30,6 +30,17 @@ struct tile_call {
   dim prefetch_step_bytes;
 };
 
+// The rows or columns of a plain B that are read side by side for a single row of A.
+inline constexpr int lines_at_once = most_strips;
+
+// Adds rows of a plain B, each times its element of A, to a row of sums.
+struct row_adds_call {
+  std::array<const std::byte*, lines_at_once> b;
+  std::array<std::uint32_t, lines_at_once> a_bits;
+  std::byte* sums;
+  dim columns;
+};
+
 // The operand of ldtilecfg.
 struct alignas(64) tile_config {
   std::uint8_t palette = 1;

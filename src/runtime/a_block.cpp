@@ -5,11 +5,6 @@
 namespace tilepack::runtime {
 namespace {
 
-void copy_padded(std::byte* to, const std::byte* from, dim bytes, dim padded_bytes) {
-  std::memcpy(to, from, static_cast<std::size_t>(bytes));
-  std::memset(to + bytes, 0, static_cast<std::size_t>(padded_bytes - bytes));
-}
-
 // Each `Pair` of elements leaves its first in place at twice the width, and its second likewise in
 // `odd`. Compilers vectorise this.
 template <class Pair, class Even, class Odd>
@@ -41,6 +36,11 @@ void widen(std::byte* even, std::byte* odd, dim bytes, data_type type) {
 }
 
 }  // namespace
+
+void copy_padded(std::byte* to, const std::byte* from, dim bytes, dim padded_bytes) {
+  std::memcpy(to, from, static_cast<std::size_t>(bytes));
+  std::memset(to + bytes, 0, static_cast<std::size_t>(padded_bytes - bytes));
+}
 
 a_block prepare_a(const plan::gemm_plan& plan, const a_rows& source, dim rows, const k_split& k,
                   bool copies, std::byte* scratch) {

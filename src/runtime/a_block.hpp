@@ -27,6 +27,9 @@ struct a_block {
   a_rows tail;
 };
 
+// Copies `bytes`, and goes on with zeros up to `padded_bytes`.
+void copy_padded(std::byte* to, const std::byte* from, dim bytes, dim padded_bytes);
+
 // Reads `k.bytes` of each row and no more. Without `copies`, only the tail moves to the scratch.
 a_block prepare_a(const plan::gemm_plan& plan, const a_rows& source, dim rows, const k_split& k,
                   bool copies, std::byte* scratch);

@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "src/layout/data_types.hpp"
+#include "src/runtime/row_multiplier.hpp"
 #include "src/runtime/tile_multiplier.hpp"
 
 namespace tilepack::runtime {
@@ -72,30 +73,48 @@ class driver {
     const layout::geometry& b = shape_.b;
     const dim rows = part.m_end - part.m_begin;
     if (needs_row_sums()) std::fill_n(row_values(plan_.scratch.row_sums), rows, 0);
+    const bool is_empty = b.k == 0 || shape_.terms == 0;
+    const bool reads_b_in_place = valid_.b_is_plain && rows == 1;
+    if (is_empty || reads_b_in_place) clear_unless_accumulating(part, sums);
+    if (is_empty) return;
+
     const dim depth =
         even_block(b.k, plan_.block_groups * b.k_group, plan::amx_tile_rows * b.k_group);
-    for (dim term = 0; b.k != 0 && term < shape_.terms; ++term) {
+    for (dim index = 0; index < shape_.terms; ++index) {
+      const gemm_term term = layout::term_of(args_, index);
+      if (reads_b_in_place) {
+        const a_rows row = rows_of(term, part, 0);
+        if (needs_row_sums()) sum_rows(row, 1, b.k);
+        add_row_products(prepared_, b, {row.first, term.b}, part.n_begin, part.n_end, sums.first,
+                         scratch_);
+        continue;
+      }
       for (dim k = 0, k_end = 0; k < b.k; k = k_end) {
         k_end = k + std::min(depth, b.k - k);
-        multiply_block(layout::term_of(args_, term), part, k, k_end, sums);
+        multiply_block(term, part, k, k_end, sums);
         sums.accumulates = true;
       }
     }
-    if (sums.accumulates) return;
-    // The sum is empty.
-    for (dim row = 0; row < rows; ++row) {
+  }
+
+  static void clear_unless_accumulating(const gemm_range& part, const sums_block& sums) {
+    for (dim row = 0; !sums.accumulates && row < part.m_end - part.m_begin; ++row) {
       std::memset(sums.first + row * sums.line_bytes, 0,
                   static_cast<std::size_t>((part.n_end - part.n_begin) * group_bytes));
     }
+  }
+
+  a_rows rows_of(const gemm_term& term, const gemm_range& part, dim k) const {
+    const dim size = shape_.b.element_bytes;
+    return {static_cast<const std::byte*>(term.a) + (part.m_begin * shape_.lda + k) * size,
+            shape_.lda * size};
   }
 
   void multiply_block(const gemm_term& term, const gemm_range& part, dim k_begin, dim k_end,
                       sums_block sums) {
     const layout::geometry& b = shape_.b;
     const dim rows = part.m_end - part.m_begin;
-    const a_rows source{static_cast<const std::byte*>(term.a) +
-                            (part.m_begin * shape_.lda + k_begin) * b.element_bytes,
-                        shape_.lda * b.element_bytes};
+    const a_rows source = rows_of(term, part, k_begin);
     const k_split k = tiles_.split((k_end - k_begin) * b.element_bytes);
     const bool copies = plan::copy_pays(source.line_bytes, part.n_end - part.n_begin);
     const a_block a = prepare_a(plan_, source, rows, k, copies, scratch_);

@@ -25,7 +25,12 @@ microkernels generate_family(const plan::microkernel_family& family) {
   const bool uses_tiles = family.method == plan::dot_method::tiles;
   const auto generate =
       uses_tiles ? jit::generate_amx_microkernel : jit::generate_vector_microkernel;
-  microkernels made{family, {}, {}};
+  microkernels made{family,
+                    {},
+                    {},
+                    jit::make_executable(jit::generate_column_dots(family)),
+                    jit::make_executable(jit::generate_row_adds(family, plan::lines_at_once)),
+                    jit::make_executable(jit::generate_row_adds(family, 1))};
   for (int rows = 1; rows <= family.tile_rows / family.rows_per_kernel(); ++rows) {
     for (int strips = 1; strips <= family.tile_strips; ++strips) {
       made.by_shape.push_back(jit::make_executable(generate(family, rows, strips)));

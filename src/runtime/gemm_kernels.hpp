@@ -20,6 +20,9 @@ struct microkernels {
   plan::microkernel_family family;
   std::vector<jit::executable_code> by_shape;
   jit::executable_code configure_tiles;  // AMX only
+  jit::executable_code column_dots;
+  jit::executable_code row_adds;
+  jit::executable_code one_row_add;
 
   const jit::executable_code& for_tile(dim rows, dim strips) const {
     return by_shape[static_cast<std::size_t>(

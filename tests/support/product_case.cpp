@@ -68,7 +68,7 @@ product_case any_product(case_source& random, dim largest_extent) {
   const auto extent = [&](dim largest) {
     return random.between(0, random.one_in(4) ? std::min<dim>(largest, 8) : largest);
   };
-  const dim m = extent(largest_extent / 2);
+  const dim m = random.one_in(6) ? 1 : extent(largest_extent / 2);
   const dim n = extent(largest_extent);
   const dim k = extent(2 * largest_extent);
   product_case call{plain_product(m, n, k, a, b)};
