@@ -22,6 +22,7 @@ add_library(tilepack_portable OBJECT
   runtime/gemm.cpp
   runtime/gemm_driver.cpp
   runtime/gemm_kernels.cpp
+  runtime/gemm_self_check.cpp
   runtime/kernel_cache.cpp
   runtime/row_multiplier.cpp
   runtime/self_check.cpp

@@ -4,9 +4,11 @@
 #include <list>
 #include <map>
 #include <mutex>
+#include <set>
 #include <tuple>
 
 #include "src/cpu/amx.hpp"
+#include "src/runtime/gemm_self_check.hpp"
 #include "src/runtime/settings.hpp"
 
 namespace tilepack::runtime {
@@ -50,12 +52,25 @@ class kernel_store {
       release_kernel = &release_;
     }
     if (!prepared.valid.has_output_stage()) return;
-    jit::executable_code& stage = stages_[stage_key(prepared.valid)];
-    if (!stage) stage = jit::make_executable(jit::generate_output_stage(prepared.valid));
-    prepared.output_stage = stage;
+    jit::executable_code& code = stages_[stage_key(prepared.valid)];
+    if (!code) code = jit::make_executable(jit::generate_output_stage(prepared.valid));
+    prepared.output_stage = code;
+  }
+
+  void check_once(const prepared_product& prepared) {
+    const std::lock_guard<std::mutex> lock(mutex_);
+    const layout::valid_product& valid = prepared.valid;
+    const combination used{prepared.kernels, stage_key(valid), valid.b_is_plain,
+                           valid.b.desc.src.order};
+    if (checked_.contains(used)) return;
+    check_product_kernels(prepared);
+    checked_.insert(used);
   }
 
  private:
+  using stage = decltype(stage_key({}));
+  using combination = std::tuple<const microkernels*, stage, bool, source_order>;
+
   const microkernels& find_or_make(const plan::microkernel_family& family) {
     for (const microkernels& held : families_) {
       if (held.family == family) return held;
@@ -65,7 +80,8 @@ class kernel_store {
 
   std::mutex mutex_;
   std::list<microkernels> families_;
-  std::map<decltype(stage_key({})), jit::executable_code> stages_;
+  std::map<stage, jit::executable_code> stages_;
+  std::set<combination> checked_;
   jit::executable_code release_;
 };
 
@@ -95,6 +111,7 @@ prepared_product prepare(const layout::valid_product& valid, const options& opts
   static auto* const store = new kernel_store;
   store->supply(prepared);
   if (valid.b_is_plain) prepared.b_packer = make_b_packer(prepared, opts);
+  if (settings_for(opts).verify) store->check_once(prepared);
   return prepared;
 }
 

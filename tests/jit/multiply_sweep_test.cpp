@@ -43,6 +43,19 @@ TEST_P(MultiplySweep, EveryTailOfEachExtent) {
 TEST_P(MultiplySweep, RandomSmallProducts) { run_random_products(4800, 36, GetParam()); }
 TEST_P(MultiplySweep, RandomLargerProducts) { run_random_products(480, 150, GetParam()); }
 
+TEST_P(MultiplySweep, RightKernelsPassTheVerifyOption) {
+  for (int seed = 0; seed < 240; seed += sampling_interval()) {
+    case_source random(static_cast<std::uint64_t>(seed));
+    const product_case call = any_product(random, 20);
+    const options verifying{GetParam(), true};
+    if (call.plain_b) {
+      EXPECT_NO_THROW(matmul(as_matmul(call.desc, *call.plain_b), verifying)) << call;
+    } else {
+      EXPECT_NO_THROW(gemm(call.desc, verifying)) << call;
+    }
+  }
+}
+
 // Wide enough for A to be copied, and deep and tall enough for several blocks on a real CPU.
 TEST_P(MultiplySweep, SeveralBlocksOfEachExtent) {
   if (GetParam() == isa::reference) GTEST_SKIP() << "the reference has no blocks";

@@ -10,6 +10,7 @@
 #include "jit/memory/executable_code.hpp"
 #include "jit/pack/generator.hpp"
 #include "src/cli/verify_command.hpp"
+#include "src/cpu/amx.hpp"
 #include "src/cpu/host.hpp"
 #include "tests/support/pack_case.hpp"
 #include "tests/support/refusal.hpp"
@@ -28,9 +29,11 @@ void write_nothing(const void* /*src*/, void* /*dst*/) {}
 }  // namespace
 
 const cpu::description& cpu::host() noexcept {
-  static const description avx2{isa::avx2, 32 << 10, 1 << 20, 32 << 20};
+  static const description avx2{isa::avx2, 32 << 10, 1 << 20, 32 << 20, true};
   return avx2;
 }
+
+const char* cpu::amx_obstacle() noexcept { return "this host has none"; }
 
 jit::executable_code jit::make_executable(std::span<const std::uint8_t> /*code*/) {
   return {reinterpret_cast<const void*>(pack_kernel{wrong_kernel}), [](const void*) {}};
@@ -65,6 +68,13 @@ TEST(WrongKernel, IsNeverHandedOutUnderVerifyEvenIfItIsCached) {
           StartsWith("the avx2 kernel differs from the reference at byte 0 for 'k="));
     }
   }
+}
+
+TEST(WrongKernel, OfAMultiplicationIsRefusedUnderVerify) {
+  misbehave = write_nothing;
+  const gemm_desc desc{4, 4, 4, data_type::f32, {data_type::f32}, data_type::f32};
+  EXPECT_THAT(refusal([&] { gemm(desc, {.verify = true}); }, status::wrong_kernel),
+              StartsWith("the avx2 kernels for f32 times f32 differ from the reference at m=1"));
 }
 
 TEST(WrongKernel, MakesTheSweepPrintACommandThatRepeatsIt) {

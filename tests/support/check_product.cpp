@@ -76,10 +76,6 @@ class product_check {
   }
 
  private:
-  static matmul_desc as_matmul(const gemm_desc& d, const source_layout& b) {
-    return {d.m, d.n, d.k, d.a_type, b, d.c_type, d.lda, d.ldc, d.accumulate, d.output};
-  }
-
   multiplication create() {
     gemm_desc open = desc_;
     source_layout plain = call_.plain_b.value_or(source_layout{});

@@ -31,6 +31,10 @@ inline gemm_desc plain_product(dim m, dim n, dim k, data_type a, data_type b) {
   return {m, n, k, a, {b}, element_bits(a) == 8 ? data_type::s32 : data_type::f32};
 }
 
+inline matmul_desc as_matmul(const gemm_desc& d, const source_layout& b) {
+  return {d.m, d.n, d.k, d.a_type, b, d.c_type, d.lda, d.ldc, d.accumulate, d.output};
+}
+
 product_case any_product(case_source& random, dim largest_extent);
 
 // What `selected_isa()` must be for these inputs under `ceiling`, on a CPU that has that level.
