@@ -16,7 +16,6 @@ using plan::tile_call;
 
 constexpr int group_bytes = 4;
 constexpr int upper_rows = 3;  // an index register reaches rows 0, 1 and 2
-constexpr int steps_per_iteration = 4;
 
 class microkernel {
  public:
@@ -90,13 +89,12 @@ class microkernel {
     }
     code().mov(prefetch, call_field(offsetof(tile_call, prefetch)));
     for_each_run(function_, run_, upper_rows, [&] {
-      for (const int steps : {steps_per_iteration, 1}) {
+      for (const int steps : {plan::steps_per_iteration, 1}) {
         Xbyak::Label done;
         code().sub(run_.steps, immediate(steps));
         code().jb(done, assembler::T_NEAR);
         const Xbyak::Label again = code().L();
-        code().prefetcht1(code().ptr[prefetch]);
-        code().add(prefetch, call_field(offsetof(tile_call, prefetch_step_bytes)));
+        if (steps > 1) prefetch_later_b(prefetch);
         for (int step = 0; step < steps; ++step) multiply_group(step * group_bytes);
         code().add(run_.a, immediate(dim{steps} * group_bytes));
         if (rows_ > upper_rows) code().add(run_.a_lower, immediate(dim{steps} * group_bytes));
@@ -107,6 +105,13 @@ class microkernel {
       }
     });
     constant_.reset();
+  }
+
+  void prefetch_later_b(const Xbyak::Reg64& next) {
+    for (dim line = 0; line < plan::prefetched_lines(rows_, std::ssize(run_.b)); ++line) {
+      code().prefetcht1(code().ptr[next + static_cast<std::size_t>(line * plan::line_bytes)]);
+    }
+    code().add(next, call_field(offsetof(tile_call, prefetch_step_bytes)));
   }
 
   // What B's elements are masked or flipped with, if anything.

@@ -18,6 +18,14 @@ struct k_run {
   dim b_line_bytes;
 };
 
+// A vector microkernel prefetches once in this many steps.
+inline constexpr int steps_per_iteration = 4;
+
+// With few rows a tile waits for memory, and no later tile shares the prefetching with it.
+constexpr dim prefetched_lines(dim rows, dim strips) {
+  return rows <= 3 ? steps_per_iteration * strips : 1;
+}
+
 // One tile of 32-bit sums over the body of a block of K, and then its zero-padded tail.
 struct tile_call {
   std::array<k_run, 2> runs;

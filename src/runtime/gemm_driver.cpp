@@ -131,7 +131,14 @@ class driver {
                                    packed,
                                    {k_end - k_begin, columns, b.src_ld}});
       const layout::geometry block = packed_geometry(k_end - k_begin, columns);
-      tiles_.multiply(a, rows, k, {block, packed, 0, 0, columns}, sums);
+      // The lines of plain B that are packed next arrive while these columns multiply.
+      const dim next_offset = b.source_offset(k_begin, std::min(n + columns, part.n_end - 1));
+      const bool lines_are_columns = b.order == source_order::n_by_k;
+      const lookahead after{
+          reinterpret_cast<std::uintptr_t>(elements + next_offset * b.element_bytes),
+          lines_are_columns ? k.bytes : columns * b.element_bytes,
+          (lines_are_columns ? b.n : b.k) > 1 ? b.src_ld * b.element_bytes : 0};
+      tiles_.multiply(a, rows, k, {block, packed, 0, 0, columns, after}, sums);
       sums.first += columns * group_bytes;
     }
   }

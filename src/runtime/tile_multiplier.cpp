@@ -94,6 +94,15 @@ void tile_multiplier::aim_at_b(plan::tile_call& call, const k_split& k, const b_
   }
 }
 
+lookahead tile_multiplier::next_columns(const b_block& b, dim column, dim rows,
+                                        const k_split& k) const {
+  const dim tile_line_bytes =
+      std::min(b.matrix.ld * group_bytes, plan_.family.tile_strips * line_bytes);
+  const dim share_bytes =
+      steps_over(k.steps * tile_line_bytes, steps_over(rows, plan_.family.tile_rows));
+  return {reinterpret_cast<std::uintptr_t>(address_of(b, column)), share_bytes, share_bytes};
+}
+
 void tile_multiplier::multiply(const a_block& a, dim rows, const k_split& k, const b_block& b,
                                const sums_block& sums) {
   const dim tile_rows = plan_.family.tile_rows;
@@ -108,14 +117,13 @@ void tile_multiplier::multiply(const a_block& a, dim rows, const k_split& k, con
   for (dim column = b.begin, columns = 0; column < b.end; column += columns) {
     columns = tile_columns(b, column);
     aim_at_b(call, k, b, column, columns);
-    // The tiles of rows share out the prefetching of the next columns, four steps to a request.
-    const dim next = column + columns < b.end ? column + columns : column;
-    const dim share_bytes =
-        k.steps * std::min(call.runs[0].b_line_bytes, plan_.family.tile_strips * line_bytes) /
-        steps_over(rows, tile_rows);
-    call.prefetch = reinterpret_cast<std::uintptr_t>(address_of(b, next));
+    const lookahead ahead =
+        b.after ? *b.after : next_columns(b, std::min(column + columns, b.end - 1), rows, k);
+    const dim iterations = std::max<dim>(k.steps / plan::steps_per_iteration, 1);
+    call.prefetch = ahead.first;
     call.prefetch_step_bytes =
-        std::min(share_bytes / std::max<dim>(k.steps / 4, 1) + 1, line_bytes);
+        std::min(steps_over(ahead.share_bytes, iterations),
+                 plan::prefetched_lines(rows, plan_.family.tile_strips) * line_bytes);
 
     for (dim row = 0; row < rows; row += tile_rows) {
       call.runs[0].a = a.body.first + row * a.body.line_bytes;
@@ -124,7 +132,7 @@ void tile_multiplier::multiply(const a_block& a, dim rows, const k_split& k, con
       call.sums_line_bytes = sums.line_bytes;
       call.row_offsets = row_offsets + row;
       run_tile(call, std::min(tile_rows, rows - row), columns, k);
-      call.prefetch += static_cast<std::uintptr_t>(call.prefetch_step_bytes * (k.steps / 4));
+      call.prefetch += static_cast<std::uintptr_t>(ahead.stride_bytes);
     }
   }
 }

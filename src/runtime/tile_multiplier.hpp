@@ -4,11 +4,19 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 
 #include "src/runtime/a_block.hpp"
 #include "src/runtime/gemm_kernels.hpp"
 
 namespace tilepack::runtime {
+
+// Memory that will be needed next. Each tile of rows prefetches one share of it.
+struct lookahead {
+  std::uintptr_t first;
+  dim share_bytes;
+  dim stride_bytes;  // from one share to the next
+};
 
 // Columns [begin, end) of a packed matrix, from a row on.
 struct b_block {
@@ -17,6 +25,7 @@ struct b_block {
   dim row;
   dim begin;
   dim end;
+  std::optional<lookahead> after = std::nullopt;  // if not, it is this block's next columns
 };
 
 // Where the 32-bit sums of a block's first row and column go.
@@ -43,6 +52,7 @@ class tile_multiplier {
   dim tile_columns(const b_block& b, dim column) const;
   void aim_at_b(plan::tile_call& call, const k_split& k, const b_block& b, dim column,
                 dim columns) const;
+  lookahead next_columns(const b_block& b, dim column, dim rows, const k_split& k) const;
   void run_tile(plan::tile_call& call, dim rows, dim columns, const k_split& k);
   void configure_tiles(dim rows, dim columns, dim depth_bytes);
 

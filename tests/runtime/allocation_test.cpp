@@ -45,5 +45,19 @@ TEST(Execute, AllocatesNothingInAnyForm) {
   EXPECT_EQ(allocations, before_calls);
 }
 
+TEST(Execute, OfAMultiplicationAllocatesNothing) {
+  const matmul product({at_run_time, 70, 50, data_type::bf16, {data_type::bf16}, data_type::bf16});
+  const std::vector<std::uint8_t> input(1 << 16);
+  std::vector<std::uint8_t> c(1 << 16);
+  std::vector<std::uint8_t> scratch(product.scratch_bytes());
+  const std::size_t before_calls = allocations;
+  for (const dim m : {1, 40}) {
+    const gemm_args args{input.data(), input.data(), c.data(), scratch.data(), {.m = m}};
+    product.execute(args);
+    product.execute(args, product.sizes(args));
+  }
+  EXPECT_EQ(allocations, before_calls);
+}
+
 }  // namespace
 }  // namespace tilepack::test
