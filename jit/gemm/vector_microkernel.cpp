@@ -82,10 +82,10 @@ class microkernel {
   void walk_k() {
     const Xbyak::Reg64 prefetch = function::argument(0);
     if (const std::optional<std::uint32_t> bits = b_constant()) {
-      constant_.emplace(function_.new_vector());
+      const Xbyak::Xmm& lanes = constant_.emplace(function_.new_vector());
       code().mov(prefetch.cvt32(), *bits);
-      code().vmovd(*constant_, prefetch.cvt32());
-      code().vpbroadcastd(wide(*constant_), *constant_);
+      code().vmovd(lanes, prefetch.cvt32());
+      code().vpbroadcastd(wide(lanes), lanes);
     }
     code().mov(prefetch, call_field(offsetof(tile_call, prefetch)));
     for_each_run(function_, run_, upper_rows, [&] {

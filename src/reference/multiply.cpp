@@ -123,7 +123,7 @@ class element {
     if (stage.bias == bias_type::f32) value += load<float>(args_.output.bias, n_);
     if (!valid_.c_is_float()) {
       // Far beyond a byte, and within 32 bits. A NaN becomes the least.
-      constexpr float limit = 1 << 30;
+      constexpr float limit = 0x1p30F;
       value = std::isnan(value) ? -limit : std::clamp(value, -limit, limit);
       return finish_integer(static_cast<std::int32_t>(std::nearbyint(value)));
     }

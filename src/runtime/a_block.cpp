@@ -28,7 +28,7 @@ void widen(std::byte* even, std::byte* odd, dim bytes, data_type type) {
         [](auto pair) { return pair & 0xFFFF0000; });
   } else if (type == data_type::s8) {
     split_pairs<std::int16_t>(
-        even, odd, bytes, [](auto pair) { return static_cast<std::int8_t>(pair); }, high_byte);
+        even, odd, bytes, [](auto pair) { return ((pair & 0xFF) ^ 0x80) - 0x80; }, high_byte);
   } else {
     split_pairs<std::uint16_t>(
         even, odd, bytes, [](auto pair) { return pair & 0xFF; }, high_byte);
