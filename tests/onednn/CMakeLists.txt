@@ -4,7 +4,7 @@ include(${PROJECT_SOURCE_DIR}/.dev/onednn.cmake)
 set(skipped 77)
 
 if(NOT TARGET peer::onednn)
-  set(reason "oneDNN is not installed: its transform, reorder and brgemm and dnnl_compat.hpp are left out")
+  set(reason "oneDNN is not installed: its transform, reorder, brgemm and matmul and dnnl_compat.hpp are left out")
   add_test(NAME onednn.is_installed COMMAND sh -c "echo '${reason}' && exit ${skipped}")
   if(NOT TILEPACK_REQUIRE_ONEDNN)
     set_tests_properties(onednn.is_installed PROPERTIES SKIP_RETURN_CODE ${skipped})
@@ -13,7 +13,7 @@ if(NOT TARGET peer::onednn)
 endif()
 
 # Compiled once, and linked twice: with this CPU and with the simulator in its place.
-add_library(onednn_oracle OBJECT main.cpp oracle.cpp oracle_test.cpp)
+add_library(onednn_oracle OBJECT main.cpp matmul.cpp matmul_test.cpp oracle.cpp oracle_test.cpp)
 target_compile_definitions(onednn_oracle PRIVATE TILEPACK_SKIPPED_STATUS=${skipped})
 target_link_libraries(onednn_oracle PUBLIC tilepack_portable peer::onednn GTest::gtest)
 
