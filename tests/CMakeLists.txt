@@ -26,8 +26,10 @@ add_executable(native_tests
   layout/validate_test.cpp
   reference/pack_test.cpp
   runtime/address_sanitizer_test.cpp
+  runtime/amx_hardware_test.cpp
   runtime/calls_test.cpp)
 add_executable(simulated_tests
+  jit/real_caches_test.cpp
   jit/simulated_stores_test.cpp
   runtime/amx_state_test.cpp
   runtime/self_check_test.cpp)

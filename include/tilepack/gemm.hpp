@@ -32,15 +32,16 @@ class TILEPACK_API multiplication {
   isa selected_isa() const noexcept;
 
   /// The whole product, with no lock, allocation or system call. The buffers are trusted. It aborts
-  /// with a message if the descriptor needs a shape or operands.
+  /// with a message if the descriptor needs a shape or an array of operands. Zero points and
+  /// clamps keep the defaults of `output_operands`.
   void execute(const void* a, const void* b, void* c, void* scratch) const noexcept;
 
-  /// The general form. It aborts with a message for an invalid shape or range, or a null pointer.
+  /// The general form. It aborts with a message for an invalid shape, range or operand, or a null
+  /// pointer.
   void execute(const gemm_args& args) const noexcept;
 
   /// The checked twin: throws `error` for those, with nothing written. It also refuses a buffer
-  /// that `available` shows to be short, a C or scratch that overlaps another buffer, and a shift
-  /// out of range.
+  /// that `available` shows to be short, and a C or scratch that overlaps another buffer.
   void execute(const gemm_args& args, const gemm_sizes& available) const;
 
  protected:
@@ -70,7 +71,8 @@ class TILEPACK_API matmul : public multiplication {
 /// multiplication that wants AMX, asks the operating system for permission.
 TILEPACK_API const char* why_no_amx() noexcept;
 
-/// Releases the calling thread's AMX tiles after calls with `keep_tiles`. Harmless at any time.
+/// Releases the calling thread's AMX tiles, whoever configured them, after calls with `keep_tiles`.
+/// It does nothing if tilepack has not used AMX.
 TILEPACK_API void release_tiles() noexcept;
 
 }  // namespace v1

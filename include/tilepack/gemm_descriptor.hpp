@@ -88,7 +88,7 @@ struct output_operands {
   const std::int32_t* b_zero_points = nullptr;
   const void* bias = nullptr;
   const std::int32_t* multipliers = nullptr;  ///< With `fixed_point`: fractions of 2^31.
-  const std::int32_t* shifts = nullptr;       ///< With `fixed_point`: to the right, 0 to 31.
+  const std::int32_t* shifts = nullptr;       ///< With `fixed_point`: -31 to 31; negative is left.
   const float* scales = nullptr;
   std::int32_t c_zero_point = 0;  ///< From -128 to 255. Added to an s8 or u8 result, then clamped.
   double clamp_min = -std::numeric_limits<double>::infinity();

@@ -15,7 +15,7 @@ enum class isa {
   best = 1000,
 };
 
-/// How a kernel is made. No option changes the bytes that it writes.
+/// How a kernel is made. No option changes packed bytes or integer products.
 struct options {
   /// A ceiling. The environment variable TILEPACK_MAX_ISA sets another; the lower one holds.
   isa max_isa = isa::best;

@@ -89,11 +89,18 @@ class output_kernel {
     if (stage_.bias == bias_type::s32) code().vpaddd(x, x, operand(offsetof(output_call, bias)));
   }
 
-  // gemmlowp's SaturatingRoundingDoublingHighMul, then its RoundingDivideByPOT.
+  // Any left shift, then gemmlowp's SaturatingRoundingDoublingHighMul, then its
+  // RoundingDivideByPOT.
   void scale_fixed_point(const Ymm& x) {
     const temporary multiplier = operand(offsetof(output_call, multipliers), stage_.fixed_point);
     const temporary odd = function_.new_ymm();
     const temporary work = function_.new_ymm();
+    const temporary shift = operand(offsetof(output_call, shifts), stage_.fixed_point);
+    code().vpminsd(work, shift, constant(0));
+    code().vpabsd(work, work);
+    code().vpsllvd(x, x, work);
+    code().vpmaxsd(shift, shift, constant(0));
+
     code().vpsrlq(odd, x, 32);
     code().vpsrlq(work, multiplier, 32);
     code().vpmuldq(odd, odd, work);
@@ -109,8 +116,6 @@ class output_kernel {
     code().vpxor(x, x, work);
 
     // Unsigned, the size has room for the half that rounds it.
-    const temporary shift = operand(offsetof(output_call, shifts), stage_.fixed_point);
-    code().vpand(shift, shift, constant(31));
     code().vpsllvd(work, constant(1), shift);
     code().vpsrld(work, work, 1);
     code().vpabsd(odd, x);

@@ -5,7 +5,7 @@
 
 namespace tilepack::cpu {
 
-// What CPUID leaves 0x1D and 0x1E say of palette 1. All zero if they are missing.
+// What CPUID leaf 0x1D says of palette 1. All zero if it is missing.
 struct tile_palette {
   std::uint32_t tiles = 0;
   std::uint32_t rows = 0;

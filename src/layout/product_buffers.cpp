@@ -33,6 +33,14 @@ void for_each_buffer(const gemm_args& args, const gemm_sizes& needed, Visit visi
 
 }  // namespace
 
+void check_shifts(const gemm_args& args, const gemm_sizes& needed) {
+  for (std::size_t i = 0; i < needed.shifts_bytes / sizeof(std::int32_t); ++i) {
+    const std::int32_t shift = args.output.shifts[i];
+    if (shift >= -31 && shift <= 31) continue;
+    refuse(status::invalid_argument, "shifts[", i, "] is ", shift, ", but must be from -31 to 31");
+  }
+}
+
 void check_pointers(const gemm_args& args, const gemm_sizes& needed) {
   if (args.batch_size > 0 && args.batch == nullptr) {
     refuse(status::invalid_buffer, "batch is null, but batch_size is ", args.batch_size);
@@ -62,11 +70,6 @@ void check_buffers(const gemm_args& args, const gemm_sizes& needed, const gemm_s
     check_apart("c", args.c, &gemm_sizes::c_bytes);
     check_apart("scratch", args.scratch, &gemm_sizes::scratch_bytes);
   });
-  for (std::size_t i = 0; i < needed.shifts_bytes / sizeof(std::int32_t); ++i) {
-    const std::int32_t shift = args.output.shifts[i];
-    if (shift >= 0 && shift <= 31) continue;
-    refuse(status::invalid_argument, "shifts[", i, "] is ", shift, ", but must be from 0 to 31");
-  }
 }
 
 }  // namespace tilepack::layout

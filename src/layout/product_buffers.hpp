@@ -8,7 +8,10 @@ namespace tilepack::layout {
 // Refuses a pointer that is null although the call would follow it.
 void check_pointers(const gemm_args& args, const gemm_sizes& needed);
 
-// Also refuses short buffers, a written one that overlaps another, and shifts out of range.
+// Also refuses short buffers, and a written one that overlaps another.
 void check_buffers(const gemm_args& args, const gemm_sizes& needed, const gemm_sizes& available);
+
+// Reads the shifts, so it comes after the checks above.
+void check_shifts(const gemm_args& args, const gemm_sizes& needed);
 
 }  // namespace tilepack::layout

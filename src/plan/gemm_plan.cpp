@@ -90,9 +90,9 @@ gemm_plan plan_gemm(const layout::valid_product& valid, isa target, const cpu::d
   const dim tile_rows = plan.family.tile_rows;
   const dim tile_columns = plan.family.tile_strips * strip_columns;
   const dim k = valid.b.desc.k;
-  plan.block_groups = fitted(block_groups_for(target, cpu),
-                             k == at_run_time ? k : (k + (valid.b.k_group - 1)) / valid.b.k_group,
-                             block_groups_multiple);
+  plan.block_groups =
+      fitted(block_groups_for(target, cpu), k == at_run_time ? k : (k - 1) / valid.b.k_group + 1,
+             block_groups_multiple);
   // The extra line keeps the rows of a tile out of each other's cache sets.
   plan.a_copy_line_bytes =
       plan.family.odd_plane_bytes + plan.block_groups * layout::group_bytes + line_bytes;

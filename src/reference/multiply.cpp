@@ -52,7 +52,9 @@ std::uint16_t to_bf16(float value) {
 }
 
 // As gemmlowp: the doubled high half with ties upward, then a shift with ties away from zero.
-std::int32_t scale_fixed_point(std::int64_t value, std::int32_t multiplier, std::int32_t shift) {
+std::int32_t scale_fixed_point(std::uint32_t sum, std::int32_t multiplier, std::int32_t shift) {
+  const std::int64_t value = static_cast<std::int32_t>(sum << std::max(-shift, 0));
+  shift = std::max(shift, 0);
   const std::int64_t high = std::min<std::int64_t>((value * multiplier + (1 << 30)) >> 31,
                                                    std::numeric_limits<std::int32_t>::max());
   const std::int64_t size = (std::abs(high) + (std::int64_t{1} << shift >> 1)) >> shift;
@@ -110,9 +112,8 @@ class element {
     if (stage.a_zero_point) sum -= za * load<std::uint32_t>(given.column_sums, n_);
     if (stage.bias == bias_type::s32) sum += load<std::uint32_t>(given.bias, n_);
     if (stage.fixed_point == granularity::none) return static_cast<std::int32_t>(sum);
-    return scale_fixed_point(static_cast<std::int32_t>(sum),
-                             operand<std::int32_t>(given.multipliers, stage.fixed_point, n_),
-                             operand<std::int32_t>(given.shifts, stage.fixed_point, n_) & 31);
+    return scale_fixed_point(sum, operand<std::int32_t>(given.multipliers, stage.fixed_point, n_),
+                             operand<std::int32_t>(given.shifts, stage.fixed_point, n_));
   }
 
   void finish_float(float value) const {
@@ -160,7 +161,9 @@ class element {
 
 void multiply_checked(const layout::valid_product& valid, const gemm_args& args) {
   const layout::product shape = layout::measure(valid, args);
-  layout::check_pointers(args, layout::sizes_of(valid, shape));
+  const gemm_sizes needed = layout::sizes_of(valid, shape);
+  layout::check_pointers(args, needed);
+  layout::check_shifts(args, needed);
   layout::bounds_of(valid, args.output);
   multiply_range(valid, shape, args);
 }
@@ -169,7 +172,8 @@ void multiply_checked(const layout::valid_product& valid, const gemm_args& args)
 
 void multiply_range(const layout::valid_product& valid, const layout::product& shape,
                     const gemm_args& args) {
-  if (shape.empty()) return;
+  const bool adds_nothing = valid.accumulate && (shape.b.k == 0 || shape.terms == 0);
+  if (shape.empty() || (adds_nothing && !valid.has_output_stage())) return;
   for (dim m = shape.range.m_begin; m < shape.range.m_end; ++m) {
     for (dim n = shape.range.n_begin; n < shape.range.n_end; ++n) {
       element(valid, shape, args, m, n).compute();

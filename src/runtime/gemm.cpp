@@ -1,3 +1,4 @@
+#include <exception>
 #include <tilepack/gemm.hpp>
 
 #include "src/cpu/amx.hpp"
@@ -5,6 +6,7 @@
 #include "src/reference/multiply.hpp"
 #include "src/runtime/gemm_driver.hpp"
 #include "src/runtime/or_abort.hpp"
+#include "src/runtime/settings.hpp"
 
 namespace tilepack {
 inline namespace v1 {
@@ -32,7 +34,9 @@ gemm_sizes needed_bytes(const prepared_product& self, const layout::product& sha
 template <class Check>
 void multiply(const prepared_product& self, const gemm_args& args, Check check_buffers) {
   const layout::product shape = layout::measure(self.valid, args);
-  check_buffers(needed_bytes(self, shape));
+  const gemm_sizes needed = needed_bytes(self, shape);
+  check_buffers(needed);
+  layout::check_shifts(args, needed);
   const layout::output_bounds bounds = layout::bounds_of(self.valid, args.output);
   if (shape.empty()) return;
   if (self.target == isa::reference) return reference::multiply_range(self.valid, shape, args);
@@ -79,7 +83,13 @@ packed_layout gemm::preferred_layout(data_type a, data_type b, const options& op
 matmul::matmul(const matmul_desc& desc, const options& opts)
     : multiplication(make_state(desc, opts)) {}
 
-const char* why_no_amx() noexcept { return cpu::amx_obstacle(); }
+const char* why_no_amx() noexcept try {
+  // Permission cannot be given back, so it is not asked for in vain.
+  const bool capped = cpu::host().best >= isa::amx && runtime::ceiling_for({}) < isa::amx;
+  return capped ? "TILEPACK_MAX_ISA is below amx" : cpu::amx_obstacle();
+} catch (const std::exception&) {
+  return "TILEPACK_MAX_ISA names no instruction set";
+}
 
 void release_tiles() noexcept { runtime::release_thread_tiles(); }
 

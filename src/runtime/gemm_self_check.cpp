@@ -44,33 +44,49 @@ prepared_product with_open_shape(prepared_product probe) {
   return probe;
 }
 
-}  // namespace
+// A stage that rounds or saturates could hide a wrong sum.
+prepared_product without_stage(prepared_product probe) {
+  layout::valid_product& valid = probe.valid;
+  valid.output = {};
+  valid.c_type = valid.is_integer() ? data_type::s32 : data_type::f32;
+  valid.c_element_bytes = sizeof(float);
+  probe.output_stage = nullptr;
+  return probe;
+}
 
-void check_product_kernels(const prepared_product& prepared) {
-  const prepared_product probe = with_open_shape(prepared);
+void compare_with_reference(const prepared_product& probe) {
   const layout::valid_product& valid = probe.valid;
   const plan::microkernel_family& family = probe.plan.family;
   std::minstd_rand random;
   const auto a = made_up(valid.a_type, random);
   const auto b = made_up(valid.b_type(), random);
   const auto old_c = made_up(valid.c_type, random);
-  const auto floats = made_up(data_type::f32, random);
-  const auto integers = made_up(data_type::s32, random);
-  const auto* values = reinterpret_cast<const std::int32_t*>(integers.data());
+  // Small enough to leave the results of 8-bit inputs unsaturated.
+  std::vector<float> fractions(probe_words);
+  std::vector<std::int32_t> small(probe_words);
+  std::vector<std::int32_t> large(probe_words);
+  for (std::size_t i = 0; i < probe_words; ++i) {
+    small[i] = static_cast<std::int32_t>(12 + random() % 4);
+    large[i] = static_cast<std::int32_t>(random());
+    fractions[i] = static_cast<float>(small[i]) * (valid.is_integer() ? 0x1p-17F : 0x1p-6F);
+  }
   std::vector<std::byte> scratch(static_cast<std::size_t>(probe.plan.scratch.total_bytes));
 
   gemm_args args{a.data(), b.data(), nullptr, scratch.data()};
   args.output = {.a_zero_point = 3,
-                 .column_sums = values,
-                 .b_zero_points = values,
-                 .bias = valid.output.bias == bias_type::f32 ? floats.data() : integers.data(),
-                 .multipliers = values,
-                 .shifts = values,
-                 .scales = reinterpret_cast<const float*>(floats.data()),
+                 .column_sums = small.data(),
+                 .b_zero_points = small.data(),
+                 .bias = valid.output.bias == bias_type::f32
+                             ? static_cast<const void*>(fractions.data())
+                             : small.data(),
+                 .multipliers = large.data(),
+                 .shifts = small.data(),
+                 .scales = fractions.data(),
                  .c_zero_point = 5,
                  .clamp_min = -100,
                  .clamp_max = 100};
-  for (dim m = 1; m <= family.tile_rows; m += family.rows_per_kernel()) {
+  // A single row may take other kernels, so its tile comes again after a whole one.
+  for (dim m = 1; m <= family.tile_rows + 1; m += family.rows_per_kernel()) {
     for (dim strips = 1; strips <= family.tile_strips; ++strips) {
       args.shape = {.m = m, .n = strips * plan::strip_columns - 3};
       const layout::product shape = layout::measure(valid, args);
@@ -87,6 +103,13 @@ void check_product_kernels(const prepared_product& prepared) {
                      "; lower options.max_isa, and please report this");
     }
   }
+}
+
+}  // namespace
+
+void check_product_kernels(const prepared_product& prepared) {
+  compare_with_reference(with_open_shape(without_stage(prepared)));
+  if (prepared.output_stage) compare_with_reference(with_open_shape(prepared));
 }
 
 }  // namespace tilepack::runtime

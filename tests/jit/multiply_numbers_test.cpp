@@ -62,6 +62,14 @@ TEST_P(Product, DoesNotTakeTheNextRowIntoItsKTail) {
   EXPECT_TRUE(std::isnan(c[16]));
 }
 
+TEST_P(Product, OfNothingLeavesAnAccumulatedCAsItWas) {
+  gemm_desc desc = plain_product(1, 2, 0, data_type::f32, data_type::f32);
+  desc.accumulate = true;
+  std::vector<std::uint32_t> c{0x80000000, 0x7F800001};
+  multiply(desc, {nullptr, nullptr, c.data()});
+  EXPECT_THAT(c, ElementsAre(0x80000000, 0x7F800001));
+}
+
 TEST_P(Product, OfBytesNeverSaturates) {
   const std::vector<std::uint8_t> a(4, 255);
   const std::vector<std::int8_t> b(4, 127);
@@ -174,6 +182,19 @@ TEST_P(OutputStage, RoundsFixedPointAsGemmlowpDoes) {
   args.output = {.bias = values.data(), .multipliers = multipliers.data(), .shifts = shifts.data()};
   multiply(desc, args);
   EXPECT_THAT(c, ElementsAre(2, -1, 2, -2, 1, -1, most, -1, most - 1, 88, -1));
+}
+
+TEST_P(OutputStage, ShiftsLeftBeforeItMultiplies) {
+  const std::vector<std::int32_t> values{1000, -3, 1};
+  const std::int32_t half = 1 << 30;
+  const std::int32_t shift = -3;
+  gemm_desc desc = stage_alone(values.size(), data_type::u8, data_type::s32);
+  desc.output.fixed_point = granularity::per_tensor;
+  std::vector<std::int32_t> c(values.size());
+  gemm_args args{nullptr, nullptr, c.data()};
+  args.output = {.bias = values.data(), .multipliers = &half, .shifts = &shift};
+  multiply(desc, args);
+  EXPECT_THAT(c, ElementsAre(4000, -12, 4));
 }
 
 TEST_P(OutputStage, RoundsToBf16ByIeeeRulesInTheBodyAndTheTail) {

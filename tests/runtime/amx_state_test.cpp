@@ -33,18 +33,21 @@ class AmxState : public testing::Test {
     EXPECT_THAT(c, testing::Each(k));
     return seen;
   }
+
+ private:
+  simulator::cache_override real_caches_{48 << 10, 2 << 20};
 };
 
 TEST_F(AmxState, TheMainLoopLoadsOneTileForEachDotProduct) {
-  const simulator::observation seen = multiply(64, 64, 64);
-  EXPECT_EQ(seen.tile_dot_products, 16);
-  EXPECT_EQ(seen.tile_loads, 16);
+  const simulator::observation seen = multiply(64, 64, 512);
+  EXPECT_EQ(seen.tile_dot_products, 128);
+  EXPECT_EQ(seen.tile_loads, 128);
   EXPECT_EQ(seen.tile_configurations, 1);
 }
 
 TEST_F(AmxState, AnOddKCostsNoMoreTileWorkThanTheNextWholeOne) {
-  const simulator::observation whole = multiply(32, 32, 64);
-  const simulator::observation odd = multiply(32, 32, 63);
+  const simulator::observation whole = multiply(32, 32, 256);
+  const simulator::observation odd = multiply(32, 32, 201);
   EXPECT_EQ(odd.tile_dot_products, whole.tile_dot_products);
   EXPECT_EQ(odd.tile_loads, whole.tile_loads);
   EXPECT_EQ(odd.tile_configurations, 1);

@@ -38,4 +38,12 @@ void clobber_tiles();
 // What `cpu::amx_obstacle()` answers from now on; null restores AMX. `reason` is not copied.
 void set_amx_obstacle(const char* reason);
 
+// While one lives, the simulated CPU reports these caches in place of its small ones.
+struct cache_override {
+  cache_override(std::int64_t level1_bytes, std::int64_t level2_bytes);
+  cache_override(const cache_override&) = delete;
+  cache_override& operator=(const cache_override&) = delete;
+  ~cache_override();
+};
+
 }  // namespace tilepack::simulator

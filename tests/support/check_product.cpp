@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 #include <cstring>
 #include <deque>
 #include <span>
@@ -62,7 +63,7 @@ class product_check {
     args_.scratch = place(sizes.scratch_bytes, {}, true).data();
 
     std::vector<std::uint8_t> expected(c.begin(), c.end());
-    run_reference(expected.data());
+    run_reference(desc_, expected.data(), call_.range);
     const auto seen = run_on_machine(ceiling_, [&] { product.execute(args_, sizes); });
     if (seen && !seen->fault.empty()) return seen->fault;
     if (seen && !all_allowed(seen->reads, false)) return "a kernel read a byte that is not its own";
@@ -93,12 +94,13 @@ class product_check {
     return gemm(open, {ceiling_});
   }
 
-  void run_reference(void* c) const {
+  void run_reference(const gemm_desc& desc, void* c, const gemm_range& range) const {
     gemm_args args = args_;
     args.c = c;
     args.shape = {};
-    if (call_.plain_b) return reference::multiply(as_matmul(desc_, *call_.plain_b), args);
-    reference::multiply(desc_, args);
+    args.range = range;
+    if (call_.plain_b) return reference::multiply(as_matmul(desc, *call_.plain_b), args);
+    reference::multiply(desc, args);
   }
 
   bytes place(std::size_t size, byte_set usable = {}, bool is_written = false) {
@@ -165,20 +167,41 @@ class product_check {
         return static_cast<std::int32_t>(static_cast<dim>(random_() % (2 * dim{size} + 1)) - size);
       };
     };
-    const auto fraction = [&] { return static_cast<float>(up_to(300)()) / 1000; };
+    const auto fraction = [&] { return static_cast<float>(up_to(1000)()) / 1000; };
     output_operands& operands = args_.output;
     operands.a_zero_point = up_to(128)();
-    operands.c_zero_point = up_to(100)();
-    operands.clamp_min = -fraction() * 100 - 40;
-    operands.clamp_max = fraction() * 100 + 90;
     operands.column_sums = place_values(sizes.column_sums_bytes, up_to(2000));
     operands.b_zero_points = place_values(sizes.b_zero_points_bytes, up_to(128));
     operands.bias = desc_.output.bias == bias_type::f32
                         ? static_cast<const void*>(place_values(sizes.bias_bytes, fraction))
                         : place_values(sizes.bias_bytes, up_to(5000));
+
+    // Results stay within about 128 of the zero point, since saturated ones would prove nothing.
+    const bool scales = sizes.scales_bytes + sizes.shifts_bytes != 0;
+    const float largest = scales ? largest_sum() : 1;
+    const int shift = std::ilogb(largest) - 6;
     operands.multipliers = place_values(sizes.multipliers_bytes, up_to(0x7FFFFFFF));
-    operands.shifts = place_values(sizes.shifts_bytes, [&] { return up_to(8)() + 8; });
-    operands.scales = place_values(sizes.scales_bytes, fraction);
+    operands.shifts = place_values(sizes.shifts_bytes, [&] { return shift + up_to(1)(); });
+    operands.scales = place_values(sizes.scales_bytes, [&] { return fraction() * 128 / largest; });
+    operands.c_zero_point = up_to(20)() + (desc_.c_type == data_type::u8 ? 128 : 0);
+    const int centre = element_bits(desc_.c_type) == 8 ? operands.c_zero_point : 0;
+    operands.clamp_min = centre - 80 + fraction() * 30.0;
+    operands.clamp_max = centre + 80 + fraction() * 30.0;
+  }
+
+  // Before scaling, among the first few rows.
+  float largest_sum() const {
+    gemm_desc unscaled = desc_;
+    unscaled.m = std::min<dim>(desc_.m, 2);
+    unscaled.c_type = data_type::f32;
+    unscaled.ldc = automatic;
+    unscaled.accumulate = false;
+    unscaled.output = {desc_.output.a_zero_point, desc_.output.b_zero_points, desc_.output.bias};
+    std::vector<float> sums(static_cast<std::size_t>(unscaled.m * desc_.n));
+    run_reference(unscaled, sums.data(), {});
+    float largest = 1;
+    for (const float sum : sums) largest = std::max(largest, std::abs(sum));
+    return largest;
   }
 
   bytes place_c(const gemm_sizes& sizes) {

@@ -1,0 +1,66 @@
+// What only a real AMX CPU and its kernel can show.
+#include <gtest/gtest.h>
+
+#include <csignal>
+#include <cstdint>
+#include <cstdlib>
+#include <iostream>
+#include <vector>
+
+#include "src/cpu/host.hpp"
+#include "src/runtime/gemm_kernels.hpp"
+#include "tests/support/product_case.hpp"
+
+namespace tilepack::test {
+namespace {
+
+gemm small_product() { return gemm(plain_product(20, 20, 70, data_type::u8, data_type::s8)); }
+
+[[noreturn]] void report_under_small_signal_stack() {
+  static std::vector<char> memory(8 << 10);
+  const stack_t stack{.ss_sp = memory.data(), .ss_flags = 0, .ss_size = memory.size()};
+  if (sigaltstack(&stack, nullptr) != 0) {
+    // Some kernels refuse a stack that is too small for AMX outright.
+    std::cerr << "avx512_vnni: no such sigaltstack here";
+  } else {
+    const isa selected = small_product().selected_isa();
+    std::cerr << selected << ": " << (why_no_amx() != nullptr ? why_no_amx() : "AMX is on");
+  }
+  std::_Exit(0);
+}
+
+TEST(AmxHardwareDeathTest, ASmallSignalStackTurnsAmxOffWithAReason) {
+  if (cpu::host().best < isa::amx) GTEST_SKIP() << "this CPU lacks amx";
+  // Permission is asked once, so this needs a process of its own.
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  EXPECT_EXIT(report_under_small_signal_stack(), testing::ExitedWithCode(0),
+              "avx512_vnni: .*(sigaltstack|palette|refused)");
+}
+
+TEST(AmxHardware, SurvivesAnotherConfigurationOrAReleaseBetweenCalls) {
+  if (why_no_amx() != nullptr) GTEST_SKIP() << "this CPU lacks amx";
+  const gemm product = small_product();
+  ASSERT_EQ(product.selected_isa(), isa::amx);
+  const std::vector<char> ones(2000, 1);
+  std::vector<char> scratch(product.scratch_bytes());
+  const auto multiplies = [&] {
+    std::vector<std::int32_t> c(400);
+    gemm_args args{ones.data(), ones.data(), c.data(), scratch.data()};
+    args.keep_tiles = true;
+    product.execute(args);
+    return c == std::vector<std::int32_t>(400, 70);
+  };
+  plan::tile_config other;
+  other.rows[0] = 3;
+  other.row_bytes[0] = 8;
+
+  EXPECT_TRUE(multiplies());
+  runtime::call_kernel(jit::make_executable(jit::generate_tile_configure()), &other);
+  EXPECT_TRUE(multiplies());
+  release_tiles();
+  EXPECT_TRUE(multiplies());
+  release_tiles();
+}
+
+}  // namespace
+}  // namespace tilepack::test
