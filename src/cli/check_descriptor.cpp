@@ -24,7 +24,7 @@ std::size_t within_limit(std::size_t bytes, const char* buffer) {
        most_buffer_bytes);
 }
 
-const transform_desc& with_every_value(const transform_desc& desc) {
+transform_desc with_every_value(const transform_desc& desc) {
   for (const dim field : {desc.k, desc.n, desc.src.ld, desc.dst.ld, desc.dst.panel_stride}) {
     if (field != at_run_time) continue;
     fail("the descriptor has a field at_run_time; give a number, which is also tried at run time");
