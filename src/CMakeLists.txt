@@ -36,6 +36,7 @@ add_library(tilepack_portable OBJECT
   ../jit/gemm/amx_kernels.cpp
   ../jit/gemm/output_stage.cpp
   ../jit/gemm/vector_microkernel.cpp
+  ../jit/pack/column_sums.cpp
   ../jit/pack/generator.cpp
   ../jit/pack/loop_driver.cpp
   ../jit/pack/tile.cpp)

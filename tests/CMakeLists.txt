@@ -7,6 +7,7 @@ add_subdirectory(support)
 
 # Compiled once, and linked twice: with this CPU and with the simulator in its place.
 add_library(kernel_tests OBJECT
+  jit/column_sums_test.cpp
   jit/large_matrix_test.cpp
   jit/multiply_numbers_test.cpp
   jit/multiply_sweep_test.cpp

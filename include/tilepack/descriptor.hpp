@@ -60,6 +60,7 @@ struct transform_desc {
   dim n = 0;
   source_layout src;
   packed_layout dst;
+  bool column_sums = false;  ///< For s8 and u8: also sum each column. See `transform_args`.
 };
 
 /// One call's values for the fields that are `at_run_time`. Leave the others alone.

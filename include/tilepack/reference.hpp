@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <tilepack/descriptor.hpp>
 #include <tilepack/export.hpp>
 #include <tilepack/gemm_descriptor.hpp>
@@ -11,6 +12,10 @@ namespace reference {
 /// The scalar definition of `transform::execute`: the same bytes, slowly.
 /// Throws `error` if `desc` is invalid or has `at_run_time` fields, or a needed pointer is null.
 TILEPACK_API void pack(const transform_desc& desc, const void* src, void* dst);
+
+/// The same, and the only form for a descriptor with `column_sums`, whose N sums it sets.
+TILEPACK_API void pack(const transform_desc& desc, const void* src, void* dst,
+                       std::int32_t* column_sums);
 
 /// The scalar definition of `gemm::execute` and `matmul::execute`. It sums floats in double
 /// precision, and needs no scratch. Throws `error` for an invalid call or a null pointer.

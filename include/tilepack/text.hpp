@@ -18,6 +18,7 @@ TILEPACK_API std::string to_string(column_tail tail);
 TILEPACK_API std::string to_string(isa level);
 
 /// One line of `field=value` pairs, such as `k=4 n=4 src.type=bf16 ...`.
+/// `column_sums=true` is there only if it is set.
 TILEPACK_API std::string to_string(const transform_desc& desc);
 
 /// The enumerator with this name, in any letter case. Throws `error`, listing the valid names.

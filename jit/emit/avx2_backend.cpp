@@ -14,6 +14,8 @@ class avx2_backend final : public vector_backend {
 
   int vector_bytes() const override { return 32; }
 
+  Xbyak::Xmm repeated(std::uint32_t bits) override { return owner().hoisted_broadcast(bits); }
+
   vector_part leading(const value& count, int element_bytes) override {
     const dim bytes = count.is_constant() ? count.most() * element_bytes : 0;
     // The plan halves every remainder, down to a group or the 1 to 3 bytes that begin one.

@@ -24,6 +24,14 @@ class avx512_backend final : public vector_backend {
 
   int vector_bytes() const override { return 64; }
 
+  Xbyak::Xmm repeated(std::uint32_t bits) override {
+    vector_constant bytes{};
+    for (std::size_t i = 0; i < bytes.size(); ++i) {
+      bytes.at(i) = static_cast<std::uint8_t>(bits >> (i % sizeof bits * 8));
+    }
+    return owner().hoisted_vector(bytes);
+  }
+
   vector_part leading(const value& count, int element_bytes) override {
     const int bytes = to_int32(count.most() * element_bytes);
     if (count.is_constant() && is_plain_move(bytes)) return {element_bytes, bytes, std::nullopt};

@@ -29,6 +29,8 @@ Xbyak::Reg64 function::argument(int index) {
   return Xbyak::Reg64(arguments.at(static_cast<std::size_t>(index)));
 }
 
+Xbyak::Reg64 function::fourth_argument() { return Xbyak::Reg64(general_.take_exactly(reg::RCX)); }
+
 Xbyak::Zmm function::hoisted_vector(const vector_constant& bytes) {
   for (const auto& [held, vector] : hoisted_vectors_) {
     if (held == bytes) return vector;

@@ -28,6 +28,9 @@ class function {
   assembler& code() { return code_; }
   static Xbyak::Reg64 argument(int index);
 
+  // Keeps a fourth pointer, whose register is otherwise handed out. Call it before any other.
+  Xbyak::Reg64 fourth_argument();
+
   general_register new_general() { return general_register(general_); }
   vector_register new_vector() { return vector_register(vectors_); }
   leased<Xbyak::Ymm> new_ymm() { return leased<Xbyak::Ymm>(vectors_); }

@@ -36,6 +36,9 @@ class vector_backend {
 
   virtual int vector_bytes() const = 0;
 
+  // A whole vector of these 32 bits over and over, loaded once on entry.
+  virtual Xbyak::Xmm repeated(std::uint32_t bits) = 0;
+
   // Valid until the next call. Only a back end with masks takes a run-time `count`.
   virtual vector_part leading(const value& count, int element_bytes) = 0;
 

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <memory>
+#include <optional>
 
 #include "jit/pack/loop_driver.hpp"
 
@@ -11,7 +12,10 @@ namespace {
 class pack_generator {
  public:
   explicit pack_generator(const plan::pack_plan& plan)
-      : plan_(plan), backend_(make_backend(function_, plan.family.target)) {}
+      : plan_(plan), backend_(make_backend(function_, plan.family.target)) {
+    if (plan.family.sums != plan::summed::nothing)
+      sums_.emplace(function_, function_.fourth_argument());
+  }
 
   std::vector<std::uint8_t> run() {
     if (plan_.takes_blocks) {
@@ -34,6 +38,7 @@ class pack_generator {
     const Xbyak::Label next_block = code.L();
     const dim src_saved = src_.save();
     const dim dst_saved = dst_.save();
+    const dim sums_saved = sums_ ? sums_->save() : 0;
     for (const plan::pass& nest : plan_.passes) {
       Xbyak::Label other_route;
       compare_route(nest.taken);
@@ -41,10 +46,12 @@ class pack_generator {
       emit_pass(nest);
       src_.settle(src_saved);
       dst_.settle(dst_saved);
+      if (sums_) sums_->settle(sums_saved);
       code.jmp(packed, assembler::T_NEAR);
       code.L(other_route);
     }
     code.L(packed);
+    if (sums_) sums_->restore(sums_saved);
     dst_.restore(dst_saved);
     src_.restore(src_saved);
     code.add(blocks_, sizeof(plan::queued_block));
@@ -90,17 +97,24 @@ class pack_generator {
                             {{field(nest, &block::dst_panel_bytes), dst_line, layout::group_bytes}},
                             k_group,
                             dst_line};
-    const value src_offset = field(nest, &block::src_offset_bytes);
-    const value dst_offset = field(nest, &block::dst_offset_bytes);
+    std::vector<walked_buffer> buffers{src, dst};
+    std::vector<value> offsets{field(nest, &block::src_offset_bytes),
+                               field(nest, &block::dst_offset_bytes)};
+    if (sums_ && nest.taken != plan::route::zeros) {
+      // Every row of a column goes to the same sum.
+      buffers.push_back(
+          {*sums_, {{field(nest, &block::sums_panel_bytes), 0, layout::sum_bytes}}, 1, 0});
+      offsets.push_back(field(nest, &block::sums_offset_bytes));
+    }
 
-    src_.advance(src_offset);
-    dst_.advance(dst_offset);
+    for (std::size_t i = 0; i < buffers.size(); ++i) buffers[i].position.advance(offsets[i]);
     tile_emitter tiles(function_, *backend_, plan_.family, nest.taken);
-    loop_driver(function_, tiles, src, dst, k_group)
+    loop_driver(function_, tiles, buffers, k_group)
         .walk(nest.levels, {{field(nest, &block::panels), field(nest, &block::rows),
                              field(nest, &block::columns)}});
-    if (src_offset.is_constant()) src_.advance(src_offset, -1);
-    if (dst_offset.is_constant()) dst_.advance(dst_offset, -1);
+    for (std::size_t i = 0; i < buffers.size(); ++i) {
+      if (offsets[i].is_constant()) buffers[i].position.advance(offsets[i], -1);
+    }
     if (nest.taken == plan::route::streamed) function_.code().sfence();
   }
 
@@ -110,6 +124,7 @@ class pack_generator {
   cursor src_{function_, function::argument(0)};
   cursor dst_{function_, function::argument(1)};
   Xbyak::Reg64 blocks_ = function::argument(2);
+  std::optional<cursor> sums_;
 };
 
 }  // namespace

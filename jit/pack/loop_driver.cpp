@@ -8,11 +8,11 @@ namespace tilepack::jit {
 
 template <class Emit>
 void loop_driver::settled(Emit emit) {
-  const dim src_before = buffers_[0].position.displacement();
-  const dim dst_before = buffers_[1].position.displacement();
+  std::array<dim, most_buffers> before{};
+  for (std::size_t i = 0; i < buffers_.size(); ++i)
+    before.at(i) = buffers_[i].position.displacement();
   emit();
-  buffers_[0].position.settle(src_before);
-  buffers_[1].position.settle(dst_before);
+  for (std::size_t i = 0; i < buffers_.size(); ++i) buffers_[i].position.settle(before.at(i));
 }
 
 // NOLINTNEXTLINE(misc-no-recursion): one call for each level
@@ -22,6 +22,9 @@ void loop_driver::walk(std::span<const plan::level> levels, const axis_values& e
                    extent[plan::axis::columns],
                    {owner_, buffers_[0].position, buffers_[0].line_bytes},
                    {owner_, buffers_[1].position, buffers_[1].line_bytes}};
+    if (buffers_.size() == most_buffers) {
+      innermost.sums.emplace(owner_, buffers_[2].position, buffers_[2].line_bytes);
+    }
     return tiles_.emit(innermost);
   }
   const plan::level& loop = levels.front();
@@ -34,11 +37,11 @@ void loop_driver::walk(std::span<const plan::level> levels, const axis_values& e
   }
 
   // A cursor that moves a constant distance goes back for free; the others are saved.
-  std::array<std::optional<dim>, 2> saved;
+  std::array<std::optional<dim>, most_buffers> saved;
   for (std::size_t i = 0; i < buffers_.size(); ++i) {
-    const value& stride = buffers_.at(i).stride_bytes[loop.along];
+    const value& stride = buffers_[i].stride_bytes[loop.along];
     const bool folds = stride.is(0) || (stride.is_constant() && length.is_constant());
-    if (!folds) saved.at(i) = buffers_.at(i).position.save();
+    if (!folds) saved.at(i) = buffers_[i].position.save();
   }
   dim moved = 0;
   if (length.is_constant()) {
@@ -47,7 +50,7 @@ void loop_driver::walk(std::span<const plan::level> levels, const axis_values& e
     walk_run_time(loop, length, inner);
   }
   for (std::size_t i = buffers_.size(); i-- > 0;) {
-    const walked_buffer& buffer = buffers_.at(i);
+    const walked_buffer& buffer = buffers_[i];
     if (const std::optional<dim> displacement = saved.at(i)) {
       buffer.position.restore(*displacement);
     } else {

@@ -25,7 +25,7 @@ struct axis_values {
   }
 };
 
-// The source or the destination, as the loops move through it.
+// The source, the destination or the column sums, as the loops move through it.
 struct walked_buffer {
   cursor& position;
   axis_values stride_bytes;
@@ -39,14 +39,17 @@ struct walked_buffer {
 
 class loop_driver {
  public:
-  loop_driver(function& owner, tile_emitter& tiles, const walked_buffer& src,
-              const walked_buffer& dst, dim k_group)
-      : owner_(owner), tiles_(tiles), buffers_{src, dst}, k_group_(k_group) {}
+  // `buffers` are the source, the destination and, if the pass has them, the column sums.
+  loop_driver(function& owner, tile_emitter& tiles, std::span<const walked_buffer> buffers,
+              dim k_group)
+      : owner_(owner), tiles_(tiles), buffers_(buffers), k_group_(k_group) {}
 
-  // Covers `extent`, and leaves both cursors where they were.
+  // Covers `extent`, and leaves every cursor where it was.
   void walk(std::span<const plan::level> levels, const axis_values& extent);
 
  private:
+  static constexpr std::size_t most_buffers = 3;
+
   // Emits the inner levels for a part of the current axis.
   using inner_levels = std::function<void(const value& part)>;
 
@@ -65,7 +68,7 @@ class loop_driver {
 
   function& owner_;
   tile_emitter& tiles_;
-  std::array<walked_buffer, 2> buffers_;
+  std::span<const walked_buffer> buffers_;
   dim k_group_;
 };
 

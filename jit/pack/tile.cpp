@@ -20,7 +20,9 @@ tile_emitter::tile_emitter(function& owner, vector_backend& backend,
       taken_(taken),
       order_(family.order),
       element_bytes_(to_int32(family.element_bytes)),
-      k_group_(to_int32(family.k_group())) {}
+      k_group_(to_int32(family.k_group())) {
+  if (family.sums != plan::summed::nothing) sums_.emplace(owner, backend, family.sums);
+}
 
 // Calls `emit(i)` for each i with i * step below `count`, which is at least 1.
 template <class Emit>
@@ -63,6 +65,7 @@ void tile_emitter::emit_interleaved(tile& t) {
   int offset_bytes = 0;
   for (const vector_register& vector : groups) {
     store(t.dst.at(0, offset_bytes), vector, part);
+    sum(t, {&vector, 1}, offset_bytes, part);
     offset_bytes += part.bytes;
   }
 }
@@ -78,6 +81,8 @@ void tile_emitter::emit_transposed(tile& t) {
   for_each_below(t.rows, k_group_, [&](int group) {
     store(t.dst.at(group), groups[static_cast<std::size_t>(group)], part);
   });
+  // Groups past a run-time count of rows were loaded as zeros.
+  sum(t, groups, 0, part);
 }
 
 // A constant number of lines leaves zeros in the place of the missing ones.
@@ -114,6 +119,11 @@ void tile_emitter::store(const Xbyak::RegExp& to, const Xbyak::Xmm& vector,
   } else {
     backend_.store(to, vector, part);
   }
+}
+
+void tile_emitter::sum(tile& t, std::span<const vector_register> groups, int offset_bytes,
+                       const vector_part& part) const {
+  if (sums_ && t.sums) sums_->add(groups, t.sums->at(0, offset_bytes), part);
 }
 
 }  // namespace tilepack::jit

@@ -1,8 +1,12 @@
-// The innermost step of every packing kernel: load, shuffle, store.
+// The innermost step of every packing kernel: load, shuffle, store, and perhaps sum.
 #pragma once
+
+#include <optional>
+#include <span>
 
 #include "jit/emit/cursor.hpp"
 #include "jit/emit/vector_backend.hpp"
+#include "jit/pack/column_sums.hpp"
 #include "src/plan/pack_plan.hpp"
 
 namespace tilepack::jit {
@@ -13,6 +17,7 @@ struct tile {
   value columns;
   line_addresses src;
   line_addresses dst;
+  std::optional<line_addresses> sums = std::nullopt;  // one line, if the pass has them
 };
 
 class tile_emitter {
@@ -35,6 +40,8 @@ class tile_emitter {
 
   vector_list load(tile& t, const value& lines, const value& line_length, arrangement placed);
   void store(const Xbyak::RegExp& to, const Xbyak::Xmm& vector, const vector_part& part);
+  void sum(tile& t, std::span<const vector_register> groups, int offset_bytes,
+           const vector_part& part) const;
 
   template <class Emit>
   void for_each_below(const value& count, int step, Emit emit);
@@ -45,6 +52,7 @@ class tile_emitter {
   source_order order_;
   int element_bytes_;
   int k_group_;
+  std::optional<column_sums_stage> sums_;
 };
 
 }  // namespace tilepack::jit

@@ -24,7 +24,12 @@ std::size_t within_limit(std::size_t bytes, const char* buffer) {
        most_buffer_bytes);
 }
 
-const transform_desc& with_every_value(const transform_desc& desc) {
+const transform_desc& verifiable(const transform_desc& desc) {
+  if (desc.column_sums) {
+    fail(
+        "column_sums is true, but verify checks only the packed bytes; leave it out, and use "
+        "options::verify or TILEPACK_VERIFY=1 for the sums");
+  }
   for (const dim field : {desc.k, desc.n, desc.src.ld, desc.dst.ld, desc.dst.panel_stride}) {
     if (field != at_run_time) continue;
     fail("the descriptor has a field at_run_time; give a number, which is also tried at run time");
@@ -41,7 +46,7 @@ std::pair<transform_desc, run_time_shape> with_shape_deferred(transform_desc des
 }  // namespace
 
 descriptor_check::descriptor_check(const transform_desc& desc)
-    : desc_(with_every_value(desc)),
+    : desc_(verifiable(desc)),
       source_bytes_(within_limit(transform::source_bytes(desc), "source")),
       required_bytes_(within_limit(transform::required_bytes(desc), "destination")),
       source_pages_((source_bytes_ / page_bytes + 2) * page_bytes),

@@ -13,7 +13,8 @@ namespace tilepack::cli {
 /// descriptor, so the descriptor is enough to repeat a failure.
 class descriptor_check {
  public:
-  /// Throws for a descriptor that is invalid, has run-time fields, or needs over 1 GiB a buffer.
+  /// Throws for a descriptor that is invalid, has run-time fields or column sums, or needs over 1
+  /// GiB a buffer.
   explicit descriptor_check(const transform_desc& desc);
 
   /// What went wrong first, or nothing. A read past the source's end raises SIGSEGV.

@@ -49,4 +49,28 @@ void check_buffers(const buffer_sizes& needed, const void* src, std::size_t src_
   }
 }
 
+void check_sums_pointer(std::size_t needed_bytes, const void* sums) {
+  if (sums != nullptr || needed_bytes == 0) return;
+  refuse(status::invalid_buffer, "column_sums is null, but the sums need ", needed_bytes, " bytes");
+}
+
+void check_sums_buffer(std::size_t needed_bytes, const void* sums, std::size_t sums_bytes,
+                       const buffer_sizes& others, const void* src, const void* dst) {
+  if (needed_bytes == 0) return;
+  check_sums_pointer(needed_bytes, sums);
+  if (sums_bytes < needed_bytes) {
+    refuse(status::invalid_buffer, "sums_bytes is ", sums_bytes, ", but the sums need ",
+           needed_bytes, " bytes; see column_sums_bytes()");
+  }
+  const auto check_apart = [&](const char* name, const void* other, std::size_t other_bytes) {
+    if (other_bytes == 0 || !overlap(other, other_bytes, sums, needed_bytes)) return;
+    refuse(status::invalid_buffer, "column_sums is ",
+           static_cast<std::intptr_t>(distance(other, sums)), " bytes from ", name,
+           ", but the sums (", needed_bytes, " bytes) and ", name, " (", other_bytes,
+           " bytes) may not overlap");
+  };
+  check_apart("src", src, others.source_bytes);
+  check_apart("dst", dst, others.required_bytes);
+}
+
 }  // namespace tilepack::layout

@@ -19,7 +19,8 @@ auto fields(const packed_layout& dst) {
 }
 
 auto fields(const transform_desc& desc) {
-  return std::tuple_cat(std::tie(desc.k, desc.n), fields(desc.src), fields(desc.dst));
+  return std::tuple_cat(std::tie(desc.k, desc.n), fields(desc.src), fields(desc.dst),
+                        std::tie(desc.column_sums));
 }
 
 void take_from_shape(dim& field, dim given) {

@@ -4,6 +4,7 @@
 #include <sstream>
 #include <string>
 #include <tilepack/text.hpp>
+#include <type_traits>
 
 #include "src/layout/names.hpp"
 
@@ -25,12 +26,15 @@ void for_each_field(Desc& desc, Visit visit) {
   visit("dst.panel_stride", desc.dst.panel_stride);
   visit("dst.k_align", desc.dst.k_align);
   visit("dst.tail", desc.dst.tail);
+  visit("column_sums", desc.column_sums);
 }
 
 template <class Enum>
 std::string text_of(Enum value) {
   return to_string(value);
 }
+
+std::string text_of(bool value) { return value ? "true" : "false"; }
 
 std::string text_of(dim value) {
   if (value == automatic) return "automatic";
@@ -41,6 +45,12 @@ std::string text_of(dim value) {
 void parse(const std::string& text, data_type& field) { field = parse_data_type(text); }
 void parse(const std::string& text, source_order& field) { field = parse_source_order(text); }
 void parse(const std::string& text, column_tail& field) { field = parse_column_tail(text); }
+
+void parse(const std::string& text, bool& field) {
+  field = layout::lower_case(text) == text_of(true);
+  if (layout::lower_case(text) == text_of(field)) return;
+  layout::refuse(status::invalid_argument, "'", text.c_str(), "' is not true or false");
+}
 
 void parse(const std::string& text, dim& field) {
   for (const dim named : {automatic, at_run_time}) {
@@ -75,6 +85,9 @@ std::map<std::string, std::string> split_pairs(std::string_view text) {
 std::string to_string(const transform_desc& desc) {
   std::string text;
   for_each_field(desc, [&](const char* name, auto value) {
+    if constexpr (std::is_same_v<decltype(value), bool>) {
+      if (!value) return;  // a stage that is off goes unmentioned
+    }
     text.append(text.empty() ? "" : " ").append(name).append("=").append(text_of(value));
   });
   return text;

@@ -63,6 +63,7 @@ struct region {
   dim n_end;
 
   bool empty() const { return k_begin == k_end || n_begin == n_end; }
+  bool operator==(const region&) const = default;
 };
 
 inline region whole(const geometry& matrix) { return {0, matrix.k, 0, matrix.n}; }
@@ -72,6 +73,19 @@ inline region with_padding(const geometry& matrix, const region& window) {
   if (window.empty()) return window;
   return {window.k_begin, window.k_end == matrix.k ? matrix.padded_k : window.k_end, window.n_begin,
           window.n_end == matrix.n ? matrix.padded_n() : window.n_end};
+}
+
+inline constexpr dim sum_bytes = sizeof(std::int32_t);
+
+// A window from row 0 sets its columns' sums, even if it has no rows. Any other adds to them.
+inline bool sets_sums(const region& window) {
+  return window.k_begin == 0 && window.n_begin != window.n_end;
+}
+
+// To the end of the last sum that the window touches.
+inline std::size_t column_sums_bytes(const transform_desc& desc, const region& window) {
+  const bool touches = desc.column_sums && (sets_sums(window) || !window.empty());
+  return touches ? static_cast<std::size_t>(window.n_end * sum_bytes) : 0;
 }
 
 struct buffer_sizes {

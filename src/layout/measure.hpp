@@ -3,6 +3,7 @@
 #pragma once
 
 #include <algorithm>
+#include <limits>
 
 #include <tilepack/descriptor.hpp>
 
@@ -98,6 +99,12 @@ inline dim stride(dim fixed, dim given, dim dense) {
   if (m.panels() > 1) check_panels_apart(m);
 }
 
+// Only for an empty matrix: any other's destination is at least as large as its sums.
+inline void check_sums_fit(dim n) {
+  if (n <= std::numeric_limits<dim>::max() / sum_bytes) return;
+  refuse(status::too_large, "n is ", n, ", but the column sums must be smaller than 2^63 bytes");
+}
+
 inline void check_range(dim begin, dim end, dim extent, const char* axis) {
   if (begin >= 0 && begin <= end && end <= extent) return;
   refuse(status::invalid_argument, "window.", axis, "_begin is ", begin, " and window.", axis,
@@ -142,7 +149,10 @@ inline void check_agrees(dim fixed, dim given, const char* shape_field, const ch
   // An empty matrix takes any `ld`, so its product may mean nothing.
   const dim dense_stride = size.overflowed() ? 0 : std::max<dim>(panel_elements, 0);
   m.panel_stride = rules::stride(desc.dst.panel_stride, shape.panel_stride, dense_stride);
-  if (m.empty()) return m;
+  if (m.empty()) {
+    if (desc.column_sums) rules::check_sums_fit(m.n);
+    return m;
+  }
 
   rules::check_source(m);
   if (size.overflowed()) {

@@ -23,6 +23,13 @@ dim checked_element_bytes(const transform_desc& desc) {
   return src.bits / 8;
 }
 
+void check_summable(const transform_desc& desc) {
+  const data_type type = desc.dst.type;
+  if (!desc.column_sums || type == data_type::s8 || type == data_type::u8) return;
+  refuse(status::unsupported, "column_sums is true, but dst.type is ",
+         find_row(data_types, type)->name, " and only s8 and u8 are summed; leave it false");
+}
+
 void check_not_at_run_time(dim value, const char* field) {
   if (value != at_run_time) return;
   refuse(status::invalid_argument, field,
@@ -81,6 +88,7 @@ valid_desc validate(const transform_desc& desc) {
   const dim element_bytes = checked_element_bytes(desc);
   checked_row(source_orders, desc.src.order, "src.order");
   checked_row(column_tails, desc.dst.tail, "dst.tail");
+  check_summable(desc);
   check_extent(desc.k, "k");
   check_extent(desc.n, "n");
   check_panel_width(desc);
@@ -97,6 +105,13 @@ const char* first_run_time_field(const transform_desc& desc) {
   if (desc.dst.ld == at_run_time) return "dst.ld";
   if (desc.dst.panel_stride == at_run_time) return "dst.panel_stride";
   return nullptr;
+}
+
+void check_no_column_sums(const transform_desc& desc) {
+  if (!desc.column_sums) return;
+  refuse(status::invalid_argument,
+         "column_sums is true, but this call has nowhere to put them; use the form that takes a "
+         "column_sums pointer, as transform_args does");
 }
 
 geometry fixed_geometry(const transform_desc& desc) {

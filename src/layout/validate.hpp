@@ -20,6 +20,9 @@ valid_desc validate(const transform_desc& desc);
 // The name of the first field that is `at_run_time`, or null.
 const char* first_run_time_field(const transform_desc& desc);
 
+// For the calls that take only a source and a destination.
+void check_no_column_sums(const transform_desc& desc);
+
 // Validates `desc` and refuses it if it has such a field.
 geometry fixed_geometry(const transform_desc& desc);
 

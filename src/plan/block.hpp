@@ -19,6 +19,8 @@ struct block {
   dim dst_line_bytes;  // from one row of groups to the next
   dim src_panel_bytes;
   dim dst_panel_bytes;
+  dim sums_offset_bytes;  // of the first column's sum
+  dim sums_panel_bytes;
 };
 
 enum class content { source, zeros };
@@ -47,15 +49,16 @@ template <class Visit>
     const dim dst_row_bytes = ld * m.element_bytes;
     const dim dst_bytes = panel * m.panel_stride * m.element_bytes + column * layout::group_bytes;
     const dim dst_panel_bytes = panels > 1 ? m.panel_stride * m.element_bytes : 0;
-    visit(content::source, block{panels, window.k_end - window.k_begin, columns,
-                                 window.k_begin * src_row_bytes + n * src_column_bytes,
-                                 dst_bytes + window.k_begin * dst_row_bytes, src_line_bytes,
-                                 ld * layout::group_bytes,
-                                 panels > 1 ? columns * src_column_bytes : 0, dst_panel_bytes});
+    visit(content::source,
+          block{panels, window.k_end - window.k_begin, columns,
+                window.k_begin * src_row_bytes + n * src_column_bytes,
+                dst_bytes + window.k_begin * dst_row_bytes, src_line_bytes,
+                ld * layout::group_bytes, panels > 1 ? columns * src_column_bytes : 0,
+                dst_panel_bytes, n * layout::sum_bytes, columns * layout::sum_bytes});
     if (zeros_begin < zeros_end) {
       visit(content::zeros, block{panels, zeros_end - zeros_begin, columns, 0,
                                   dst_bytes + zeros_begin * dst_row_bytes, 0,
-                                  ld * layout::group_bytes, 0, dst_panel_bytes});
+                                  ld * layout::group_bytes, 0, dst_panel_bytes, 0, 0});
     }
     n += panels * columns;
     panel += panels;
@@ -63,8 +66,9 @@ template <class Visit>
   if (m.tail == column_tail::zero_filled && m.tail_columns != 0 && window.n_end == m.n) {
     const dim first =
         m.whole_panels * m.panel_stride + window.k_begin * m.ld + m.tail_columns * m.k_group;
-    visit(content::zeros, block{1, zeros_end - window.k_begin, m.panel_width - m.tail_columns, 0,
-                                first * m.element_bytes, 0, m.ld * layout::group_bytes, 0, 0});
+    visit(content::zeros,
+          block{1, zeros_end - window.k_begin, m.panel_width - m.tail_columns, 0,
+                first * m.element_bytes, 0, m.ld * layout::group_bytes, 0, 0, 0, 0});
   }
 }
 

@@ -36,6 +36,11 @@ dim interleaved_columns(const kernel_family& family) {
 
 dim transposed_rows(const kernel_family& family) { return lane_bytes / family.element_bytes; }
 
+// Column sums about double a tile's code, so half as many tiles are unrolled.
+dim unrolled(const kernel_family& family, dim tiles) {
+  return family.sums == summed::nothing ? tiles : tiles / 2;
+}
+
 dim steps_over(dim extent, dim step) { return (extent + step - 1) / step; }
 
 // A halved remainder is a tile for each of its bits.
@@ -54,7 +59,7 @@ std::vector<level> interleave_direct(const kernel_family& family, const block& e
   }
   const dim tiles_in_row = tiles_over(extent.columns, columns);
   const level groups{axis::rows, group, remainder::halved, most_straight_line_tiles};
-  if (extent.rows / group * tiles_in_row <= most_straight_line_tiles) {
+  if (extent.rows / group * tiles_in_row <= unrolled(family, most_straight_line_tiles)) {
     return {each_panel, groups, columns};
   }
   const dim groups_per_iteration = steps_over(tiles_per_iteration, tiles_in_row);
@@ -68,7 +73,8 @@ std::vector<level> interleave_in_strips(const kernel_family& family, const block
   return {
       {axis::rows, narrow ? most_strip_rows : most_strip_rows / 2, remainder::none},
       each_panel,
-      {axis::rows, family.k_group(), remainder::none, extent.columns == at_run_time ? 1 : 4},
+      {axis::rows, family.k_group(), remainder::none,
+       extent.columns == at_run_time ? 1 : unrolled(family, 4)},
       {axis::columns, interleaved_columns(family), tile_remainder(family), tiles_per_iteration}};
 }
 

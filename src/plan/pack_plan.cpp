@@ -33,9 +33,11 @@ std::string describe(const pass& nest) {
 }  // namespace
 
 std::string to_string(const pack_plan& plan) {
+  constexpr std::array sums_names{"", ", signed column sums", ", unsigned column sums"};
   std::string text = tilepack::to_string(plan.family.target) + ", " +
                      number(plan.family.element_bytes * 8) + "-bit elements, " +
                      tilepack::to_string(plan.family.order) +
+                     sums_names.at(static_cast<std::size_t>(plan.family.sums)) +
                      (plan.takes_blocks ? ", each block of a call picks one pass\n" : "\n");
   for (const pass& nest : plan.passes) text += "  " + describe(nest) + "\n";
   return text;

@@ -50,10 +50,14 @@ struct queued_block {
   block extent;
 };
 
+// What a kernel takes the packed bytes for when it adds them to the sums of their columns.
+enum class summed { nothing, signed_bytes, unsigned_bytes };
+
 struct kernel_family {
   isa target;
   source_order order;
   dim element_bytes;
+  summed sums = summed::nothing;
 
   dim k_group() const { return layout::group_bytes / element_bytes; }
   bool operator==(const kernel_family&) const = default;

@@ -8,8 +8,9 @@
 namespace tilepack::plan {
 namespace {
 
-constexpr block any_block{at_run_time, at_run_time, at_run_time, at_run_time, at_run_time,
-                          at_run_time, at_run_time, at_run_time, at_run_time};
+constexpr block any_block{at_run_time, at_run_time, at_run_time, at_run_time,
+                          at_run_time, at_run_time, at_run_time, at_run_time,
+                          at_run_time, at_run_time, at_run_time};
 
 // The widths that consumers read. Wider panels hide the cost of a column loop by themselves.
 constexpr dim usual_columns_multiple = 8;
@@ -23,6 +24,11 @@ constexpr std::size_t most_specialised_span_bytes = 1 << 26;
 
 pass pass_for(const kernel_family& family, route taken, const block& extent) {
   return {taken, extent, loop_nest(family, taken, extent)};
+}
+
+summed sums_of(const transform_desc& desc) {
+  if (!desc.column_sums) return summed::nothing;
+  return desc.dst.type == data_type::s8 ? summed::signed_bytes : summed::unsigned_bytes;
 }
 
 bool writes_whole_lines(const block& part, std::uintptr_t dst_address) {
@@ -47,7 +53,7 @@ general_kernel general_kernel_for(const layout::valid_desc& valid, isa target) {
   if (desc.n != at_run_time && (columns == automatic || desc.n < columns)) columns = desc.n;
   const bool usual =
       columns > 0 && columns <= most_usual_columns && columns % usual_columns_multiple == 0;
-  return {{target, desc.src.order, valid.element_bytes}, usual ? columns : 0};
+  return {{target, desc.src.order, valid.element_bytes, sums_of(desc)}, usual ? columns : 0};
 }
 
 size_classes size_classes_for(const cpu::description& cpu, dim element_bytes) {
@@ -75,15 +81,15 @@ pack_plan plan_general(const general_kernel& kernel) {
   return plan;
 }
 
-std::optional<pack_plan> plan_specialised(const layout::geometry& matrix, isa target,
-                                          const size_classes& sizes) {
+std::optional<pack_plan> plan_specialised(const layout::geometry& matrix,
+                                          const kernel_family& family, const size_classes& sizes) {
   const layout::buffer_sizes spans = layout::sizes_of(matrix, layout::whole(matrix));
   // Streaming depends on the alignment of each call's destination.
   if (matrix.empty() || matrix.k * matrix.n >= sizes.streamed_from ||
       std::max(spans.source_bytes, spans.padded_bytes) > most_specialised_span_bytes) {
     return std::nullopt;
   }
-  pack_plan plan{{target, matrix.order, matrix.element_bytes}, false, {}};
+  pack_plan plan{family, false, {}};
   block_queue queue;
   queue_blocks({plan.family, 0}, sizes, matrix, layout::whole(matrix), nullptr, queue);
   for (const queued_block* next = queue.data(); next->taken != route::end_of_queue; ++next) {

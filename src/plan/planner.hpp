@@ -32,8 +32,8 @@ size_classes size_classes_for(const cpu::description& cpu, dim element_bytes);
 pack_plan plan_general(const general_kernel& kernel);
 
 // A kernel with every extent and stride folded in, if this matrix gains from one.
-std::optional<pack_plan> plan_specialised(const layout::geometry& matrix, isa target,
-                                          const size_classes& sizes);
+std::optional<pack_plan> plan_specialised(const layout::geometry& matrix,
+                                          const kernel_family& family, const size_classes& sizes);
 
 // A large block may leave a second one, of the rows that its route cannot take.
 using block_queue = std::array<queued_block, 2 * most_blocks + 1>;

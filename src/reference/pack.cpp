@@ -1,6 +1,7 @@
 #include "src/reference/pack.hpp"
 
 #include <cstddef>
+#include <cstdint>
 #include <cstring>
 
 #include <tilepack/reference.hpp>
@@ -30,10 +31,42 @@ void pack_window(const layout::geometry& matrix, const layout::region& window, c
   }
 }
 
+void start_column_sums(const layout::region& window, void* sums) noexcept {
+  if (!layout::sets_sums(window)) return;
+  std::memset(static_cast<std::byte*>(sums) + window.n_begin * layout::sum_bytes, 0,
+              static_cast<std::size_t>((window.n_end - window.n_begin) * layout::sum_bytes));
+}
+
+void add_column_sums(const layout::geometry& matrix, const layout::region& window, data_type type,
+                     const void* src, void* sums) noexcept {
+  if (window.empty()) return;
+  for (dim n = window.n_begin; n < window.n_end; ++n) {
+    std::byte* place = static_cast<std::byte*>(sums) + n * layout::sum_bytes;
+    std::uint32_t sum = 0;  // unsigned, so that it wraps
+    std::memcpy(&sum, place, sizeof sum);
+    for (dim k = window.k_begin; k < window.k_end; ++k) {
+      const std::uint8_t bits = static_cast<const std::uint8_t*>(src)[matrix.source_offset(k, n)];
+      sum +=
+          type == data_type::s8 ? static_cast<std::uint32_t>(static_cast<std::int8_t>(bits)) : bits;
+    }
+    std::memcpy(place, &sum, sizeof sum);
+  }
+}
+
 void pack(const transform_desc& desc, const void* src, void* dst) {
+  layout::check_no_column_sums(desc);
+  pack(desc, src, dst, nullptr);
+}
+
+void pack(const transform_desc& desc, const void* src, void* dst, std::int32_t* column_sums) {
   const layout::geometry matrix = layout::fixed_geometry(desc);
-  layout::check_pointers(layout::sizes_of(matrix, layout::whole(matrix)), src, dst);
-  pack_window(matrix, layout::whole(matrix), src, dst);
+  const layout::region all = layout::whole(matrix);
+  layout::check_pointers(layout::sizes_of(matrix, all), src, dst);
+  layout::check_sums_pointer(layout::column_sums_bytes(desc, all), column_sums);
+  pack_window(matrix, all, src, dst);
+  if (!desc.column_sums) return;
+  start_column_sums(all, column_sums);
+  add_column_sums(matrix, all, desc.dst.type, src, column_sums);
 }
 
 }  // namespace reference

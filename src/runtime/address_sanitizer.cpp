@@ -52,6 +52,10 @@ void ask_address_sanitizer(const layout::valid_desc& valid, const transform_args
   if (__asan_region_is_poisoned == nullptr) return;
   const layout::geometry matrix = layout::measure(valid, args.shape);
   const layout::region window = layout::locate(matrix, args.window);
+  if (layout::column_sums_bytes(valid.desc, window) != 0) {
+    ask(args.column_sums, window.n_begin * layout::sum_bytes,
+        (window.n_end - window.n_begin) * layout::sum_bytes, access::write);
+  }
   if (window.empty()) return;
 
   ask_about_source(matrix, window, args.src);

@@ -25,7 +25,7 @@ std::optional<layout::geometry> known_geometry(const layout::valid_desc& valid) 
 std::optional<plan::pack_plan> specialised_plan(const prepared_transform& prepared) {
   const std::optional<layout::geometry> matrix = known_geometry(prepared.valid);
   if (!matrix) return std::nullopt;
-  return plan::plan_specialised(*matrix, prepared.chosen.target, prepared.size_classes);
+  return plan::plan_specialised(*matrix, prepared.general.family, prepared.size_classes);
 }
 
 class kernel_cache {

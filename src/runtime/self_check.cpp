@@ -33,25 +33,40 @@ void compare_with_reference(const transform_desc& desc, isa target, const char* 
   std::vector<std::uint8_t> expected = actual;
   const std::size_t start =
       margin_bytes - reinterpret_cast<std::uintptr_t>(actual.data()) % plan::cache_line_bytes;
-  pack(matrix, src.data(), &actual[start]);
-  reference::pack_window(matrix, layout::whole(matrix), src.data(), &expected[start]);
-  if (actual == expected) return;
+  // Kernels only ever add to the sums, so stale ones show a kernel that overwrites them.
+  const layout::region all = layout::whole(matrix);
+  std::vector<std::uint8_t> actual_sums(layout::column_sums_bytes(desc, all) + 2 * margin_bytes,
+                                        stale);
+  std::vector<std::uint8_t> expected_sums = actual_sums;
 
-  const auto wrong = std::mismatch(actual.begin(), actual.end(), expected.begin()).first;
-  layout::refuse(status::wrong_kernel, "the ", to_string(target).c_str(),
-                 " kernel differs from the reference at byte ",
-                 wrong - actual.begin() - static_cast<std::ptrdiff_t>(start), " for '",
-                 to_string(desc).c_str(), "'", how,
-                 "; lower options.max_isa, and please report this");
+  pack(matrix, src.data(), &actual[start], desc.column_sums ? &actual_sums[margin_bytes] : nullptr);
+  reference::pack_window(matrix, all, src.data(), &expected[start]);
+  if (desc.column_sums) {
+    reference::add_column_sums(matrix, all, desc.dst.type, src.data(),
+                               &expected_sums[margin_bytes]);
+  }
+
+  const auto compare = [&](const auto& got, const auto& wanted, std::size_t first, const char* of) {
+    if (got == wanted) return;
+    const auto wrong = std::mismatch(got.begin(), got.end(), wanted.begin()).first;
+    layout::refuse(status::wrong_kernel, "the ", to_string(target).c_str(),
+                   " kernel differs from the reference at byte ",
+                   wrong - got.begin() - static_cast<std::ptrdiff_t>(first), of, " for '",
+                   to_string(desc).c_str(), "'", how,
+                   "; lower options.max_isa, and please report this");
+  };
+  compare(actual, expected, start, "");
+  compare(actual_sums, expected_sums, margin_bytes, " of the column sums");
 }
 
 }  // namespace
 
 void check_specialised_kernel(const prepared_transform& prepared) {
-  compare_with_reference(prepared.valid.desc, prepared.chosen.target, "",
-                         [&](const layout::geometry& /*matrix*/, const void* src, void* dst) {
-                           entry_of(prepared.specialised_code)(src, dst, nullptr);
-                         });
+  compare_with_reference(
+      prepared.valid.desc, prepared.chosen.target, "",
+      [&](const layout::geometry& /*matrix*/, const void* src, void* dst, void* sums) {
+        call_kernel(prepared.specialised_code, src, dst, nullptr, sums);
+      });
 }
 
 void check_general_kernel(const prepared_transform& prepared) {
@@ -73,10 +88,11 @@ void check_general_kernel(const prepared_transform& prepared) {
                                 .panel_width = width,
                                 .k_align = 32,
                                 .tail = column_tail::zero_filled};
-        compare_with_reference({k, 2 * width + 1, src, dst}, prepared.chosen.target, how,
-                               [&](const layout::geometry& matrix, const void* from, void* to) {
-                                 run_general_kernel(probe, matrix, layout::whole(matrix), from, to);
-                               });
+        compare_with_reference(
+            {k, 2 * width + 1, src, dst, prepared.valid.desc.column_sums}, prepared.chosen.target,
+            how, [&](const layout::geometry& matrix, const void* from, void* to, void* sums) {
+              run_general_kernel(probe, matrix, layout::whole(matrix), from, to, sums);
+            });
       }
     }
   }

@@ -1,5 +1,5 @@
 // `options::verify`: runs a new kernel on made-up data, and throws `status::wrong_kernel` if a byte
-// in or beside the destination is not what the reference leaves there.
+// in or beside the destination or the column sums is not what the reference leaves there.
 #pragma once
 
 #include "src/runtime/prepared_transform.hpp"

@@ -19,7 +19,11 @@ footprint footprint_of(const transform_desc& desc, const matrix_window& window) 
   footprint touched;
   const dim k_end = or_default(window.k_end, desc.k);
   const dim n_end = or_default(window.n_end, desc.n);
-  if (window.k_begin == k_end || window.n_begin == n_end) return touched;
+  if (window.n_begin == n_end) return touched;
+  if (desc.column_sums && (window.k_begin == 0 || window.k_begin != k_end)) {
+    mark(touched.summed, window.n_begin * 4, (n_end - window.n_begin) * 4);
+  }
+  if (window.k_begin == k_end) return touched;
   const dim size = element_bits(desc.src.type) / 8;
 
   if (desc.src.order == source_order::k_by_n) {

@@ -14,6 +14,7 @@ using byte_set = std::vector<char>;
 struct footprint {
   byte_set read;
   byte_set written;
+  byte_set summed;  // of the column sums
 };
 
 footprint footprint_of(const transform_desc& desc, const matrix_window& window = {});

@@ -22,7 +22,7 @@ struct pack_case {
   transform_desc desc;
   unsigned deferred = 0;
   std::optional<matrix_window> window = std::nullopt;
-  std::size_t misalignment_bytes = 0;  // of both buffers, in a run away from the guard pages
+  std::size_t misalignment_bytes = 0;  // of every buffer, in a run away from the guard pages
 
   transform_desc desc_to_create() const;
   transform_args args(const void* src, void* dst) const;

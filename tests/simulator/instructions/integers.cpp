@@ -15,7 +15,7 @@ using qword = std::uint64_t;
 
 template <typename Element>
 Element add(Element a, Element b) {
-  return a + b;
+  return static_cast<Element>(a + b);
 }
 
 dword subtract(dword a, dword b) { return a - b; }
@@ -40,6 +40,20 @@ void multiply_add_words(machine& m, const instruction& i) {
   write_each(
       m, i, [](dword a, dword b) { return dot_words(a, b); }, read_elements<dword>(m, i, 1),
       elements_of<dword>(read_whole(m, i, i.operands[2])));
+}
+
+word dot_byte_pairs(word unsigned_bytes, word signed_bytes) {
+  const auto product = [&](int shift) {
+    return static_cast<std::uint8_t>(unsigned_bytes >> shift) *
+           static_cast<std::int8_t>(signed_bytes >> shift);
+  };
+  return static_cast<word>(std::clamp(product(0) + product(8), INT16_MIN, INT16_MAX));
+}
+
+void multiply_add_bytes(machine& m, const instruction& i) {
+  write_each(
+      m, i, [](word a, word b) { return dot_byte_pairs(a, b); }, read_elements<word>(m, i, 1),
+      elements_of<word>(read_whole(m, i, i.operands[2])));
 }
 
 dword add_dot_bytes(dword sum, dword unsigned_bytes, dword signed_bytes) {
@@ -75,12 +89,14 @@ void shift(machine& m, const instruction& i) {
 
 constexpr auto rows = std::to_array<table_row>({
     {ZYDIS_MNEMONIC_VPADDD, each<dword, add<dword>, 1, 2>, 4},
+    {ZYDIS_MNEMONIC_VPADDW, each<word, add<word>, 1, 2>, 2},
     {ZYDIS_MNEMONIC_VPADDQ, each<qword, add<qword>, 1, 2>, 8},
     {ZYDIS_MNEMONIC_VPSUBD, each<dword, subtract, 1, 2>, 4},
     {ZYDIS_MNEMONIC_VPMULLD, each<dword, multiply, 1, 2>, 4},
     {ZYDIS_MNEMONIC_VPABSD, each<dword, absolute, 1>, 4},
     {ZYDIS_MNEMONIC_VPSIGND, each<dword, times_sign, 1, 2>},
     {ZYDIS_MNEMONIC_VPMADDWD, multiply_add_words, 4},
+    {ZYDIS_MNEMONIC_VPMADDUBSW, multiply_add_bytes, 2},
     {ZYDIS_MNEMONIC_VPDPBUSD, each<dword, add_dot_bytes, 0, 1, 2>, 4},
     {ZYDIS_MNEMONIC_VPSLLW, shift<word, left<word>>, 2},
     {ZYDIS_MNEMONIC_VPSLLD, shift<dword, left<dword>>, 4},
