@@ -22,7 +22,9 @@ add_library(tilepack_portable OBJECT
   runtime/gemm.cpp
   runtime/gemm_driver.cpp
   runtime/gemm_kernels.cpp
+  runtime/gemm_self_check.cpp
   runtime/kernel_cache.cpp
+  runtime/row_multiplier.cpp
   runtime/self_check.cpp
   runtime/settings.cpp
   runtime/tile_multiplier.cpp
@@ -35,6 +37,7 @@ add_library(tilepack_portable OBJECT
   ../jit/emit/vector_backend.cpp
   ../jit/gemm/amx_kernels.cpp
   ../jit/gemm/output_stage.cpp
+  ../jit/gemm/row_kernels.cpp
   ../jit/gemm/vector_microkernel.cpp
   ../jit/pack/column_sums.cpp
   ../jit/pack/generator.cpp
