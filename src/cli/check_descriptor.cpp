@@ -24,7 +24,7 @@ std::size_t within_limit(std::size_t bytes, const char* buffer) {
        most_buffer_bytes);
 }
 
-const transform_desc& verifiable(const transform_desc& desc) {
+transform_desc verifiable(const transform_desc& desc) {
   if (desc.column_sums) {
     fail(
         "column_sums is true, but verify checks only the packed bytes; leave it out, and use "

@@ -81,7 +81,7 @@ std::vector<std::uint8_t> expected_sums(const pack_case& call, std::size_t size)
     reference::pack(part, source_data(transform::source_bytes(all)).data() + first, packed.data(),
                     sums.data());
   }
-  constexpr std::int32_t stale_sum = static_cast<std::int32_t>(stale * 0x01010101U);
+  constexpr auto stale_sum = static_cast<std::int32_t>(stale * 0x01010101U);
   for (std::int32_t& sum : sums) sum += window.k_begin == 0 ? 0 : stale_sum;
   std::memcpy(expected.data() + window.n_begin * 4, sums.data(), sums.size() * 4);
   return expected;
