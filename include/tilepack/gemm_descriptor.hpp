@@ -84,7 +84,7 @@ struct gemm_term {
 /// start at column 0, whatever the range.
 struct output_operands {
   std::int32_t a_zero_point = 0;
-  const std::int32_t* column_sums = nullptr;  ///< With `a_zero_point`: B's N sums, over all terms.
+  const std::int32_t* column_sums = nullptr;  ///< With `a_zero_point`, `gemm` only: B's N sums.
   const std::int32_t* b_zero_points = nullptr;
   const void* bias = nullptr;
   const std::int32_t* multipliers = nullptr;  ///< With `fixed_point`: fractions of 2^31.

@@ -205,7 +205,8 @@ gemm_sizes sizes_of(const valid_product& valid, const product& shape) {
   const auto columns_if = [](bool used) {
     return used ? granularity::per_column : granularity::none;
   };
-  sizes.column_sums_bytes = operand_bytes(columns_if(valid.output.a_zero_point));
+  sizes.column_sums_bytes =
+      operand_bytes(columns_if(valid.output.a_zero_point && !valid.sums_b_itself()));
   sizes.b_zero_points_bytes = operand_bytes(valid.output.b_zero_points);
   sizes.bias_bytes = operand_bytes(columns_if(valid.output.bias != bias_type::none));
   sizes.multipliers_bytes = sizes.shifts_bytes = operand_bytes(valid.output.fixed_point);

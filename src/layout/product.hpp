@@ -31,6 +31,9 @@ struct valid_product {
            output.bias == bias_type::f32;
   }
 
+  // A plain B's column sums come from packing it, and not from the caller.
+  bool sums_b_itself() const { return b_is_plain && output.a_zero_point; }
+
   // If not, the sums are C as they are.
   bool has_output_stage() const;
 };

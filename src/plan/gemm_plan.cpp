@@ -55,6 +55,9 @@ scratch_layout lay_out_scratch(const gemm_plan& plan, const layout::valid_produc
   scratch.row_offsets = take(row_values_bytes);
   scratch.sums =
       take(valid.has_output_stage() ? row_values_bytes * (plan.stage_columns + strip_columns) : 0);
+  const dim column_bytes = valid.sums_b_itself() ? layout::group_bytes : 0;
+  scratch.column_sums = take(plan.stage_columns * column_bytes);
+  scratch.packed_column_sums = take(plan.packed_columns * column_bytes);
   scratch.total_bytes = end + line_bytes - 1;
   return scratch;
 }

@@ -57,6 +57,8 @@ struct scratch_layout {
   dim row_sums;
   dim row_offsets;
   dim sums;
+  dim column_sums;         // of a plain B, over the block of sums
+  dim packed_column_sums;  // of the part just packed
   dim total_bytes;
 };
 

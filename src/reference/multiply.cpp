@@ -95,7 +95,7 @@ class element {
     return static_cast<float>(sum);
   }
 
-  // (a - za)(b - zb) is ab - zb (a - za) - za b, and the caller has summed the last b.
+  // (a - za)(b - zb) is ab - zb (a - za) - za b, and a packed B comes with that last b summed.
   std::int32_t integer_sum() const {
     const output_stage& stage = valid_.output;
     const output_operands& given = args_.output;
@@ -107,9 +107,12 @@ class element {
     std::uint32_t sum = 0;
     for_each_product([&](const gemm_term& term, dim a_index, dim b_index) {
       const std::uint32_t a = integer_at(term.a, valid_.a_type, a_index);
-      sum += a * integer_at(term.b, valid_.b_type(), b_index) - zb * (a - za);
+      const std::uint32_t b = integer_at(term.b, valid_.b_type(), b_index);
+      sum += a * b - zb * (a - za) - (valid_.sums_b_itself() ? za * b : 0);
     });
-    if (stage.a_zero_point) sum -= za * load<std::uint32_t>(given.column_sums, n_);
+    if (stage.a_zero_point && !valid_.sums_b_itself()) {
+      sum -= za * load<std::uint32_t>(given.column_sums, n_);
+    }
     if (stage.bias == bias_type::s32) sum += load<std::uint32_t>(given.bias, n_);
     if (stage.fixed_point == granularity::none) return static_cast<std::int32_t>(sum);
     return scale_fixed_point(sum, operand<std::int32_t>(given.multipliers, stage.fixed_point, n_),

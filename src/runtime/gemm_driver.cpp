@@ -64,7 +64,7 @@ class driver {
     return static_cast<std::byte*>(args_.c) +
            (part.m_begin * shape_.ldc + part.n_begin) * valid_.c_element_bytes;
   }
-  std::uint32_t* row_values(dim offset_bytes) const {
+  std::uint32_t* words_at(dim offset_bytes) const {
     return reinterpret_cast<std::uint32_t*>(scratch_ + offset_bytes);
   }
   bool needs_row_sums() const { return valid_.output.b_zero_points != granularity::none; }
@@ -72,9 +72,12 @@ class driver {
   void sum_terms(const gemm_range& part, sums_block sums) {
     const layout::geometry& b = shape_.b;
     const dim rows = part.m_end - part.m_begin;
-    if (needs_row_sums()) std::fill_n(row_values(plan_.scratch.row_sums), rows, 0);
+    if (needs_row_sums()) std::fill_n(words_at(plan_.scratch.row_sums), rows, 0);
+    if (valid_.sums_b_itself()) {
+      std::fill_n(words_at(plan_.scratch.column_sums), part.n_end - part.n_begin, 0);
+    }
     const bool is_empty = b.k == 0 || shape_.terms == 0;
-    const bool reads_b_in_place = valid_.b_is_plain && rows == 1;
+    const bool reads_b_in_place = valid_.b_is_plain && rows == 1 && !valid_.sums_b_itself();
     if (is_empty || reads_b_in_place) clear_unless_accumulating(part, sums);
     if (is_empty) return;
 
@@ -127,9 +130,11 @@ class driver {
     std::byte* packed = scratch_ + plan_.scratch.b_packed;
     for (dim n = part.n_begin; n < part.n_end; n += plan_.packed_columns) {
       const dim columns = std::min(plan_.packed_columns, part.n_end - n);
-      prepared_.b_packer->execute({elements + b.source_offset(k_begin, n) * b.element_bytes,
-                                   packed,
-                                   {k_end - k_begin, columns, b.src_ld}});
+      pack_b(*prepared_.b_packer,
+             {elements + b.source_offset(k_begin, n) * b.element_bytes,
+              packed,
+              {k_end - k_begin, columns, b.src_ld}},
+             n - part.n_begin);
       const layout::geometry block = packed_geometry(k_end - k_begin, columns);
       // The lines of plain B that are packed next arrive while these columns multiply.
       const dim next_offset = b.source_offset(k_begin, std::min(n + columns, part.n_end - 1));
@@ -140,6 +145,15 @@ class driver {
           (lines_are_columns ? b.n : b.k) > 1 ? b.src_ld * b.element_bytes : 0};
       tiles_.multiply(a, rows, k, {block, packed, 0, 0, columns, after}, sums);
       sums.first += columns * group_bytes;
+    }
+  }
+
+  void pack_b(const transform& packer, transform_args args, dim first_column) const {
+    std::uint32_t* part_sums = words_at(plan_.scratch.packed_column_sums);
+    if (valid_.sums_b_itself()) args.column_sums = reinterpret_cast<std::int32_t*>(part_sums);
+    packer.execute(args);
+    for (dim i = 0; valid_.sums_b_itself() && i < args.shape.n; ++i) {
+      words_at(plan_.scratch.column_sums)[first_column + i] += part_sums[i];
     }
   }
 
@@ -161,9 +175,9 @@ class driver {
     for (dim row = 0; row < rows; ++row) {
       const std::uint32_t sum =
           sum_of_row(source.first + row * source.line_bytes, elements, valid_.a_type);
-      row_values(plan_.scratch.row_offsets)[row] = sum * flip_factor;
+      words_at(plan_.scratch.row_offsets)[row] = sum * flip_factor;
       if (!needs_row_sums()) continue;
-      row_values(plan_.scratch.row_sums)[row] +=
+      words_at(plan_.scratch.row_sums)[row] +=
           sum - zero_point * static_cast<std::uint32_t>(elements);
     }
   }
@@ -189,8 +203,9 @@ class driver {
         sums.line_bytes,
         c_address(part),
         shape_.ldc * valid_.c_element_bytes,
-        reinterpret_cast<std::int32_t*>(row_values(plan_.scratch.row_sums)),
-        from_column(given.column_sums, stage.a_zero_point),
+        reinterpret_cast<std::int32_t*>(words_at(plan_.scratch.row_sums)),
+        valid_.sums_b_itself() ? words_at(plan_.scratch.column_sums)
+                               : from_column(given.column_sums, stage.a_zero_point),
         from_column(given.b_zero_points, stage.b_zero_points == granularity::per_column),
         from_column(given.bias, stage.bias != bias_type::none),
         from_column(given.multipliers, fixed_per_column),

@@ -91,7 +91,8 @@ transform make_b_packer(const prepared_product& prepared, const options& opts) {
       {at_run_time,
        at_run_time,
        {b.type, b.order, at_run_time},
-       {.type = b.type, .panel_width = prepared.plan.family.tile_strips * plan::strip_columns}},
+       {.type = b.type, .panel_width = prepared.plan.family.tile_strips * plan::strip_columns},
+       prepared.valid.sums_b_itself()},
       opts);
 }
 

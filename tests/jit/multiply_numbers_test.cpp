@@ -132,6 +132,19 @@ TEST_P(Product, TakesZeroPointsOffBothInputs) {
   args.output = {3, sums.data(), zero_points.data(), bias.data(), nullptr, nullptr, &scale};
   multiply(desc, args);
   EXPECT_THAT(c, ElementsAre((7 * -4 + 17 * -3) * 0.5F + 0.25F, (7 * 72 + 17 * -28) * 0.5F));
+
+  const std::vector<std::uint8_t> plain_b{1, 200, 2, 100};
+  const matmul without_sums(as_matmul(desc, {data_type::u8}), {GetParam()});
+  std::vector<char> scratch(without_sums.scratch_bytes());
+  std::vector<float> same(2);
+  args = {.a = a.data(),
+          .b = plain_b.data(),
+          .c = same.data(),
+          .scratch = scratch.data(),
+          .output = args.output};
+  args.output.column_sums = nullptr;
+  run([&] { without_sums.execute(args); });
+  EXPECT_EQ(same, c);
 }
 
 // The shape is the reported one in a full native run. The simulator would take minutes over it.
