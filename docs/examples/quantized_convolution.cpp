@@ -42,13 +42,16 @@ struct layer {
 std::vector<std::uint8_t> convolve(const layer& model, const std::uint8_t* signal) {
   constexpr data_type u8 = data_type::u8;
 
-  // Once for a model. The signal's zero point needs each filter's sum.
-  transform_desc packing{
-      depth, filters, {u8, source_order::n_by_k}, gemm::preferred_layout(u8, u8)};
-  std::vector<std::uint8_t> packed(transform::required_bytes(packing));
+  // Once for a model. The signal's zero point needs each filter's sum, which packing gives.
+  const transform_desc packing{.k = depth,
+                               .n = filters,
+                               .src = {u8, source_order::n_by_k},
+                               .dst = gemm::preferred_layout(u8, u8),
+                               .column_sums = true};
+  const transform pack(packing);
+  std::vector<std::uint8_t> packed(pack.required_bytes());
   std::vector<std::int32_t> sums(filters);
-  transform(packing).execute(model.weights.data(), packed.data());
-  for (std::size_t i = 0; i < model.weights.size(); ++i) sums[i / depth] += model.weights[i];
+  pack.execute({.src = model.weights.data(), .dst = packed.data(), .column_sums = sums.data()});
   const gemm product({.m = positions,
                       .n = filters,
                       .k = channels,
