@@ -12,7 +12,7 @@ if (($# > 2)) || [[ $# == 2 && ! $seconds =~ ^[1-9][0-9]*$ ]]; then
   exit 2
 fi
 
-declare -A short_runs=([descriptor]=8000 [safetensors]=100000)
+declare -A short_runs=([descriptor]=8000 [product]=1500 [safetensors]=100000)
 declare -A pids=()
 # Background jobs of a script ignore Ctrl-C.
 trap 'kill "${pids[@]}" 2>/dev/null; exit 130' INT TERM
@@ -23,15 +23,16 @@ launcher=()
 if [[ -z $seconds ]] && setarch -R true 2>/dev/null; then launcher=(setarch -R); fi
 
 start() {
-  local name=$1 corpus=$programs/$1/corpus limits=(-max_total_time="$seconds")
+  local name=$1 corpus=$programs/$1/corpus limits=(-max_total_time="$seconds") dictionary=()
   if [[ -z $seconds ]]; then
     corpus=$programs/$name/short_corpus
     rm -rf "$corpus"
     limits=(-seed=1 -runs="${short_runs[$name]}")
   fi
+  [[ ! -f $sources/$name.dict ]] || dictionary=(-dict="$sources/$name.dict")
   mkdir -p "$corpus"
   "${launcher[@]}" "$programs/${name}_fuzzer" "${limits[@]}" -reload=0 -max_len=1024 \
-    -timeout=30 -print_final_stats=1 -dict="$sources/$name.dict" \
+    -timeout=30 -print_final_stats=1 "${dictionary[@]}" \
     -artifact_prefix="$programs/$name/" \
     "$corpus" "$sources/seeds/$name" >"$programs/$name/log" 2>&1 &
   pids[$name]=$!

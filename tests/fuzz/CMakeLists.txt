@@ -18,7 +18,10 @@ function(add_fuzzer name subject)
 endfunction()
 
 add_fuzzer(descriptor tilepack_portable
-  SOURCES descriptor_fuzzer.cpp raw_call.cpp
+  SOURCES descriptor_fuzzer.cpp raw_call.cpp raw_values.cpp
+  LIBRARIES simulated_machine)
+add_fuzzer(product tilepack_portable
+  SOURCES product_fuzzer.cpp raw_product.cpp raw_values.cpp
   LIBRARIES simulated_machine)
 if(TILEPACK_BUILD_CLI)
   add_fuzzer(safetensors tilepack_safetensors SOURCES safetensors_fuzzer.cpp)

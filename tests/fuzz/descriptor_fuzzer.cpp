@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 
+#include "tests/fuzz/is_accepted.hpp"
 #include "tests/fuzz/raw_call.hpp"
 #include "tests/fuzz/require.hpp"
 #include "tests/support/check_pack.hpp"
@@ -17,18 +18,6 @@ constexpr std::array levels{isa::reference, isa::avx2, isa::avx512, isa::avx512_
 
 // Beyond the simulated CPU's last cache, so that the plans for large matrices run too.
 constexpr std::size_t largest_run_bytes = 24 << 10;
-
-// Any other exception ends the program, as does an `error` that is thrown outside this.
-template <class Call>
-bool is_accepted(Call call) {
-  try {
-    call();
-    return true;
-  } catch (const error& refusal) {
-    require(refusal.status() != status::system_failure, refusal.what());
-    return false;
-  }
-}
 
 void check_text(const transform_desc& desc, bool is_valid) {
   transform_desc parsed;

@@ -1,7 +1,11 @@
 find_package(rapidcheck REQUIRED)
 
 # Compiled once, and linked twice: with this CPU and with the simulator in its place.
-add_library(properties OBJECT pack_properties_test.cpp simpler_cases.cpp simpler_cases_test.cpp)
+add_library(properties OBJECT
+  pack_properties_test.cpp
+  product_properties_test.cpp
+  simpler_cases.cpp
+  simpler_cases_test.cpp)
 target_link_libraries(properties PUBLIC tilepack_portable rapidcheck GTest::gtest_main)
 
 foreach(machine native simulated)
