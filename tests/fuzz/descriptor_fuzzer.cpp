@@ -49,7 +49,8 @@ void check_call(const raw_call& call, const transform& packer) {
   const transform_args args{nullptr, nullptr, call.shape, call.window.value_or(matrix_window{})};
   std::size_t required = 0;
   const bool is_valid = is_accepted([&] { required = packer.required_bytes(args); });
-  require(is_accepted([&] { packer.execute(args, 0, 0); }) == (is_valid && required == 0),
+  const bool needs_no_buffer = is_valid && required == 0 && packer.column_sums_bytes(args) == 0;
+  require(is_accepted([&] { packer.execute(args, 0, 0); }) == needs_no_buffer,
           "execute() and required_bytes() disagree on null buffers for ", call.desc);
   if (!is_valid) return;
 

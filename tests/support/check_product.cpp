@@ -164,7 +164,8 @@ class product_check {
   void place_operands(const gemm_sizes& sizes) {
     const auto up_to = [&](std::uint32_t size) {
       return [this, size] {
-        return static_cast<std::int32_t>(static_cast<dim>(random_() % (2 * dim{size} + 1)) - size);
+        return static_cast<std::int32_t>(
+            static_cast<dim>(random_() % (2 * std::uint64_t{size} + 1)) - size);
       };
     };
     const auto fraction = [&] { return static_cast<float>(up_to(1000)()) / 1000; };
