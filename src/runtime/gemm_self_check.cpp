@@ -51,6 +51,11 @@ prepared_product without_stage(prepared_product probe) {
   valid.c_type = valid.is_integer() ? data_type::s32 : data_type::f32;
   valid.c_element_bytes = sizeof(float);
   probe.output_stage = nullptr;
+  if (probe.b_packer) {
+    transform_desc without_sums = probe.b_packer->desc();
+    without_sums.column_sums = false;
+    probe.b_packer = transform(without_sums, {probe.target});
+  }
   return probe;
 }
 

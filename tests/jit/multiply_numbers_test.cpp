@@ -134,7 +134,8 @@ TEST_P(Product, TakesZeroPointsOffBothInputs) {
   EXPECT_THAT(c, ElementsAre((7 * -4 + 17 * -3) * 0.5F + 0.25F, (7 * 72 + 17 * -28) * 0.5F));
 
   const std::vector<std::uint8_t> plain_b{1, 200, 2, 100};
-  const matmul without_sums(as_matmul(desc, {data_type::u8}), {GetParam()});
+  const matmul without_sums(as_matmul(desc, {data_type::u8}),
+                            {.max_isa = GetParam(), .verify = true});
   std::vector<char> scratch(without_sums.scratch_bytes());
   std::vector<float> same(2);
   args = {.a = a.data(),
