@@ -105,9 +105,11 @@ inline void check_sums_fit(dim n) {
   refuse(status::too_large, "n is ", n, ", but the column sums must be smaller than 2^63 bytes");
 }
 
-inline void check_range(dim begin, dim end, dim extent, const char* axis) {
-  if (begin >= 0 && begin <= end && end <= extent) return;
-  refuse(status::invalid_argument, "window.", axis, "_begin is ", begin, " and window.", axis,
+// Returns the end, which is the extent if it is automatic. `owner` names the struct of the fields.
+inline dim checked_end(dim begin, dim end, dim extent, const char* owner, const char* axis) {
+  if (end == automatic) end = extent;
+  if (begin >= 0 && begin <= end && end <= extent) return end;
+  refuse(status::invalid_argument, owner, ".", axis, "_begin is ", begin, " and ", owner, ".", axis,
          "_end is ", end, ", but they must be in order, from 0 to ", axis, ", which is ", extent);
 }
 
@@ -177,10 +179,9 @@ inline void check_agrees(dim fixed, dim given, const char* shape_field, const ch
 }
 
 [[gnu::always_inline]] inline region locate(const geometry& m, const matrix_window& window) {
-  const region part{window.k_begin, window.k_end == automatic ? m.k : window.k_end, window.n_begin,
-                    window.n_end == automatic ? m.n : window.n_end};
-  rules::check_range(part.k_begin, part.k_end, m.k, "k");
-  rules::check_range(part.n_begin, part.n_end, m.n, "n");
+  const region part{
+      window.k_begin, rules::checked_end(window.k_begin, window.k_end, m.k, "window", "k"),
+      window.n_begin, rules::checked_end(window.n_begin, window.n_end, m.n, "window", "n")};
   rules::check_on_group(m, part.k_begin, "window.k_begin");
   rules::check_on_group(m, part.k_end, "window.k_end");
   return part;

@@ -115,13 +115,6 @@ valid_product validate_with(const Desc& desc, const transform_desc& b, bool b_is
   return valid;
 }
 
-void check_range(dim begin, dim& end, dim extent, const char* axis) {
-  if (end == automatic) end = extent;
-  if (begin >= 0 && begin <= end && end <= extent) return;
-  refuse(status::invalid_argument, "range.", axis, "_begin is ", begin, " and range.", axis,
-         "_end is ", end, ", but they must be in order, from 0 to ", axis, ", which is ", extent);
-}
-
 }  // namespace
 
 bool valid_product::has_output_stage() const {
@@ -172,8 +165,9 @@ product measure(const valid_product& valid, const gemm_args& args) {
   if (b.n > std::numeric_limits<dim>::max() / group_bytes) {
     refuse(status::too_large, "n is ", b.n, ", but must be below 2^61");
   }
-  check_range(whole.range.m_begin, whole.range.m_end, whole.m, "m");
-  check_range(whole.range.n_begin, whole.range.n_end, b.n, "n");
+  gemm_range& range = whole.range;
+  range.m_end = rules::checked_end(range.m_begin, range.m_end, whole.m, "range", "m");
+  range.n_end = rules::checked_end(range.n_begin, range.n_end, b.n, "range", "n");
   if (whole.terms < 0) {
     refuse(status::invalid_argument, "batch_size is ", whole.terms,
            ", but must be 0 or more, or automatic");

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "src/layout/data_types.hpp"
+#include "src/plan/steps.hpp"
 
 namespace tilepack::plan {
 namespace {
@@ -16,8 +17,6 @@ constexpr dim most_block_rows = 288;
 
 // AMX multiplies 16 groups in a step, and every block of K but the last is whole steps.
 constexpr dim block_groups_multiple = 16;
-
-dim round_up(dim value, dim multiple) { return (value + multiple - 1) / multiple * multiple; }
 
 // A fixed extent needs no block larger than itself.
 dim fitted(dim block, dim extent, dim multiple) {

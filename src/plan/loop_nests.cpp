@@ -3,6 +3,8 @@
 #include <bit>
 #include <cstdint>
 
+#include "src/plan/steps.hpp"
+
 namespace tilepack::plan {
 namespace {
 
@@ -40,8 +42,6 @@ dim transposed_rows(const kernel_family& family) { return lane_bytes / family.el
 dim unrolled(const kernel_family& family, dim tiles) {
   return family.sums == summed::nothing ? tiles : tiles / 2;
 }
-
-dim steps_over(dim extent, dim step) { return (extent + step - 1) / step; }
 
 // A halved remainder is a tile for each of its bits.
 dim tiles_over(dim extent, const level& loop) {

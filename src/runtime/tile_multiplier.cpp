@@ -5,15 +5,15 @@
 #include <utility>
 
 #include "src/layout/data_types.hpp"
+#include "src/plan/steps.hpp"
 
 namespace tilepack::runtime {
 namespace {
 
 using layout::group_bytes;
 using plan::line_bytes;
+using plan::steps_over;
 using plan::strip_columns;
-
-dim steps_over(dim extent, dim step) { return (extent + step - 1) / step; }
 
 void copy_lines(std::byte* to, dim to_line_bytes, const std::byte* from, dim from_line_bytes,
                 dim lines, dim bytes) {
@@ -41,7 +41,7 @@ const std::byte* address_of(const b_block& b, dim column) {
 }  // namespace
 
 k_split tile_multiplier::split(dim bytes) const {
-  const dim whole_groups_bytes = steps_over(bytes, group_bytes) * group_bytes;
+  const dim whole_groups_bytes = plan::round_up(bytes, group_bytes);
   const dim step_bytes = uses_tiles() ? std::min(whole_groups_bytes, line_bytes) : group_bytes;
   return {bytes, step_bytes, bytes / step_bytes, bytes % step_bytes};
 }

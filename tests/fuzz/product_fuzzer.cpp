@@ -17,19 +17,11 @@ namespace {
 constexpr std::array levels{isa::avx2,        isa::avx2_vnni,   isa::avx512,
                             isa::avx512_vnni, isa::avx512_bf16, isa::amx};
 
-multiplication create(const test::product_case& call, isa level) {
-  const gemm_desc& d = call.desc;
-  if (!call.plain_b) return gemm(d, {level});
-  return matmul(
-      {d.m, d.n, d.k, d.a_type, *call.plain_b, d.c_type, d.lda, d.ldc, d.accumulate, d.output},
-      {level});
-}
-
 // Takes the call as far as it goes without buffers. Returns whether it is valid.
 bool check_queries(const raw_product& raw, isa level) {
   const test::product_case& call = raw.call;
   std::optional<multiplication> product;
-  is_accepted([&] { product = create(call, level); });
+  is_accepted([&] { product = create(call, {level}); });
   if (!product) return false;
   const multiplication& made = *product;
   require(made.selected_isa() == test::expected_isa(call.desc.a_type, level), "no ", level,

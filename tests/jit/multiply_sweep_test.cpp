@@ -47,12 +47,7 @@ TEST_P(MultiplySweep, RightKernelsPassTheVerifyOption) {
   for (int seed = 0; seed < 240; seed += sampling_interval()) {
     case_source random(static_cast<std::uint64_t>(seed));
     const product_case call = any_product(random, 20);
-    const options verifying{GetParam(), true};
-    if (call.plain_b) {
-      EXPECT_NO_THROW(matmul(as_matmul(call.desc, *call.plain_b), verifying)) << call;
-    } else {
-      EXPECT_NO_THROW(gemm(call.desc, verifying)) << call;
-    }
+    EXPECT_NO_THROW(create(call, {.max_isa = GetParam(), .verify = true})) << call;
   }
 }
 

@@ -71,14 +71,6 @@ byte_vector small_numbers(std::size_t bytes, data_type type, case_source& random
   return elements;
 }
 
-multiplication create(const product_case& call, isa ceiling) {
-  const gemm_desc& d = call.desc;
-  if (!call.plain_b) return gemm(d, {ceiling});
-  return matmul(
-      {d.m, d.n, d.k, d.a_type, *call.plain_b, d.c_type, d.lda, d.ldc, d.accumulate, d.output},
-      {ceiling});
-}
-
 byte_vector make_b(const product_case& call, case_source& random) {
   const transform_desc desc = call.b_desc();
   byte_vector plain = small_numbers(transform::source_bytes(desc), desc.src.type, random);
@@ -90,7 +82,7 @@ byte_vector make_b(const product_case& call, case_source& random) {
 
 // C after a call for each range, on data that depends on the case alone.
 byte_vector c_after(const product_case& call, const std::vector<gemm_range>& ranges, isa ceiling) {
-  const multiplication product = create(call, ceiling);
+  const multiplication product = create(call, {ceiling});
   case_source random(call.data_seed);
   const byte_vector a = small_numbers(product.sizes().a_bytes, call.desc.a_type, random);
   const byte_vector b = make_b(call, random);

@@ -61,6 +61,11 @@ std::ostream& operator<<(std::ostream& out, const product_case& call) {
              << "; data seed " << call.data_seed;
 }
 
+multiplication create(const product_case& call, const options& opts) {
+  if (call.plain_b) return matmul(as_matmul(call.desc, *call.plain_b), opts);
+  return gemm(call.desc, opts);
+}
+
 product_case any_product(case_source& random, dim largest_extent) {
   const auto byte = [&] { return random.one_of({data_type::u8, data_type::s8}); };
   const data_type a = random.one_in(2) ? byte() : random.one_of({data_type::f32, data_type::bf16});

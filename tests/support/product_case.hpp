@@ -35,6 +35,9 @@ inline matmul_desc as_matmul(const gemm_desc& d, const source_layout& b) {
   return {d.m, d.n, d.k, d.a_type, b, d.c_type, d.lda, d.ldc, d.accumulate, d.output};
 }
 
+// The case's `gemm` or `matmul`, with every field fixed.
+multiplication create(const product_case& call, const options& opts);
+
 product_case any_product(case_source& random, dim largest_extent);
 
 // What `selected_isa()` must be for these inputs under `ceiling`, on a CPU that has that level.

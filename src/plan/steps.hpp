@@ -1,0 +1,11 @@
+// Cutting a block-sized extent into steps. Nothing here is near overflow.
+#pragma once
+
+#include <tilepack/descriptor.hpp>
+
+namespace tilepack::plan {
+
+constexpr dim steps_over(dim extent, dim step) { return (extent + step - 1) / step; }
+constexpr dim round_up(dim extent, dim step) { return steps_over(extent, step) * step; }
+
+}  // namespace tilepack::plan
