@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <tilepack/export.hpp>
 
 namespace tilepack {
@@ -34,33 +35,95 @@ enum class column_tail {
   narrowed,     ///< They take no room: the last panel's `ld` is N % `panel_width`.
 };
 
+/// Which half of a byte holds the 4-bit element with the even offset.
+enum class nibble_order { low_first, high_first };
+
+/// How much room the last block of K takes, if it has fewer rows than the others.
+enum class block_tail {
+  shortened,    ///< Its panels move up by the rows that they lack.
+  full_stride,  ///< Its panels lie as in every other block.
+};
+
+/// Where column sums go. In the destination they are 4 bytes a column, in column order, and a
+/// `zero_filled` column has a sum of zero.
+enum class sums_place {
+  own_array,         ///< To `transform_args::column_sums`.
+  after_each_panel,  ///< To the last 4 * W bytes of `panel_stride`, or after a narrowed panel.
+  before_data,       ///< To the start of the destination. The panels follow the last sum.
+};
+
+/// The type of the numbers that name gathered rows.
+enum class index_type { none, s32, s64 };
+
+/// What a transform reads and what it writes.
+enum class transform_kind {
+  pack,            ///< Reads the plain matrix `src`, and writes the packed one `dst`.
+  unpack,          ///< The inverse: reads the matrix that `dst` describes, and writes the plain one.
+  convert_packed,  ///< Reads `src.type` elements that already lie at the offsets of `dst`.
+};
+
 /// A plain matrix.
 struct source_layout {
   data_type type{};
   source_order order = source_order::k_by_n;
   dim ld = automatic;  ///< Elements from one stored row to the next.
+  nibble_order nibbles = nibble_order::low_first;
 };
 
 /// A packed matrix. With g = `k_group` and W = `panel_width`, element (k, n) is at
 ///
 ///     (n / W) * panel_stride + (k / g) * ld * g + (n % W) * g + k % g
+///
+/// With a `k_block`, each block of that many rows is such a matrix, `k_block_stride` after the
+/// one before. With a `column_interleave` of H, a panel's columns are cut into H runs of R = W / H,
+/// which take turns: column j = n % W stands in place (j % R) * H + j / R.
 struct packed_layout {
   data_type type{};
-  dim k_group = automatic;       ///< K values side by side. Automatic: what fills 32 bits.
+  dim k_group = automatic;       ///< 1, 2, 4, 8 or 16. Automatic: what fills 32 bits.
   dim panel_width = automatic;   ///< Columns in a panel. Automatic: N.
   dim ld = automatic;            ///< Columns from one packed row to the next. Automatic: W.
-  dim panel_stride = automatic;  ///< Elements from panel to panel. Automatic: rounded K * `ld`.
+  dim panel_stride = automatic;  ///< Elements. Automatic: (`k_block` or rounded K) * `ld`, and sums.
   dim k_align = automatic;       ///< K is padded with zeros to a multiple of this. Automatic: g.
   column_tail tail = column_tail::untouched;
+  dim k_block = automatic;  ///< Rows in a block, a multiple of `k_align`. Automatic: no blocks.
+  block_tail last_block = block_tail::shortened;
+  dim k_block_stride = automatic;  ///< Elements. Automatic: to the end of a block's last panel.
+  dim column_interleave = 1;       ///< A divisor of W.
+  nibble_order nibbles = nibble_order::low_first;
 };
 
-/// Packing a K x N matrix from `src` into `dst`.
+/// An array of scales or of zero points: one value for each block of `k` x `n` elements. It is a
+/// plain matrix of ceil(K / k) x ceil(N / n) values, in the source's order unless `transposed`.
+struct block_values {
+  data_type type = data_type::f32;
+  dim k = automatic;  ///< Rows that share a value. Automatic: all.
+  dim n = automatic;  ///< Columns that share a value. Automatic: all.
+  bool transposed = false;
+  dim ld = automatic;  ///< Values from one stored row of the array to the next.
+};
+
+/// Packing a K x N matrix from `src` into `dst`, converting it if their types differ.
 struct transform_desc {
   dim k = 0;
   dim n = 0;
   source_layout src;
   packed_layout dst;
-  bool column_sums = false;  ///< For s8 and u8: also sum each column. See `transform_args`.
+
+  /// If `dst.type` is s8 or u8: also sum each packed column, and multiply it by `sums_factor`.
+  bool column_sums = false;
+  std::int32_t sums_factor = 1;
+  sums_place sums_at = sums_place::own_array;
+
+  /// From f32, f16 or bf16 to a narrower type than those, x becomes x / scale, and then an integer
+  /// is rounded and gains the zero point. Otherwise x becomes (x - zero point) * scale.
+  std::optional<block_values> scales = std::nullopt;
+  std::optional<block_values> zero_points = std::nullopt;
+
+  /// Stored row i of the plain matrix is row `transform_args::indices[i]` of its buffer. Scales
+  /// and zero points go by the row in the buffer.
+  index_type gather = index_type::none;
+
+  transform_kind kind = transform_kind::pack;
 };
 
 /// One call's values for the fields that are `at_run_time`. Leave the others alone.
@@ -74,7 +137,7 @@ struct run_time_shape {
 };
 
 /// Rows [`k_begin`, `k_end`) of columns [`n_begin`, `n_end`). An automatic end is the matrix's.
-/// Rows begin and end on a multiple of `k_group`, or at K. Columns are free.
+/// It may begin and end anywhere, except in the middle of a byte that it writes.
 struct matrix_window {
   dim k_begin = 0;
   dim k_end = automatic;
@@ -85,11 +148,15 @@ struct matrix_window {
 /// Field by field: `automatic` does not equal the value that it stands for.
 TILEPACK_API bool operator==(const source_layout& a, const source_layout& b) noexcept;
 TILEPACK_API bool operator==(const packed_layout& a, const packed_layout& b) noexcept;
+TILEPACK_API bool operator==(const block_values& a, const block_values& b) noexcept;
 TILEPACK_API bool operator==(const transform_desc& a, const transform_desc& b) noexcept;
 inline bool operator!=(const source_layout& a, const source_layout& b) noexcept {
   return !(a == b);
 }
 inline bool operator!=(const packed_layout& a, const packed_layout& b) noexcept {
+  return !(a == b);
+}
+inline bool operator!=(const block_values& a, const block_values& b) noexcept {
   return !(a == b);
 }
 inline bool operator!=(const transform_desc& a, const transform_desc& b) noexcept {
@@ -107,7 +174,11 @@ TILEPACK_API packed_layout resolve(const transform_desc& desc);
 /// missing, if `shape` contradicts a fixed field, or if the result is invalid.
 TILEPACK_API transform_desc with_shape(const transform_desc& desc, const run_time_shape& shape);
 
-/// Where element (k, n) lies in the destination, in elements. Throws `error` if `desc` is
+/// The descriptor that undoes `desc`: `unpack` for `pack` and the other way round. Throws `error`
+/// if `desc` is invalid, or loses information, as rounding, scales and zero points do.
+TILEPACK_API transform_desc inverse(const transform_desc& desc);
+
+/// Where element (k, n) lies in the packed matrix, in elements. Throws `error` if `desc` is
 /// invalid or has `at_run_time` fields, or if the element is outside the matrix.
 TILEPACK_API dim element_offset(const transform_desc& desc, dim k, dim n);
 

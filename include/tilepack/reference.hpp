@@ -4,6 +4,7 @@
 #include <tilepack/descriptor.hpp>
 #include <tilepack/export.hpp>
 #include <tilepack/gemm_descriptor.hpp>
+#include <tilepack/transform.hpp>
 
 namespace tilepack {
 inline namespace v1 {
@@ -13,9 +14,12 @@ namespace reference {
 /// Throws `error` if `desc` is invalid or has `at_run_time` fields, or a needed pointer is null.
 TILEPACK_API void pack(const transform_desc& desc, const void* src, void* dst);
 
-/// The same, and the only form for a descriptor with `column_sums`, whose N sums it sets.
+/// The same for a descriptor with `column_sums` in their own array, whose N sums it sets.
 TILEPACK_API void pack(const transform_desc& desc, const void* src, void* dst,
                        std::int32_t* column_sums);
+
+/// The general form, for any descriptor, shape and window.
+TILEPACK_API void pack(const transform_desc& desc, const transform_args& args);
 
 /// The scalar definition of `gemm::execute` and `matmul::execute`. It sums floats in double
 /// precision, and needs no scratch. Throws `error` for an invalid call or a null pointer.

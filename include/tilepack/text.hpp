@@ -15,10 +15,16 @@ inline namespace v1 {
 TILEPACK_API std::string to_string(data_type type);
 TILEPACK_API std::string to_string(source_order order);
 TILEPACK_API std::string to_string(column_tail tail);
+TILEPACK_API std::string to_string(nibble_order order);
+TILEPACK_API std::string to_string(block_tail tail);
+TILEPACK_API std::string to_string(sums_place place);
+TILEPACK_API std::string to_string(index_type type);
+TILEPACK_API std::string to_string(transform_kind kind);
 TILEPACK_API std::string to_string(isa level);
 
 /// One line of `field=value` pairs, such as `k=4 n=4 src.type=bf16 ...`.
-/// `column_sums=true` is there only if it is set.
+/// The fields after `src.ld` and `dst.tail` are there only if they differ from their defaults.
+/// Scales are `scales.type=f32 scales.k=32 ...`, and zero points likewise.
 TILEPACK_API std::string to_string(const transform_desc& desc);
 
 /// The enumerator with this name, in any letter case. Throws `error`, listing the valid names.

@@ -12,17 +12,41 @@
 namespace tilepack {
 inline namespace v1 {
 
-/// Everything that one call can be given.
+/// Everything that one call can be given. No pointer needs alignment, and those of stages that
+/// the descriptor lacks are ignored.
 struct transform_args {
-  const void* src = nullptr;  ///< Element (0, 0) of the source, whatever the window.
-  void* dst = nullptr;        ///< Element (0, 0) of the destination, whatever the window.
+  const void* src = nullptr;  ///< The start of the matrix that is read, whatever the window.
+  void* dst = nullptr;        ///< The start of the matrix that is written, whatever the window.
   run_time_shape shape{};
   matrix_window window{};
 
-  /// The sum of column 0, whatever the window; ignored unless the descriptor has `column_sums`.
-  /// A window whose `k_begin` is 0 sets the sums of its columns, and any other adds to them, so
-  /// windows that share columns must take turns. Sums wrap at 32 bits and need no alignment.
+  /// The sum of column 0, whatever the window, for `sums_place::own_array`. Wherever sums go, a
+  /// window whose `k_begin` is 0 sets those of its columns, and any other adds to them, so windows
+  /// that share columns must take turns. Sums wrap at 32 bits.
   std::int32_t* column_sums = nullptr;
+
+  /// The starts of these arrays, whatever the window.
+  const void* scales = nullptr;
+  const void* zero_points = nullptr;
+  const void* indices = nullptr;
+
+  /// With `gather`: the stored rows in the plain buffer, so every index is below this. Size queries
+  /// and the checked call need it, and count every one of those rows.
+  dim source_rows = automatic;
+
+  /// The plain buffer holds the window alone, as when one token is appended: it starts with
+  /// element (`k_begin`, `n_begin`), and its stored rows are as long as the window's.
+  bool plain_is_window = false;
+};
+
+/// The size of each buffer in `transform_args`, counted from its pointer.
+struct transform_bytes {
+  std::size_t src = 0;
+  std::size_t dst = 0;
+  std::size_t column_sums = 0;
+  std::size_t scales = 0;
+  std::size_t zero_points = 0;
+  std::size_t indices = 0;
 };
 
 /// A look inside a kernel. The plan's wording is for people and may change.
@@ -32,10 +56,10 @@ struct kernel_info {
   const void* address = nullptr;   ///< Where it runs. Objects that share a kernel agree on it.
 };
 
-/// Packs matrices. Immutable, cheap to copy, and usable from any number of threads at once.
+/// Packs or unpacks matrices. Immutable, cheap to copy, and usable from many threads at once.
 ///
 /// A call reads the K x N source elements and writes the packed elements and their zero padding.
-/// Column sums aside, it touches no other byte, and its pointers need no alignment.
+/// The operands of its stages aside, it touches no other byte.
 class TILEPACK_API transform {
  public:
   /// Validates `desc`, then generates its kernel or finds it in the cache. Throws `error`.
@@ -47,15 +71,15 @@ class TILEPACK_API transform {
   ~transform() = default;
 
   /// Sizes by arithmetic alone. `required_bytes` is the last byte written plus one,
-  /// `source_bytes` the last byte read plus one, and `padded_bytes` the destination with its last
-  /// row and panel whole. `column_sums_bytes` ends with the last sum written, and is 0 without
-  /// sums. They throw `error` if `desc` is invalid or has `at_run_time` fields.
+  /// `source_bytes` the last byte read plus one, and `padded_bytes` the packed matrix with its last
+  /// row, panel and block whole. `column_sums_bytes` is 0 unless sums have their own array. They
+  /// throw `error` if `desc` is invalid, has `at_run_time` fields, or gathers the buffer in question.
   static std::size_t required_bytes(const transform_desc& desc);
   static std::size_t source_bytes(const transform_desc& desc);
   static std::size_t padded_bytes(const transform_desc& desc);
   static std::size_t column_sums_bytes(const transform_desc& desc);
 
-  /// The same for this object. With `at_run_time` fields they abort with a message.
+  /// The same for this object. Where those throw, these abort with a message.
   std::size_t required_bytes() const noexcept;
   std::size_t source_bytes() const noexcept;
   std::size_t padded_bytes() const noexcept;
@@ -68,6 +92,9 @@ class TILEPACK_API transform {
   std::size_t padded_bytes(const transform_args& args) const;
   std::size_t column_sums_bytes(const transform_args& args) const;
 
+  /// What every buffer of that call needs, up to the last byte touched.
+  transform_bytes buffer_bytes(const transform_args& args = {}) const;
+
   /// The descriptor as it was given.
   const transform_desc& desc() const noexcept;
 
@@ -79,19 +106,20 @@ class TILEPACK_API transform {
   kernel_info inspect() const;
 
   /// Packs the whole matrix, with no lock, allocation or system call. The buffers are trusted.
-  /// With `at_run_time` fields or `column_sums` it aborts with a message.
+  /// If the descriptor needs any more of `transform_args`, it aborts with a message.
   void execute(const void* src, void* dst) const noexcept { pack_whole_(src, dst, state_.get()); }
 
   /// The checked twin: throws `error`, with nothing written, for a null, short or overlapping
-  /// buffer, or for `at_run_time` fields or `column_sums`.
+  /// buffer, or if the descriptor needs any more of `transform_args`.
   void execute(const void* src, std::size_t src_bytes, void* dst, std::size_t dst_bytes) const;
 
   /// Packs a window of a matrix whose shape may come with the call, with no lock, allocation or
   /// system call. The buffers are trusted. An invalid shape or window aborts with a message.
   void execute(const transform_args& args) const noexcept;
 
-  /// The checked twin: throws `error`, with nothing written, for an invalid shape or window, or a
-  /// null, short or overlapping buffer. Sizes count from the pointers in `args`.
+  /// The checked twins: throw `error`, with nothing written, for an invalid shape, window or index,
+  /// or a null, short or overlapping buffer. Sizes count from the pointers in `args`.
+  void execute(const transform_args& args, const transform_bytes& sizes) const;
   void execute(const transform_args& args, std::size_t src_bytes, std::size_t dst_bytes,
                std::size_t sums_bytes = 0) const;
 
