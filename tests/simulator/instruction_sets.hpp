@@ -25,6 +25,7 @@ inline std::optional<isa> lowest_level_with(ZydisISASet set) {
     case ZYDIS_ISA_SET_CET:
     case ZYDIS_ISA_SET_AVX:
     case ZYDIS_ISA_SET_AVX2:
+    case ZYDIS_ISA_SET_F16C:
     case ZYDIS_ISA_SET_FMA:
       return isa::avx2;
     case ZYDIS_ISA_SET_AVX_VNNI:

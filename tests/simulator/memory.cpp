@@ -16,7 +16,7 @@ constexpr std::size_t caller_frame_bytes = 256;
 constexpr std::size_t red_zone_bytes = 128;
 constexpr std::uint8_t stack_junk = 0xa7;
 
-constexpr std::size_t argument_block_bytes = 1 << 10;
+constexpr std::size_t argument_block_bytes = 8 << 10;
 constexpr int address_bits = 48;
 constexpr std::uint64_t argument_tag = std::uint64_t{0x4a26} << address_bits;
 

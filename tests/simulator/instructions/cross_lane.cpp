@@ -115,6 +115,7 @@ constexpr auto rows = std::to_array<table_row>({
      4},
     {ZYDIS_MNEMONIC_VPMOVZXBW, widen<simde_mm_cvtepu8_epi16, 1>, 2},
     {ZYDIS_MNEMONIC_VPMOVZXBD, widen<simde_mm_cvtepu8_epi32, 1>, 4},
+    {ZYDIS_MNEMONIC_VPMOVSXBD, widen<simde_mm_cvtepi8_epi32, 1>, 4},
     {ZYDIS_MNEMONIC_VPMOVZXWD, widen<simde_mm_cvtepu16_epi32, 2>, 4},
 });
 

@@ -53,6 +53,12 @@ std::uint64_t shift_right(machine& m, std::uint64_t a, std::uint64_t count, std:
   return with_flags(m, a >> count, bytes, (a >> (count - 1) & 1) != 0, is_negative(a, bytes));
 }
 
+std::uint64_t shift_right_signed(machine& m, std::uint64_t a, std::uint64_t count,
+                                 std::size_t bytes) {
+  const auto result = static_cast<std::uint64_t>(sign_extend(a, bytes) >> count);
+  return with_flags(m, result, bytes, (a >> (count - 1) & 1) != 0, false);
+}
+
 template <operation Operate>
 std::uint64_t evaluate(machine& m, const instruction& i) {
   const std::size_t bytes = i.operands[0].bytes;
@@ -119,6 +125,11 @@ void move(machine& m, const instruction& i) {
   write_scalar(m, i, read_scalar(m, i, i.operands[1]));
 }
 
+void move_signed(machine& m, const instruction& i) {
+  const std::int64_t value = sign_extend(read_scalar(m, i, i.operands[1]), i.operands[1].bytes);
+  write_scalar(m, i, static_cast<std::uint64_t>(value));
+}
+
 void load_address(machine& m, const instruction& i) { write_scalar(m, i, effective_address(m, i)); }
 
 void push(machine& m, const instruction& i) {
@@ -141,6 +152,7 @@ void pop(machine& m, const instruction& i) {
 constexpr auto rows = std::to_array<table_row>({
     {ZYDIS_MNEMONIC_MOV, move},
     {ZYDIS_MNEMONIC_MOVZX, move},
+    {ZYDIS_MNEMONIC_MOVSXD, move_signed},
     {ZYDIS_MNEMONIC_LEA, load_address},
     {ZYDIS_MNEMONIC_PUSH, push},
     {ZYDIS_MNEMONIC_POP, pop},
@@ -156,6 +168,7 @@ constexpr auto rows = std::to_array<table_row>({
     {ZYDIS_MNEMONIC_NEG, negate},
     {ZYDIS_MNEMONIC_SHL, shift<shift_left>},
     {ZYDIS_MNEMONIC_SHR, shift<shift_right>},
+    {ZYDIS_MNEMONIC_SAR, shift<shift_right_signed>},
     {ZYDIS_MNEMONIC_IMUL, multiply},
     {ZYDIS_MNEMONIC_BZHI, zero_high_bits},
 });

@@ -52,6 +52,30 @@ void select(machine& m, const instruction& i) {
   write_vector(m, i, result);
 }
 
+// Each lane is a window into those of `high` and `low`, side by side and followed by zeros.
+void write_shifted_lanes(machine& m, const instruction& i, const vector_value& high,
+                         const vector_value& low) {
+  const std::size_t count = static_cast<std::uint8_t>(i.immediate);
+  vector_value result{};
+  for (std::size_t n = 0; n < i.operands[0].bytes; ++n) {
+    const std::size_t position = n % lane_bytes + count;
+    if (position < lane_bytes) {
+      result[n] = low[n + count];
+    } else if (position < 2 * lane_bytes) {
+      result[n] = high[n + count - lane_bytes];
+    }
+  }
+  write_vector(m, i, result);
+}
+
+void align_bytes(machine& m, const instruction& i) {
+  write_shifted_lanes(m, i, read_whole(m, i, i.operands[1]), read_whole(m, i, i.operands[2]));
+}
+
+void shift_bytes_right(machine& m, const instruction& i) {
+  write_shifted_lanes(m, i, {}, read_whole(m, i, i.operands[1]));
+}
+
 constexpr auto rows = std::to_array<table_row>({
     {ZYDIS_MNEMONIC_VPXOR, elementwise<simde_mm_xor_si128>},
     {ZYDIS_MNEMONIC_VPXORD, elementwise<simde_mm_xor_si128>, 4},
@@ -59,6 +83,12 @@ constexpr auto rows = std::to_array<table_row>({
     {ZYDIS_MNEMONIC_VPAND, elementwise<simde_mm_and_si128>},
     {ZYDIS_MNEMONIC_VXORPS, elementwise<simde_mm_xor_si128>, 4},
     {ZYDIS_MNEMONIC_VANDPS, elementwise<simde_mm_and_si128>, 4},
+    {ZYDIS_MNEMONIC_VORPS, elementwise<simde_mm_or_si128>, 4},
+    {ZYDIS_MNEMONIC_VANDNPS, elementwise<simde_mm_andnot_si128>, 4},
+    {ZYDIS_MNEMONIC_VPMAXSW, elementwise<simde_mm_max_epi16>, 2},
+    {ZYDIS_MNEMONIC_VPMINUW, elementwise<simde_mm_min_epu16>, 2},
+    {ZYDIS_MNEMONIC_VPMAXUD, elementwise<simde_mm_max_epu32>, 4},
+    {ZYDIS_MNEMONIC_VPMINUD, elementwise<simde_mm_min_epu32>, 4},
     {ZYDIS_MNEMONIC_VPMAXSD, elementwise<simde_mm_max_epi32>, 4},
     {ZYDIS_MNEMONIC_VPMINSD, elementwise<simde_mm_min_epi32>, 4},
     {ZYDIS_MNEMONIC_VPMULDQ, elementwise<simde_mm_mul_epi32>, 8},
@@ -74,6 +104,8 @@ constexpr auto rows = std::to_array<table_row>({
     {ZYDIS_MNEMONIC_VPUNPCKLQDQ, shuffle<simde_mm_unpacklo_epi64>, 8},
     {ZYDIS_MNEMONIC_VPUNPCKHQDQ, shuffle<simde_mm_unpackhi_epi64>, 8},
     {ZYDIS_MNEMONIC_VPSHUFB, shuffle<simde_mm_shuffle_epi8>, 1},
+    {ZYDIS_MNEMONIC_VPALIGNR, align_bytes, 1},
+    {ZYDIS_MNEMONIC_VPSRLDQ, shift_bytes_right},
     {ZYDIS_MNEMONIC_VSHUFPS, select<simde_mm_shuffle_ps, 8>, 4},
     {ZYDIS_MNEMONIC_VSHUFPD, select<simde_mm_shuffle_pd, 2>, 8},
     {ZYDIS_MNEMONIC_VBLENDPS, select<simde_mm_blend_ps, 4>},

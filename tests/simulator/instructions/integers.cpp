@@ -1,6 +1,7 @@
 // Vector arithmetic that wraps, and shifts. SIMDe's overflows signed numbers, which trips UBSan.
 #include <algorithm>
 #include <cstdint>
+#include <type_traits>
 
 #include "tests/simulator/fault.hpp"
 #include "tests/simulator/instructions/elements.hpp"
@@ -9,6 +10,7 @@
 namespace tilepack::simulator {
 namespace {
 
+using byte = std::uint8_t;
 using word = std::uint16_t;
 using dword = std::uint32_t;
 using qword = std::uint64_t;
@@ -18,8 +20,15 @@ Element add(Element a, Element b) {
   return static_cast<Element>(a + b);
 }
 
-dword subtract(dword a, dword b) { return a - b; }
-dword multiply(dword a, dword b) { return a * b; }
+template <typename Element>
+Element subtract(Element a, Element b) {
+  return static_cast<Element>(a - b);
+}
+
+template <typename Element>
+Element multiply(Element a, Element b) {
+  return static_cast<Element>(dword{a} * b);
+}
 
 dword times_sign(dword value, dword sign) {
   if (sign == 0) return 0;
@@ -74,8 +83,10 @@ Element right(Element value, dword count) {
   return count < 8 * sizeof value ? static_cast<Element>(value >> count) : Element{0};
 }
 
-word right_signed(word value, dword count) {
-  return static_cast<word>(static_cast<std::int16_t>(value) >> std::min(count, dword{15}));
+template <typename Element>
+Element right_signed(Element value, dword count) {
+  const auto as_signed = static_cast<std::make_signed_t<Element>>(value);
+  return static_cast<Element>(as_signed >> std::min(count, dword{8 * sizeof value - 1}));
 }
 
 template <typename Element, auto Shift>
@@ -90,9 +101,12 @@ void shift(machine& m, const instruction& i) {
 constexpr auto rows = std::to_array<table_row>({
     {ZYDIS_MNEMONIC_VPADDD, each<dword, add<dword>, 1, 2>, 4},
     {ZYDIS_MNEMONIC_VPADDW, each<word, add<word>, 1, 2>, 2},
+    {ZYDIS_MNEMONIC_VPADDB, each<byte, add<byte>, 1, 2>, 1},
     {ZYDIS_MNEMONIC_VPADDQ, each<qword, add<qword>, 1, 2>, 8},
-    {ZYDIS_MNEMONIC_VPSUBD, each<dword, subtract, 1, 2>, 4},
-    {ZYDIS_MNEMONIC_VPMULLD, each<dword, multiply, 1, 2>, 4},
+    {ZYDIS_MNEMONIC_VPSUBD, each<dword, subtract<dword>, 1, 2>, 4},
+    {ZYDIS_MNEMONIC_VPSUBW, each<word, subtract<word>, 1, 2>, 2},
+    {ZYDIS_MNEMONIC_VPMULLD, each<dword, multiply<dword>, 1, 2>, 4},
+    {ZYDIS_MNEMONIC_VPMULLW, each<word, multiply<word>, 1, 2>, 2},
     {ZYDIS_MNEMONIC_VPABSD, each<dword, absolute, 1>, 4},
     {ZYDIS_MNEMONIC_VPSIGND, each<dword, times_sign, 1, 2>},
     {ZYDIS_MNEMONIC_VPMADDWD, multiply_add_words, 4},
@@ -104,7 +118,8 @@ constexpr auto rows = std::to_array<table_row>({
     {ZYDIS_MNEMONIC_VPSRLW, shift<word, right<word>>, 2},
     {ZYDIS_MNEMONIC_VPSRLD, shift<dword, right<dword>>, 4},
     {ZYDIS_MNEMONIC_VPSRLQ, shift<qword, right<qword>>, 8},
-    {ZYDIS_MNEMONIC_VPSRAW, shift<word, right_signed>, 2},
+    {ZYDIS_MNEMONIC_VPSRAW, shift<word, right_signed<word>>, 2},
+    {ZYDIS_MNEMONIC_VPSRAD, shift<dword, right_signed<dword>>, 4},
     {ZYDIS_MNEMONIC_VPSLLVD, each<dword, left<dword>, 1, 2>, 4},
     {ZYDIS_MNEMONIC_VPSRLVD, each<dword, right<dword>, 1, 2>, 4},
 });

@@ -41,6 +41,18 @@ void move_element(machine& m, const instruction& i) {
   write_part(m, i, read_whole(m, i, i.operands[1]).data(), i.element_bytes);
 }
 
+void store_high_half(machine& m, const instruction& i) {
+  if (i.operands[0].kind != operand_kind::memory) throw fault(unknown_form);
+  write_part(m, i, &m.registers.vectors[i.operands[1].number][8], 8);
+}
+
+// The mask chooses between the sources, so the old destination never shows.
+void blend_by_mask(machine& m, const instruction& i) {
+  const vector_value chosen = read_enabled(m, i, i.operands[2], i.element_bytes);
+  m.registers.vectors[i.operands[0].number] = m.registers.vectors[i.operands[1].number];
+  write_vector(m, i, chosen);
+}
+
 // In both of these, the immediate's spare high bits are ignored.
 template <std::size_t PartBytes>
 void insert(machine& m, const instruction& i) {
@@ -65,12 +77,16 @@ void broadcast(machine& m, const instruction& i) {
   write_vector(m, i, repeat(read_enabled(m, i, i.operands[1], i.element_bytes), PartBytes));
 }
 
-void set_mask(machine& m, const instruction& i) {
-  if (i.operands[0].kind != operand_kind::mask || i.operands[1].kind == operand_kind::mask) {
-    throw fault(unknown_form);
+void move_mask(machine& m, const instruction& i) {
+  const operand& from = i.operands[1];
+  const std::uint64_t value = truncate(
+      from.kind == operand_kind::mask ? m.registers.masks[from.number] : read_scalar(m, i, from),
+      i.element_bytes);
+  if (i.operands[0].kind == operand_kind::mask) {
+    m.registers.masks[i.operands[0].number] = value;
+  } else {
+    write_scalar(m, i, value);
   }
-  m.registers.masks[i.operands[0].number] =
-      truncate(read_scalar(m, i, i.operands[1]), i.element_bytes);
 }
 
 // It does not reach zmm16 to zmm31.
@@ -93,6 +109,8 @@ constexpr auto rows = std::to_array<table_row>({
     {ZYDIS_MNEMONIC_VMOVDQU64, move, 8},
     {ZYDIS_MNEMONIC_VMOVDQA, move_aligned},
     {ZYDIS_MNEMONIC_VMOVNTDQ, move_streaming},
+    {ZYDIS_MNEMONIC_VMOVHPS, store_high_half},
+    {ZYDIS_MNEMONIC_VBLENDMPS, blend_by_mask, 4},
     {ZYDIS_MNEMONIC_VPINSRB, insert<1>},
     {ZYDIS_MNEMONIC_VPINSRW, insert<2>},
     {ZYDIS_MNEMONIC_VPINSRD, insert<4>},
@@ -113,9 +131,9 @@ constexpr auto rows = std::to_array<table_row>({
     {ZYDIS_MNEMONIC_VBROADCASTSS, broadcast<4>, 4},
     {ZYDIS_MNEMONIC_VBROADCASTI128, broadcast<16>},
     {ZYDIS_MNEMONIC_VBROADCASTI32X4, broadcast<16>, 4},
-    {ZYDIS_MNEMONIC_KMOVW, set_mask, 2},
-    {ZYDIS_MNEMONIC_KMOVD, set_mask, 4},
-    {ZYDIS_MNEMONIC_KMOVQ, set_mask, 8},
+    {ZYDIS_MNEMONIC_KMOVW, move_mask, 2},
+    {ZYDIS_MNEMONIC_KMOVD, move_mask, 4},
+    {ZYDIS_MNEMONIC_KMOVQ, move_mask, 8},
     {ZYDIS_MNEMONIC_VZEROUPPER, zero_upper},
 });
 

@@ -74,6 +74,31 @@ TEST(SimulatorAvx512, KmovClearsTheRestOfTheMask) {
               0, 0, 0, 0, 109, 0, 0, 0, 0, 0, 0, 116, 117, 0, 0, 0, 0, 0, 0, 0, 0, 126);
 }
 
+TEST(SimulatorAvx512, ACompareIntoAMaskClearsTheRestOfIt) {
+  const elements nans{0x7fc00000, 0x7f800000, 0xff800001, 0, 0x7fc00000};
+  EXPECT_ZMM0(dwords(~0ULL, nans),
+              (a.vcmpunordps(k1, zmm1, zmm3), a.kmovq(rax, k1), a.vmovq(xmm0, rax)), 0b10101);
+  EXPECT_ZMM0(dwords(0b11110, nans),
+              (a.vcmpunordps(k2 | k1, xmm3, ptr[rdi]), a.kmovq(rax, k2), a.vmovq(xmm0, rax)),
+              0b100);
+}
+
+TEST(SimulatorAvx512, ABlendTakesItsSecondSourceWhereTheMaskIsSet) {
+  EXPECT_ZMM0(dwords(0b0101), a.vblendmps(xmm0 | k1, xmm1, xmm2), 100, 1, 102, 3);
+  EXPECT_ZMM0(dwords(0b0110), a.vblendmps(xmm0 | k1, xmm1, xmm0), 0, 191, 192, 3);
+  EXPECT_ZMM0(dwords(0b0101), a.vblendmps(zmm0 | k1 | T_z, zmm1, ptr[rdi]), 100, 0, 102);
+  EXPECT_ZMM0(dwords(), a.vblendmps(xmm0, xmm1, xmm2), 100, 101, 102, 103);
+}
+
+TEST(SimulatorAvx512, ByteShiftsStayInTheirLanes) {
+  EXPECT_ZMM0(qwords(), a.vpalignr(zmm0, zmm1, zmm2, 8), 101, 0, 103, 2, 105, 4, 107, 6);
+  EXPECT_ZMM0(qwords(), a.vpalignr(zmm0, zmm1, ptr[rdi], 24), 1, 0, 3, 0, 5, 0, 7);
+  EXPECT_ZMM0(qwords(), a.vpsrldq(zmm0, zmm2, 8), 101, 0, 103, 0, 105, 0, 107);
+  EXPECT_ZMM0(qwords(),
+              (a.vmovups(zmm17, zmm0), a.vmovhps(ptr[rdi], xmm17), a.vmovups(xmm0, ptr[rdi])), 191,
+              101);
+}
+
 TEST(SimulatorAvx512, VzeroupperSparesTheHighSixteenRegisters) {
   EXPECT_ZMM0(qwords(), a.vzeroupper(), 190, 191);
   EXPECT_ZMM0(qwords(), (a.vmovups(zmm16, zmm2), a.vzeroupper(), a.vmovups(zmm0, zmm16)), 100, 101,
@@ -177,6 +202,8 @@ TEST(SimulatorAvx512, PermutesReachEveryElement) {
 
 TEST(SimulatorAvx512, WideningCrossesLanes) {
   EXPECT_ZMM0(dwords(), a.vpmovzxbd(zmm0, xmm0), 190, 0, 0, 0, 191, 0, 0, 0, 192, 0, 0, 0, 193);
+  EXPECT_ZMM0(dwords(), a.vpmovsxbd(zmm0, xmm0), 0xffffffbe, 0, 0, 0, 0xffffffbf, 0, 0, 0,
+              0xffffffc0, 0, 0, 0, 0xffffffc1);
   EXPECT_ZMM0(dwords(0x7ffb), a.vpmovzxwd(zmm0 | k1, ptr[rdi]), 100, 0, 192, 0, 102, 0, 103, 0, 104,
               0, 105, 0, 106, 0, 107, 205);
   EXPECT_ZMM0(words(0x40401), a.vpmovzxbw(zmm0 | k1 | T_z, ymm0), 190, 0, 0, 0, 0, 0, 0, 0, 0, 0,

@@ -32,7 +32,11 @@ TEST(SimulatorFault, UnknownInstructionsAndForms) {
   EXPECT_TRUE(says(fault_of([](assembler& a) { a.imul(rcx); }), "unknown form"));
   EXPECT_TRUE(says(fault_of([](assembler& a) { a.mov(ah, 1); }), "unknown form"));
   EXPECT_TRUE(says(fault_of([](assembler& a) { a.mov(eax, ptr[edi]); }), "unknown form"));
-  EXPECT_TRUE(says(fault_of([](assembler& a) { a.kmovw(eax, k1); }), "unknown form"));
+  EXPECT_TRUE(says(fault_of([](assembler& a) { a.vmovhps(xmm0, ptr[rdi]); }), "unknown form"));
+  EXPECT_TRUE(says(fault_of([](assembler& a) { a.vcvtps2ph(xmm0, ymm1, 4); }), "unknown form"));
+  EXPECT_TRUE(says(fault_of([](assembler& a) { a.vcvtps2ph(ptr[rsi], ymm1, 0); }), "unknown form"));
+  EXPECT_TRUE(
+      says(fault_of([](assembler& a) { a.vrndscaleps(zmm0, zmm1, 0x10); }), "unknown form"));
   EXPECT_TRUE(says(fault_of([](assembler& a) { a.vpermq(zmm0, zmm1, zmm2); }), "unknown form"));
   EXPECT_TRUE(
       says(fault_of([](assembler& a) { a.vaddps(zmm0, zmm1, zmm2 | T_rz_sae); }), "unknown form"));
@@ -62,6 +66,7 @@ TEST(SimulatorFault, InstructionsAboveTheAllowedLevel) {
   expect_boundary(isa::avx512_vnni, isa::avx512_bf16,
                   [](assembler& a) { a.vpermb(zmm0, zmm1, zmm2); });
   expect_boundary(isa::reference, isa::avx2, [](assembler& a) { a.vfmadd231ps(ymm0, ymm1, ymm2); });
+  expect_boundary(isa::reference, isa::avx2, [](assembler& a) { a.vcvtph2ps(ymm0, xmm1); });
   expect_boundary(isa::avx512, isa::avx512_vnni,
                   [](assembler& a) { a.vpdpbusd(ymm0, ymm1, ymm2); });
   expect_boundary(isa::avx512_vnni, isa::avx512_bf16,

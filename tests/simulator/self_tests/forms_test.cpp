@@ -27,7 +27,9 @@ void check_masking(const trial& each) {
   const instruction digested = decode(each.code, each.form_offset);
   if (digested.write_mask == 0) return;
   const ZydisDisassembledInstruction zydis = zydis_at(each.code, each.form_offset);
-  EXPECT_EQ(8 * digested.element_bytes, zydis.operands[0].element_size);
+  // A compare into a mask has the elements of its first source, which follows the write mask.
+  const std::size_t with_elements = digested.operands[0].kind == operand_kind::mask ? 2 : 0;
+  EXPECT_EQ(8 * digested.element_bytes, zydis.operands[with_elements].element_size);
   if (digested.base == gpr::zero) return;
 
   test_state state = each.state;

@@ -28,7 +28,7 @@ std::string describe(const observation& seen, const void* origin) {
 
 // All three arguments point at one buffer.
 std::string log_of(const emitter& body) {
-  alignas(64) std::array<std::uint8_t, 2048> data{};
+  alignas(64) std::array<std::uint8_t, 8256> data{};
   void* all = data.data();
   return describe(simulate(assemble_kernel(body), isa::best, all, all, all), all);
 }
@@ -60,6 +60,8 @@ TEST(SimulatorLog, VectorAccessesHaveTheirOwnSize) {
   EXPECT_EQ(log_of([](assembler& a) { a.vextracti32x4(ptr[rsi + 16], zmm0, 3); }), "w16+16");
   EXPECT_EQ(log_of([](assembler& a) { a.vinserti64x4(zmm0, zmm0, ptr[rdi + 32], 1); }), "r32+32");
   EXPECT_EQ(log_of([](assembler& a) { a.vpunpcklbw(xmm0, xmm0, ptr[rdi]); }), "r0+16");
+  EXPECT_EQ(log_of([](assembler& a) { a.vmovhps(ptr[rsi + 3], xmm20); }), "w3+8");
+  EXPECT_EQ(log_of([](assembler& a) { a.vcvtph2ps(xmm0, ptr[rdi]); }), "r0+8");
   EXPECT_EQ(log_of([](assembler& a) { a.vpmovzxbd(ymm0, ptr[rdi]); }), "r0+8");
   EXPECT_EQ(log_of([](assembler& a) { a.vpbroadcastw(zmm0, ptr[rdi + 2]); }), "r2+2");
   EXPECT_EQ(log_of([](assembler& a) { a.vpxord(zmm0, zmm0, ptr_b[rdi + 4]); }), "r4+4");
@@ -99,9 +101,9 @@ TEST(SimulatorLog, LeavesOutTheStackTablesAndPrefetches) {
 }
 
 TEST(SimulatorLog, LeavesOutOnlyReadsThroughTheArgumentPointer) {
-  EXPECT_EQ(log_of([](assembler& a) { a.mov(rax, ptr[rdx + 1016]); }), "");
+  EXPECT_EQ(log_of([](assembler& a) { a.mov(rax, ptr[rdx + 8184]); }), "");
   EXPECT_EQ(log_of([](assembler& a) { a.push(rdx), a.pop(rax), a.cmp(dword[rax + 8], 0); }), "");
-  EXPECT_EQ(log_of([](assembler& a) { a.mov(rax, ptr[rdx + 1017]); }), "r1017+8");
+  EXPECT_EQ(log_of([](assembler& a) { a.mov(rax, ptr[rdx + 8185]); }), "r8185+8");
   EXPECT_EQ(log_of([](assembler& a) { a.mov(ptr[rdx + 8], rax); }), "w8+8");
   // The same address as rdx + 8.
   EXPECT_EQ(log_of([](assembler& a) { a.mov(rax, ptr[rdi + 8]); }), "r8+8");
