@@ -7,6 +7,7 @@ add_library(tilepack_portable OBJECT
   layout/descriptor.cpp
   layout/descriptor_text.cpp
   layout/geometry.cpp
+  layout/presets.cpp
   layout/product.cpp
   layout/product_buffers.cpp
   layout/text.cpp

@@ -11,6 +11,7 @@ add_library(kernel_tests OBJECT
   jit/large_matrix_test.cpp
   jit/multiply_numbers_test.cpp
   jit/multiply_sweep_test.cpp
+  jit/presets_test.cpp
   jit/shipped_faults_test.cpp
   jit/sweep_test.cpp
   runtime/cache_test.cpp

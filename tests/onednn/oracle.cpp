@@ -75,12 +75,17 @@ byte_vector onednn_transform(const transform_desc& desc, const byte_vector& src)
 }
 
 std::optional<byte_vector> onednn_reorder(const transform_desc& desc, const byte_vector& src) {
+  return onednn_reorder(desc, src, static_cast<dnnl_format_tag_t>(blocked_tag(desc.dst)));
+}
+
+std::optional<byte_vector> onednn_reorder(const transform_desc& desc, const byte_vector& src,
+                                          dnnl_format_tag_t tag) {
   const dnnl::engine cpu(dnnl::engine::kind::cpu, 0);
   const auto type = static_cast<memory::data_type>(onednn_type(desc.src.type));
   const memory::desc plain(
       {desc.k, desc.n}, type,
       desc.src.order == source_order::k_by_n ? memory::format_tag::ab : memory::format_tag::ba);
-  const memory::desc blocked({desc.k, desc.n}, type, blocked_tag(desc.dst));
+  const memory::desc blocked({desc.k, desc.n}, type, static_cast<memory::format_tag>(tag));
   const dnnl::reorder::primitive_desc found(cpu, plain, cpu, blocked, {}, /*allow_empty=*/true);
   if (!found) return std::nullopt;
 

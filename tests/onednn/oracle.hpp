@@ -39,4 +39,8 @@ byte_vector onednn_transform(const transform_desc& desc, const byte_vector& src)
 // A dense source by dnnl::reorder, to the blocked tag with the same panels, if it has the type.
 std::optional<byte_vector> onednn_reorder(const transform_desc& desc, const byte_vector& src);
 
+// The same to a given tag. Of `desc`, only the extents and the source count.
+std::optional<byte_vector> onednn_reorder(const transform_desc& desc, const byte_vector& src,
+                                          dnnl_format_tag_t tag);
+
 }  // namespace tilepack::test

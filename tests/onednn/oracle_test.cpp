@@ -1,6 +1,10 @@
 // The reference and the generated code against oneDNN's packers.
 #include "tests/onednn/oracle.hpp"
 
+#include <oneapi/dnnl/dnnl_debug.h>
+
+#include <tilepack/presets.hpp>
+
 #include "tests/support/each_isa.hpp"
 #include "tests/support/footprint.hpp"
 #include "tests/support/random_case.hpp"
@@ -76,6 +80,20 @@ class Oracle : public each_isa {
     }
     return true;
   }
+
+  // The same for the preset, which gets the tag by oneDNN's own name for it.
+  static bool compare_preset(dnnl_format_tag_t tag, data_type type) {
+    for (const source_order order : both_orders) {
+      const transform_desc desc =
+          presets::onednn_weights(dnnl_fmt_tag2str(tag), type, 67, 69, order);
+      const transform_desc plain{67, 69, {type, order}, {type}};
+      const byte_vector src = normal_numbers(plain);
+      const std::optional<byte_vector> theirs = onednn_reorder(plain, src, tag);
+      if (!theirs) return false;
+      expect_both_give(*theirs, desc, src);
+    }
+    return true;
+  }
 };
 
 INSTANTIATE_TEST_SUITE_P(, Oracle, testing::ValuesIn(packing_isas()),
@@ -106,6 +124,23 @@ TEST_P(Oracle, ReorderAgreesInTheNewerTypes) {
   for (const data_type type : {data_type::f16, data_type::f8_e4m3, data_type::f8_e5m2})
     if (!compare_with_reorder(type)) refused.append(" ").append(to_string(type));
   if (!refused.empty()) GTEST_SKIP() << "this oneDNN has no blocked reorder for" << refused;
+}
+
+TEST_P(Oracle, PresetAgreesWithReorderForEveryTag) {
+  const std::pair<data_type, std::vector<dnnl_format_tag_t>> usual_tags[] = {
+      {data_type::f32, {dnnl_BA16a16b, dnnl_BA16a32b, dnnl_BA16a48b, dnnl_BA16a64b}},
+      {data_type::bf16, {dnnl_BA16a16b2a, dnnl_BA16a32b2a, dnnl_BA16a48b2a, dnnl_BA16a64b2a}},
+      {data_type::s8, {dnnl_BA16a16b4a, dnnl_BA16a32b4a, dnnl_BA16a48b4a, dnnl_BA16a64b4a}}};
+  for (const auto& [type, tags] : usual_tags) {
+    for (const dnnl_format_tag_t tag : tags)
+      EXPECT_TRUE(compare_preset(tag, type)) << "oneDNN has no reorder for " << type;
+  }
+}
+
+TEST_P(Oracle, PresetTakesItsGroupFromTheTagAndNotTheType) {
+  EXPECT_TRUE(compare_preset(dnnl_BA16a64b, data_type::bf16));
+  EXPECT_TRUE(compare_preset(dnnl_BA16a32b2a, data_type::u8));
+  EXPECT_TRUE(compare_preset(dnnl_BA16a48b4a, data_type::f32));
 }
 
 }  // namespace
