@@ -13,6 +13,7 @@ add_library(kernel_tests OBJECT
   jit/multiply_sweep_test.cpp
   jit/presets_test.cpp
   jit/shipped_faults_test.cpp
+  jit/stages_sweep_test.cpp
   jit/sweep_test.cpp
   runtime/cache_test.cpp
   runtime/windows_test.cpp)

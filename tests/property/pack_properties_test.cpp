@@ -46,7 +46,7 @@ bool holds(const byte_set& bytes, std::ptrdiff_t offset) {
 void assert_marked(roomy_buffer& buffer, const byte_set& expected, const std::string& verb) {
   for (const std::uint8_t& byte : buffer) {
     const std::ptrdiff_t offset = &byte - buffer.data();
-    const bool marked = byte != roomy_buffer::stale;
+    const bool marked = byte != stale;
     if (marked == holds(expected, offset)) continue;
     RC_FAIL((marked ? verb : "never " + verb) + " byte " + std::to_string(offset));
   }
@@ -55,7 +55,7 @@ void assert_marked(roomy_buffer& buffer, const byte_set& expected, const std::st
 // Overwrites `buffer` with a map of the log.
 void assert_logged(const access_log& log, roomy_buffer& buffer, const byte_set& expected,
                    const std::string& verb) {
-  std::fill(buffer.begin(), buffer.end(), roomy_buffer::stale);
+  std::fill(buffer.begin(), buffer.end(), stale);
   for (const simulator::access& access : log) {
     if (access.address < reinterpret_cast<std::uintptr_t>(buffer.begin()) ||
         access.address + access.bytes > reinterpret_cast<std::uintptr_t>(buffer.end())) {
@@ -109,7 +109,7 @@ TEST_P(AnyCall, EqualsTheReference) {
     if (given.window) {
       const byte_set written = footprint_of(given.desc, *given.window).written;
       for (std::uint8_t& byte : expected) {
-        if (!holds(written, &byte - expected.data())) byte = roomy_buffer::stale;
+        if (!holds(written, &byte - expected.data())) byte = stale;
       }
     }
     assert_same(tested.dst, expected);

@@ -9,6 +9,7 @@
 #include <random>
 #include <vector>
 
+#include "tests/support/buffers.hpp"
 #include "tests/support/machine.hpp"
 #include "tests/support/pack_case.hpp"
 
@@ -16,8 +17,6 @@ namespace tilepack::test {
 
 class roomy_buffer {
  public:
-  static constexpr std::uint8_t stale = 0xA5;
-
   roomy_buffer(std::size_t bytes, std::size_t misalignment_bytes)
       : lines_((bytes + misalignment_bytes + 2 * room_bytes) / sizeof(line) + 1),
         start_bytes_(room_bytes + misalignment_bytes) {
@@ -52,7 +51,7 @@ struct roomy_call {
     // No source byte is stale, so that every write shows.
     std::minstd_rand random(1);  // NOLINT(cert-msc*): tests are seeded
     std::generate(src.begin(), src.end(), [&] {
-      return static_cast<std::uint8_t>(roomy_buffer::stale + 1 + random() % 255);
+      return static_cast<std::uint8_t>(stale + 1 + random() % 255);
     });
   }
   roomy_call(const roomy_call&) = delete;

@@ -1,11 +1,15 @@
 # Checks one call. It needs no test framework, so fuzzers use it too.
 add_library(pack_checks OBJECT
+  case_data.cpp
   check_pack.cpp
   check_product.cpp
   footprint.cpp
+  formula.cpp
+  formula_result.cpp
   pack_case.cpp
   product_case.cpp
-  random_case.cpp)
+  random_case.cpp
+  random_stages.cpp)
 target_link_libraries(pack_checks PUBLIC tilepack_portable)
 
 # Each is all that a test program links to run kernels: on this CPU, or in the simulator.

@@ -2,13 +2,13 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <cstring>
-#include <random>
 #include <span>
 #include <sstream>
 #include <vector>
 
+#include "tests/support/case_data.hpp"
 #include "tests/support/footprint.hpp"
+#include "tests/support/formula_result.hpp"
 #include "tests/support/guarded_arena.hpp"
 #include "tests/support/machine.hpp"
 
@@ -16,75 +16,84 @@ namespace tilepack::test {
 namespace {
 
 using bytes = std::span<std::uint8_t>;
+using access_log = std::vector<simulator::access>;
 
-constexpr std::size_t arena_bytes = 256 << 20;
 constexpr std::size_t margin_bytes = 256;  // watched beside a buffer, where there is no guard page
-constexpr std::uint8_t stale = 0xA5;
 
-// No byte is zero or stale, so that a wrong or missing one always shows.
-std::span<const std::uint8_t> source_data(std::size_t size) {
-  static std::vector<std::uint8_t> data;
-  static std::minstd_rand random(1);  // NOLINT(cert-msc*): tests are seeded
-  while (data.size() < size) {
-    const auto next = static_cast<std::uint8_t>(random() >> 8);
-    if (next != 0 && next != stale) data.push_back(next);
-  }
-  return {data.data(), size};
+const guarded_arena& arena_of(buffer which) {
+  struct large_arena : guarded_arena {
+    large_arena() : guarded_arena(256 << 20) {}
+  };
+  static const per_buffer<large_arena> arenas;
+  return arenas[which];
 }
 
-std::string compare_log(const std::vector<simulator::access>& log, bytes buffer,
-                        const byte_set& expected, const std::string& verb) {
-  byte_set seen(expected.size());
+bytes with_margins(bytes placed, buffer which) {
+  const bytes all = arena_of(which).all();
+  const auto first = static_cast<std::size_t>(placed.data() - all.data());
+  const std::size_t begin = first - std::min(first, margin_bytes);
+  return all.subspan(begin, std::min(all.size(), first + placed.size() + margin_bytes) - begin);
+}
+
+std::string byte_of(std::ptrdiff_t offset, buffer which) {
+  return "byte " + std::to_string(offset) + " of " + all_buffers[which].name;
+}
+
+std::ptrdiff_t offset_in(bytes placed, const simulator::access& access) {
+  return static_cast<std::ptrdiff_t>(access.address -
+                                     reinterpret_cast<std::uintptr_t>(placed.data()));
+}
+
+// A stray access is blamed on the buffer that it lies nearest to.
+buffer nearest_buffer(const per_buffer<bytes>& placed, const simulator::access& access) {
+  const auto distance = [&](bytes one) {
+    const std::ptrdiff_t offset = offset_in(one, access);
+    return std::max(-offset, offset - std::ssize(one));
+  };
+  const auto* nearest = std::min_element(
+      placed.begin(), placed.end(), [&](bytes a, bytes b) { return distance(a) < distance(b); });
+  return static_cast<buffer>(nearest - placed.begin());
+}
+
+std::string compare_log(const access_log& log, const per_buffer<bytes>& placed,
+                        const per_buffer<footprint>& touched, byte_set footprint::*expected,
+                        const std::string& verb) {
+  per_buffer<byte_set> seen;
+  for (const buffer_row& row : all_buffers)
+    seen[row.which].resize((touched[row.which].*expected).size());
   for (const simulator::access& access : log) {
-    const std::uintptr_t first = access.address - reinterpret_cast<std::uintptr_t>(buffer.data());
-    if (first > seen.size() || access.bytes > seen.size() - first) {
-      return verb + " " + std::to_string(access.bytes) + " bytes at " +
-             std::to_string(static_cast<std::intptr_t>(first)) + ", outside the buffer";
+    const buffer which = nearest_buffer(placed, access);
+    const std::ptrdiff_t first = offset_in(placed[which], access);
+    if (first < 0 || static_cast<std::size_t>(first) + access.bytes > seen[which].size()) {
+      return verb + " " + std::to_string(access.bytes) + " bytes at " + byte_of(first, which) +
+             ", whose footprint ends at " + std::to_string(seen[which].size());
     }
-    std::fill_n(seen.begin() + static_cast<std::ptrdiff_t>(first), access.bytes, 1);
+    std::fill_n(seen[which].begin() + first, access.bytes, 1);
   }
-  if (seen == expected) return "";
-  const auto differs = std::mismatch(seen.begin(), seen.end(), expected.begin()).first;
-  return (*differs != 0 ? verb : "never " + verb) + " byte " +
-         std::to_string(differs - seen.begin());
+  for (const buffer_row& row : all_buffers) {
+    const byte_set& actual = seen[row.which];
+    const byte_set& wanted = touched[row.which].*expected;
+    if (actual == wanted) continue;
+    const auto differs = std::mismatch(actual.begin(), actual.end(), wanted.begin()).first;
+    return (*differs != 0 ? verb : "never " + verb) + " " +
+           byte_of(differs - actual.begin(), row.which);
+  }
+  return "";
 }
 
-// Takes the accesses to `area` out of `log`.
-std::vector<simulator::access> take_accesses(std::vector<simulator::access>& log, bytes area) {
-  const auto inside = std::partition(log.begin(), log.end(), [&](const simulator::access& access) {
-    return access.address - reinterpret_cast<std::uintptr_t>(area.data()) >= area.size();
-  });
-  std::vector<simulator::access> taken(inside, log.end());
-  log.erase(inside, log.end());
-  return taken;
-}
-
-// What the call leaves of `size` stale bytes. The reference sums its window as a matrix of its own.
-std::vector<std::uint8_t> expected_sums(const pack_case& call, std::size_t size) {
-  std::vector<std::uint8_t> expected(size, stale);
-  if (size == 0) return expected;
-  const transform_desc& all = call.desc;
-  const matrix_window window = call.window.value_or(matrix_window{});
-  const bool rows_are_lines = all.src.order == source_order::k_by_n;
-  const dim dense_ld = rows_are_lines ? all.n : all.k;
-  const dim ld = all.src.ld == automatic ? dense_ld : all.src.ld;
-  const transform_desc part{(window.k_end == automatic ? all.k : window.k_end) - window.k_begin,
-                            (window.n_end == automatic ? all.n : window.n_end) - window.n_begin,
-                            {all.src.type, all.src.order, ld},
-                            {all.dst.type},
-                            true};
-  const dim first =
-      rows_are_lines ? window.k_begin * ld + window.n_begin : window.n_begin * ld + window.k_begin;
-  std::vector<std::int32_t> sums(static_cast<std::size_t>(part.n));
-  if (part.k != 0) {
-    std::vector<std::uint8_t> packed(transform::required_bytes(part));
-    reference::pack(part, source_data(transform::source_bytes(all)).data() + first, packed.data(),
-                    sums.data());
+std::string compare_bytes(bytes result, const std::vector<std::uint8_t>& expected, buffer which) {
+  if (!std::equal(result.begin(), result.end(), expected.begin())) {
+    const auto differs = std::mismatch(result.begin(), result.end(), expected.begin());
+    return byte_of(differs.first - result.begin(), which) + " is " +
+           std::to_string(*differs.first) + ", not " + std::to_string(*differs.second);
   }
-  constexpr auto stale_sum = static_cast<std::int32_t>(stale * 0x01010101U);
-  for (std::int32_t& sum : sums) sum += window.k_begin == 0 ? 0 : stale_sum;
-  std::memcpy(expected.data() + window.n_begin * 4, sums.data(), sums.size() * 4);
-  return expected;
+  const bytes watched = with_margins(result, which);
+  const auto is_stale = [](std::uint8_t byte) { return byte == stale; };
+  if (!std::all_of(watched.data(), result.data(), is_stale) ||
+      !std::all_of(result.data() + result.size(), watched.data() + watched.size(), is_stale)) {
+    return std::string("a byte beside ") + all_buffers[which].name + " changed";
+  }
+  return "";
 }
 
 class pack_check {
@@ -93,133 +102,94 @@ class pack_check {
       : call_(call),
         level_(level),
         packer_(call.desc_to_create(), {level}),
-        touched_(footprint_of(call.desc, call.window.value_or(matrix_window{}))),
-        expected_(transform::required_bytes(call.desc), stale),
-        expected_sums_(expected_sums(call, touched_.summed.size())) {
-    transform_desc without_sums = call.desc;
-    without_sums.column_sums = false;
-    reference::pack(without_sums, source_data(transform::source_bytes(call.desc)).data(),
-                    expected_.data());
-    if (!call.window) return;
-    expected_.resize(touched_.written.size());
-    for (std::size_t i = 0; i < expected_.size(); ++i) {
-      if (touched_.written[i] == 0) expected_[i] = stale;
-    }
-  }
+        sizes_(packer_.buffer_bytes(call.args(nullptr, nullptr))),
+        touched_(footprints_of(call)) {}
 
-  std::string run() const {
+  std::string run() {
     if (packer_.selected_isa() != level_) return "ran as " + to_string(packer_.selected_isa());
-    const std::size_t src_bytes = packer_.source_bytes(call_.args(nullptr, nullptr));
-    const std::size_t dst_bytes = packer_.required_bytes(call_.args(nullptr, nullptr));
-    if (src_bytes != touched_.read.size()) return "source_bytes is " + std::to_string(src_bytes);
-    if (dst_bytes != touched_.written.size() || dst_bytes != expected_.size()) {
-      return "required_bytes is " + std::to_string(dst_bytes);
+    if (std::string fault = compare_sizes(); !fault.empty()) return fault;
+
+    expected_ = before_ = data_for(call_, touched_);
+    if (level_ == isa::reference) {
+      apply_formulas(call_, expected_);
+    } else {
+      reference::pack(call_.desc_to_create(), args_on(call_, expected_));
     }
-    const std::size_t sums_bytes = packer_.column_sums_bytes(call_.args(nullptr, nullptr));
-    if (sums_bytes != expected_sums_.size())
-      return "column_sums_bytes is " + std::to_string(sums_bytes);
 
     for (const against guard : {against::first_page, against::last_page}) {
-      std::string fault =
-          run_on(sources().place(src_bytes, guard), results().place(dst_bytes, guard),
-                 totals().place(sums_bytes, guard));
+      std::string fault = run_on(guard, 0);
       if (!fault.empty()) return fault;
     }
     if (call_.misalignment_bytes == 0) return "";
-    return run_on(sources().all().subspan(call_.misalignment_bytes, src_bytes),
-                  results().all().subspan(call_.misalignment_bytes, dst_bytes),
-                  totals().all().subspan(call_.misalignment_bytes, sums_bytes));
+    return run_on(against::first_page, call_.misalignment_bytes);
   }
 
  private:
-  static const guarded_arena& sources() {
-    static const guarded_arena arena(arena_bytes);
-    return arena;
-  }
-  static const guarded_arena& results() {
-    static const guarded_arena arena(arena_bytes);
-    return arena;
-  }
-  static const guarded_arena& totals() {
-    static const guarded_arena arena(arena_bytes);
-    return arena;
-  }
-
-  static bytes with_margins(bytes dst, bytes all) {
-    const auto first = static_cast<std::size_t>(dst.data() - all.data());
-    const std::size_t begin = first - std::min(first, margin_bytes);
-    return all.subspan(begin, std::min(all.size(), first + dst.size() + margin_bytes) - begin);
-  }
-
-  void execute(bytes src, bytes dst, bytes sums) const {
-    if (call_.deferred == 0 && !call_.window && !call_.desc.column_sums) {
-      return packer_.execute(src.data(), src.size(), dst.data(), dst.size());
+  std::string compare_sizes() const {
+    for (const buffer_row& row : all_buffers) {
+      if (sizes_.*row.size == touched_[row.which].bytes) continue;
+      return std::string("buffer_bytes().") + row.name + " is " + std::to_string(sizes_.*row.size) +
+             ", not " + std::to_string(touched_[row.which].bytes);
     }
-    transform_args args = call_.args(src.data(), dst.data());
-    args.column_sums = reinterpret_cast<std::int32_t*>(sums.data());
-    packer_.execute(args, src.size(), dst.size(), sums.size());
+    const transform_args args = call_.args(nullptr, nullptr);
+    const bool agree = packer_.source_bytes(args) == sizes_.src &&
+                       packer_.required_bytes(args) == sizes_.dst &&
+                       packer_.column_sums_bytes(args) == sizes_.column_sums;
+    return agree ? "" : "the query for one buffer disagrees with buffer_bytes()";
   }
 
-  std::string compare_logs(simulator::observation& seen, bytes src, bytes dst, bytes sums) const {
-    const auto sums_read = take_accesses(seen.reads, totals().all());
-    const auto sums_written = take_accesses(seen.writes, totals().all());
-    // A window without rows runs no kernel.
-    const byte_set summed = src.empty() ? byte_set{} : touched_.summed;
-    for (const std::string& fault :
-         {seen.fault, compare_log(seen.reads, src, touched_.read, "read"),
-          compare_log(seen.writes, dst, touched_.written, "wrote"),
-          compare_log(sums_read, sums, summed, "read the sums'"),
-          compare_log(sums_written, sums, summed, "wrote the sums'")}) {
-      if (!fault.empty()) return fault;
-    }
-    return "";
+  // The short form, where it serves, has a route of its own.
+  void execute(const transform_args& args) const {
+    if (call_.needs_only_pointers())
+      return packer_.execute(args.src, sizes_.src, args.dst, sizes_.dst);
+    packer_.execute(args, sizes_);
   }
 
-  static std::string compare_bytes(bytes result, bytes watched,
-                                   const std::vector<std::uint8_t>& expected,
-                                   const std::string& name) {
-    if (!std::equal(result.begin(), result.end(), expected.begin())) {
-      const auto differs = std::mismatch(result.begin(), result.end(), expected.begin());
-      return "byte " + std::to_string(differs.first - result.begin()) + " of " + name + " is " +
-             std::to_string(*differs.first) + ", not " + std::to_string(*differs.second);
-    }
-    const auto is_stale = [](std::uint8_t byte) { return byte == stale; };
-    if (!std::all_of(watched.data(), result.data(), is_stale) ||
-        !std::all_of(result.data() + result.size(), watched.data() + watched.size(), is_stale)) {
-      return "a byte beside " + name + " changed";
-    }
-    return "";
+  std::string compare_logs(const simulator::observation& seen,
+                           const per_buffer<bytes>& placed) const {
+    if (!seen.fault.empty()) return seen.fault;
+    std::string fault = compare_log(seen.reads, placed, touched_, &footprint::read, "read");
+    if (!fault.empty()) return fault;
+    return compare_log(seen.writes, placed, touched_, &footprint::written, "wrote");
   }
 
-  std::string run_on(bytes src, bytes dst, bytes sums) const {
-    std::copy_n(source_data(src.size()).begin(), src.size(), src.begin());
-    const bytes around_dst = with_margins(dst, results().all());
-    const bytes around_sums = with_margins(sums, totals().all());
-    std::fill(around_dst.begin(), around_dst.end(), stale);
-    std::fill(around_sums.begin(), around_sums.end(), stale);
-
-    auto seen = run_on_machine(level_, [&] { execute(src, dst, sums); });
-    for (const std::string& fault :
-         {seen && level_ != isa::reference ? compare_logs(*seen, src, dst, sums) : "",
-          compare_bytes(dst, around_dst, expected_, "the destination"),
-          compare_bytes(sums, around_sums, expected_sums_, "the sums")}) {
-      if (!fault.empty()) return fault;
+  std::string run_on(against guard, std::size_t gap_bytes) const {
+    per_buffer<bytes> placed;
+    for (const buffer_row& row : all_buffers) {
+      const std::vector<std::uint8_t>& data = before_[row.which];
+      placed[row.which] =
+          arena_of(row.which).place(gap_bytes + data.size(), guard).subspan(gap_bytes);
+      const bytes watched = with_margins(placed[row.which], row.which);
+      std::fill(watched.begin(), watched.end(), stale);
+      std::copy(data.begin(), data.end(), placed[row.which].begin());
     }
-    return "";
+
+    const auto seen = run_on_machine(level_, [&] { execute(args_on(call_, placed)); });
+    std::string fault = seen && level_ != isa::reference ? compare_logs(*seen, placed) : "";
+    for (const buffer_row& row : all_buffers) {
+      if (fault.empty()) fault = compare_bytes(placed[row.which], expected_[row.which], row.which);
+    }
+    return fault;
   }
 
   const pack_case& call_;
   isa level_;
   transform packer_;
-  footprint touched_;
-  std::vector<std::uint8_t> expected_;
-  std::vector<std::uint8_t> expected_sums_;
+  transform_bytes sizes_;
+  per_buffer<footprint> touched_;
+  buffer_contents before_;
+  buffer_contents expected_;
 };
 
 }  // namespace
 
 std::string first_fault(const pack_case& call, isa level) {
-  const std::string fault = pack_check(call, level).run();
+  std::string fault;
+  try {
+    fault = pack_check(call, level).run();
+  } catch (const error& refusal) {
+    fault = std::string("refused: ") + refusal.what();
+  }
   if (fault.empty()) return "";
   std::ostringstream report;
   report << fault << "\n  on " << level << ": " << call;

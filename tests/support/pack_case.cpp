@@ -25,7 +25,17 @@ std::pair<transform_desc, run_time_shape> split(const pack_case& call) {
 transform_desc pack_case::desc_to_create() const { return split(*this).first; }
 
 transform_args pack_case::args(const void* src, void* dst) const {
-  return {src, dst, split(*this).second, window.value_or(matrix_window{})};
+  transform_args made{src, dst, split(*this).second, window.value_or(matrix_window{})};
+  made.source_rows = source_rows;
+  made.plain_is_window = plain_is_window;
+  return made;
+}
+
+bool pack_case::needs_only_pointers() const {
+  const bool has_sums_array = desc.column_sums && desc.sums_at == sums_place::own_array &&
+                              desc.kind != transform_kind::unpack;
+  return deferred == 0 && !window && !plain_is_window && !has_sums_array && !desc.scales &&
+         !desc.zero_points && desc.gather == index_type::none;
 }
 
 std::ostream& operator<<(std::ostream& out, const pack_case& call) {
@@ -35,6 +45,9 @@ std::ostream& operator<<(std::ostream& out, const pack_case& call) {
     out << "; rows " << call.window->k_begin << " to " << call.window->k_end << ", columns "
         << call.window->n_begin << " to " << call.window->n_end;
   }
+  if (call.plain_is_window) out << "; plain_is_window";
+  if (call.source_rows != automatic) out << "; source_rows " << call.source_rows;
+  if (call.data_seed != 0) out << "; data_seed " << call.data_seed;
   return out;
 }
 

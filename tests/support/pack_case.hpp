@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <optional>
 #include <ostream>
 
@@ -23,9 +24,15 @@ struct pack_case {
   unsigned deferred = 0;
   std::optional<matrix_window> window = std::nullopt;
   std::size_t misalignment_bytes = 0;  // of every buffer, in a run away from the guard pages
+  bool plain_is_window = false;
+  dim source_rows = automatic;
+  std::uint32_t data_seed = 0;  // chooses the elements, scales, zero points and indices
 
   transform_desc desc_to_create() const;
   transform_args args(const void* src, void* dst) const;
+
+  // Whether `execute(src, dst)` can make this call.
+  bool needs_only_pointers() const;
 };
 
 std::ostream& operator<<(std::ostream& out, const pack_case& call);

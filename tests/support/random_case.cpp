@@ -2,67 +2,162 @@
 
 #include <algorithm>
 
-namespace tilepack::test {
+#include "tests/support/formula.hpp"
+#include "tests/support/random_stages.hpp"
 
-transform_desc case_source::with_layout(transform_desc plain) {
-  transform_desc desc = plain;
-  packed_layout& dst = desc.dst;
-  const dim g = 32 / element_bits(dst.type);
-  if (one_in(2)) {
-    desc.src.ld = (desc.src.order == source_order::k_by_n ? desc.n : desc.k) + between(0, 70);
+namespace tilepack::test {
+namespace {
+
+// The fewest elements that fill whole bytes.
+dim byte_step(data_type type) { return element_bits(type) == 4 ? 2 : 1; }
+
+// 4-bit elements that are not grouped share a byte with the next column.
+dim column_step(const packed_layout& dst) { return k_group_of(dst) == 1 ? byte_step(dst.type) : 1; }
+
+dim row_length(const transform_desc& desc) {
+  return desc.src.order == source_order::k_by_n ? desc.n : desc.k;
+}
+
+unsigned without_conflicts(unsigned features) {
+  if ((features & with_unpack) != 0) features &= ~(with_packed_source | with_scaling);
+  if ((features & with_packed_source) != 0) features &= ~unsigned{with_gather};
+  return features;
+}
+
+}  // namespace
+
+window_steps window_steps_of(const transform_desc& desc) {
+  if (desc.kind == transform_kind::unpack) {
+    const dim step = byte_step(desc.src.type);
+    return desc.src.order == source_order::k_by_n ? window_steps{1, step} : window_steps{step, 1};
   }
-  if (!one_in(4)) dst.panel_width = one_in(2) ? between(1, 80) : one_of<dim>({8, 16, 32, 48, 64});
+  return {byte_step(desc.dst.type) / column_step(desc.dst), column_step(desc.dst)};
+}
+
+void case_source::choose_panels(transform_desc& desc, unsigned features) {
+  packed_layout& dst = desc.dst;
+  const dim g = k_group_of(dst);
+  const dim step = column_step(dst);
+  const bool interleaves = (features & with_interleave) != 0 && step == 1;
+  if (!one_in(4) || interleaves || desc.n % step != 0) {
+    dst.panel_width = one_in(2) ? round_up(between(1, 80), step) : one_of<dim>({8, 16, 32, 48, 64});
+    if ((features & with_whole_lines) != 0) dst.panel_width = round_up(dst.panel_width, 16);
+  }
   if (one_in(2)) dst.k_align = g * one_of<dim>({1, 2, 3, 16});
   dst.tail = one_of({column_tail::untouched, column_tail::zero_filled, column_tail::narrowed});
+  if (desc.n % step != 0) dst.tail = column_tail::zero_filled;
+  if (interleaves) {
+    dst.column_interleave = one_of<dim>({2, 2, 3, 4, 8, 16, dst.panel_width});
+    dst.panel_width = round_up(dst.panel_width, dst.column_interleave);
+    if (dst.tail == column_tail::narrowed) dst.tail = column_tail::untouched;
+  }
+  if ((features & with_k_blocks) != 0) {
+    const dim rows = one_in(2) ? between(1, desc.k + 1) : one_of<dim>({1, 16, 32, 64});
+    dst.k_block = round_up(rows, or_default(dst.k_align, g));
+    dst.last_block = one_of({block_tail::shortened, block_tail::full_stride});
+  }
+}
 
-  const packed_layout dense = resolve(desc);
-  const dim width = dense.panel_width;
-  if (dst.tail != column_tail::narrowed && one_in(8)) {
-    const dim pitch = width + between(0, 3);  // panels side by side
+void case_source::choose_strides(transform_desc& desc) {
+  packed_layout& dst = desc.dst;
+  const dim width = packed_formula(desc).width;
+  const bool may_share_rows = dst.tail != column_tail::narrowed && dst.k_block == automatic &&
+                              desc.sums_at != sums_place::after_each_panel;
+  if (may_share_rows && one_in(8)) {
+    const dim pitch = round_up(width + between(0, 3), column_step(dst));  // panels side by side
     dst.ld = pitch * (desc.n / width + 1);
-    dst.panel_stride = pitch * g;
-    return desc;
+    dst.panel_stride = pitch * k_group_of(dst);
+    return;
   }
+  const auto with_gap = [&](dim dense) {
+    return round_up(dense + one_of<dim>({0, 1, 7, 64}), byte_step(dst.type));
+  };
   if (one_in(3)) {
-    const dim written = dst.tail == column_tail::zero_filled ? width : std::min(width, desc.n);
-    dst.ld = written + one_of<dim>({0, 1, 5, 16});
+    const bool needs_width = dst.tail == column_tail::zero_filled || dst.column_interleave != 1;
+    const dim least = needs_width ? width : std::min(width, desc.n);
+    dst.ld = round_up(least + one_of<dim>({0, 1, 5, 16}), column_step(dst));
   }
-  if (one_in(3)) dst.panel_stride = resolve(desc).panel_stride + one_of<dim>({0, 1, 7, 64});
+  if (one_in(3)) dst.panel_stride = with_gap(packed_formula(desc).panel_stride);
+  // No call can replace a block stride that only suits an empty matrix.
+  if (dst.k_block != automatic && desc.k != 0 && desc.n != 0 && one_in(3)) {
+    dst.k_block_stride = with_gap(packed_formula(desc).block_stride);
+  }
+}
+
+transform_desc case_source::with_layout(transform_desc plain, unsigned features) {
+  transform_desc desc = plain;
+  if (desc.kind != transform_kind::convert_packed && one_in(2)) {
+    const dim step = desc.kind == transform_kind::unpack ? byte_step(desc.src.type) : 1;
+    desc.src.ld =
+        round_up(row_length(desc) + between(0, 70), (features & with_whole_lines) != 0 ? 64 : step);
+  }
+  choose_panels(desc, features);
+  if ((features & with_whole_lines) == 0) choose_strides(desc);
   return desc;
 }
 
-matrix_window case_source::window_of(const transform_desc& desc) {
-  const dim g = 32 / element_bits(desc.dst.type);
+matrix_window case_source::window_of(const transform_desc& desc, unsigned features) {
+  window_steps step = window_steps_of(desc);
+  if ((features & with_append) == 0) step.k = std::max(step.k, k_group_of(desc.dst));
+  const auto choose = [&](dim& begin, dim& end, dim extent, dim unit) {
+    if (!one_in(3)) begin = between(0, extent / unit) * unit;
+    if (one_in(2)) return;
+    const dim units = one_in(4) ? 1 : between(0, (extent - begin) / unit + 1);
+    end = std::min(extent, begin + units * unit);
+  };
   matrix_window window;
-  if (!one_in(3)) window.k_begin = between(0, desc.k / g) * g;
-  if (one_in(2)) window.k_end = std::min(desc.k, between(window.k_begin / g, desc.k / g + 1) * g);
-  if (!one_in(3)) window.n_begin = between(0, desc.n);
-  if (one_in(2)) window.n_end = between(window.n_begin, desc.n);
+  choose(window.k_begin, window.k_end, desc.k, step.k);
+  choose(window.n_begin, window.n_end, desc.n, step.n);
   return window;
 }
 
-pack_case case_source::any_case(dim largest_extent) {
-  const data_type type =
-      one_of({data_type::f32, data_type::s32, data_type::f16, data_type::bf16, data_type::s8,
-              data_type::u8, data_type::f8_e4m3, data_type::f8_e5m2, data_type::f8_e8m0});
-  const source_order order = one_of({source_order::k_by_n, source_order::n_by_k});
-  const auto extent = [&] {
-    const dim any = between(0, one_in(4) ? std::min<dim>(largest_extent, 20) : largest_extent);
-    return one_in(4) ? any / 16 * 16 : any;
-  };
-  const dim k = extent();
-  const dim n = extent();
-  pack_case call{with_layout(plain_desc(k, n, type, order))};
+pack_case case_source::case_of(const transform_desc& plain, unsigned features) {
+  features = without_conflicts(features);
+  pack_case call{with_layout(with_stages(*this, plain, features), features)};
+  const transform_desc& desc = call.desc;
+  const bool has_plain_source = desc.kind != transform_kind::convert_packed;
   if (one_in(2)) call.deferred = static_cast<unsigned>(between(1, defer_all));
   // Strides that only suit an empty matrix are refused beside an extent that comes later.
-  if (call.deferred != 0 && (k == 0 || n == 0)) call.deferred = defer_all;
-  if (one_in(3)) call.window = window_of(call.desc);
+  if (call.deferred != 0 && (desc.k == 0 || desc.n == 0)) call.deferred = defer_all;
+  if (!has_plain_source) call.deferred &= ~unsigned{defer_src_ld};
+
+  if ((features & with_append) != 0 || one_in(3)) call.window = window_of(desc, features);
+  if (desc.gather != index_type::none) {
+    const dim rows = desc.src.order == source_order::k_by_n ? desc.k : desc.n;
+    call.source_rows = (desc.kind == transform_kind::unpack ? rows : 0) + between(1, rows + 20);
+  } else if ((features & with_append) != 0 && has_plain_source) {
+    call.plain_is_window = one_in(2);
+  }
   // Only an aligned destination can stream.
   if (one_in(2)) {
     call.misalignment_bytes =
         static_cast<std::size_t>(one_in(2) ? between(1, 63) : 16 * between(1, 3));
   }
+  if (features != 0) call.data_seed = static_cast<std::uint32_t>(between(0, 255));
   return call;
+}
+
+pack_case case_source::any_case(dim largest_extent, unsigned features) {
+  features = without_conflicts(features);
+  const auto [from, to] = types_for(*this, features);
+  const source_order order = one_of({source_order::k_by_n, source_order::n_by_k});
+  const auto extent = [&] {
+    if ((features & with_whole_lines) != 0) {
+      const dim large = between(largest_extent / 2, largest_extent);
+      return one_in(4) ? large : round_up(large, 64);
+    }
+    const dim any = between(0, one_in(4) ? std::min<dim>(largest_extent, 20) : largest_extent);
+    return one_in(4) ? any / 16 * 16 : any;
+  };
+  const dim k = extent();
+  const dim n = extent();
+  return case_of({k, n, {from, order}, {to}}, features);
+}
+
+unsigned case_source::any_features() {
+  unsigned features = 0;
+  for (unsigned one = 1; one < with_whole_lines; one *= 2) features |= one_in(4) ? one : 0;
+  return features;
 }
 
 }  // namespace tilepack::test
