@@ -26,8 +26,10 @@ add_executable(native_tests
   layout/descriptor_test.cpp
   layout/product_test.cpp
   layout/sizes_test.cpp
+  layout/stage_rules_test.cpp
   layout/validate_test.cpp
   reference/pack_test.cpp
+  reference/stages_test.cpp
   runtime/address_sanitizer_test.cpp
   runtime/amx_hardware_test.cpp
   runtime/calls_test.cpp)

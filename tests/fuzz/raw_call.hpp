@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <optional>
 #include <string_view>
 
@@ -15,6 +16,9 @@ struct raw_call {
   run_time_shape shape{};
   std::optional<matrix_window> window = std::nullopt;
   std::size_t misalignment_bytes = 0;
+  bool plain_is_window = false;
+  dim source_rows = 256;
+  std::uint32_t data_seed = 0;
 };
 
 // The input starts with a descriptor as text, up to a zero byte, or with a byte above 127 and the

@@ -47,5 +47,17 @@ TEST_P(KernelCode, DoesNotGrowWithTheMatrix) {
   }
 }
 
+TEST_P(KernelCode, StaysSmallWithAnyStages) {
+  for (int seed = 0; seed < 12000; seed += sampling_interval()) {
+    case_source random(static_cast<std::uint64_t>(seed));
+    pack_case call = random.any_staged_case(random.one_of<dim>({130, 2000, 100000}));
+    ASSERT_LE(make(call.desc).inspect().code.size(), most_code_bytes) << call << ", seed " << seed;
+    call.deferred = defer_all;
+    if (call.desc.kind == transform_kind::convert_packed) call.deferred -= defer_src_ld;
+    ASSERT_LE(make(call.desc_to_create()).inspect().code.size(), most_code_bytes)
+        << call << ", seed " << seed;
+  }
+}
+
 }  // namespace
 }  // namespace tilepack::test

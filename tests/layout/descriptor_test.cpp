@@ -1,11 +1,13 @@
 // Descriptors as values, and as text.
 #include <gmock/gmock.h>
 
+#include <algorithm>
+#include <cstdint>
 #include <unordered_set>
 #include <vector>
 
 #include "src/layout/names.hpp"
-#include "tests/support/pack_case.hpp"
+#include "tests/support/random_case.hpp"
 #include "tests/support/refusal.hpp"
 
 namespace tilepack::test {
@@ -13,7 +15,7 @@ namespace {
 
 TEST(Descriptor, EveryFieldCountsInEqualityHashAndText) {
   const transform_desc base = plain_desc(4, 4);
-  std::vector<transform_desc> changed(12, base);
+  std::vector<transform_desc> changed(22, base);
   changed[0].k = 5;
   changed[1].n = 5;
   changed[2].src.type = data_type::f16;
@@ -26,12 +28,33 @@ TEST(Descriptor, EveryFieldCountsInEqualityHashAndText) {
   changed[9].dst.panel_stride = 16;
   changed[10].dst.k_align = 2;
   changed[11].dst.tail = column_tail::narrowed;
+  changed[12].src.nibbles = nibble_order::high_first;
+  changed[13].dst.nibbles = nibble_order::high_first;
+  changed[14].dst.k_block = 4;
+  changed[15].dst.last_block = block_tail::full_stride;
+  changed[16].dst.k_block_stride = 4;
+  changed[17].dst.column_interleave = 4;
+  changed[18].sums_factor = -4;
+  changed[19].sums_at = sums_place::before_data;
+  changed[20].gather = index_type::s64;
+  changed[21].kind = transform_kind::convert_packed;
+  constexpr data_type f32 = data_type::f32;
+  for (const block_values& values : std::vector<block_values>{{f32},
+                                                              {data_type::f16},
+                                                              {f32, 4},
+                                                              {f32, automatic, 4},
+                                                              {.transposed = true},
+                                                              {.ld = 4}}) {
+    changed.emplace_back(base).scales = values;
+    changed.emplace_back(base).zero_points = values;
+  }
 
   const std::hash<transform_desc> hash;
   std::unordered_set<std::size_t> hashes{hash(base), hash(plain_desc(4, 4))};
   EXPECT_EQ(base, plain_desc(4, 4));
   for (const transform_desc& desc : changed) {
     EXPECT_NE(desc, base);
+    EXPECT_EQ(std::count(changed.begin(), changed.end(), desc), 1) << desc;
     EXPECT_EQ(parse_transform_desc(to_string(desc)), desc);
     hashes.insert(hash(desc));
   }
@@ -45,6 +68,24 @@ TEST(Descriptor, PrintsEveryField) {
             "k=at_run_time n=1000 src.type=u8 src.order=n_by_k src.ld=automatic dst.type=u8 "
             "dst.k_group=automatic dst.panel_width=32 dst.ld=automatic dst.panel_stride=automatic "
             "dst.k_align=automatic dst.tail=untouched");
+}
+
+TEST(Descriptor, PrintsTheFieldsOfStagesThatItUses) {
+  transform_desc desc = plain_desc(4, 4, data_type::f4_e2m1);
+  desc.scales = block_values{data_type::f8_e8m0, 32, 1};
+  desc.gather = index_type::s32;
+  EXPECT_THAT(to_string(desc),
+              testing::EndsWith(
+                  " dst.tail=untouched scales.type=f8_e8m0 scales.k=32 scales.n=1 gather=s32"));
+}
+
+TEST(Descriptor, OfAnyValidCallSurvivesPrintingAndParsing) {
+  for (std::uint64_t seed = 0; seed < 1000; ++seed) {
+    const transform_desc desc = case_source(seed).any_staged_case(1000).desc_to_create();
+    const transform_desc parsed = parse_transform_desc(to_string(desc));
+    ASSERT_EQ(parsed, desc) << "seed " << seed;
+    ASSERT_EQ(std::hash<transform_desc>{}(parsed), std::hash<transform_desc>{}(desc)) << desc;
+  }
 }
 
 TEST(Descriptor, ParsesAsPeopleTypeIt) {
@@ -66,6 +107,8 @@ TEST(Descriptor, SaysWhyTextCannotBeRead) {
   EXPECT_THAT(verdict("k=1,"), StartsWith("k: '1,' is not a 64-bit whole number"));
   EXPECT_THAT(verdict("n=9223372036854775808"), StartsWith("n: '9223372036854775808' is not"));
   EXPECT_THAT(verdict("dst.type=f64"), StartsWith("dst.type: 'f64' is not a data type"));
+  EXPECT_THAT(verdict("gather=u16"), StartsWith("gather: 'u16' is not"));
+  EXPECT_THAT(verdict("sums_factor=2147483648"), StartsWith("sums_factor: '2147483648' is not"));
 }
 
 TEST(Names, ParseBackToTheirValues) {

@@ -1,10 +1,12 @@
 // The arithmetic that callers size their buffers with.
 #include <gmock/gmock.h>
 
+#include <cstdint>
 #include <limits>
 #include <tuple>
 
-#include "tests/support/pack_case.hpp"
+#include "tests/support/formula.hpp"
+#include "tests/support/random_case.hpp"
 #include "tests/support/refusal.hpp"
 
 namespace tilepack::test {
@@ -45,6 +47,37 @@ TEST(Sizes, CountTheRowsOfSideBySidePanelsOnce) {
   EXPECT_EQ(source_required_padded(desc), std::tuple(120, 120, 124));
 }
 
+TEST(Sizes, RoundHalfAByteUp) {
+  EXPECT_EQ(source_required_padded(plain_desc(3, 3, data_type::s4)), std::tuple(5, 12, 12));
+}
+
+TEST(Sizes, FollowTheLastBlockOfK) {
+  transform_desc desc = plain_desc(5, 3, data_type::f32);
+  desc.dst.panel_width = 2;
+  desc.dst.k_block = 4;
+  EXPECT_EQ(source_required_padded(desc), std::tuple(60, 64 + 8 + 4, 64 + 16));
+  desc.dst.last_block = block_tail::full_stride;
+  EXPECT_EQ(source_required_padded(desc), std::tuple(60, 64 + 32 + 4, 128));
+}
+
+TEST(Sizes, CountSumsThatLieInTheDestination) {
+  transform_desc desc = plain_desc(4, 3, data_type::s8);
+  desc.dst.panel_width = 2;
+  desc.column_sums = true;
+  desc.sums_at = sums_place::after_each_panel;
+  EXPECT_EQ(source_required_padded(desc), std::tuple(12, 16 + 8 + 4, 32));
+  desc.sums_at = sums_place::before_data;
+  EXPECT_EQ(source_required_padded(desc), std::tuple(12, 12 + 12, 12 + 16));
+  EXPECT_EQ(transform::column_sums_bytes(desc), 0);
+}
+
+TEST(Sizes, SwapSidesForUnpacking) {
+  transform_desc desc = plain_desc(3, 2, data_type::f8_e4m3);
+  desc.dst.type = data_type::bf16;
+  EXPECT_EQ(source_required_padded(desc), std::tuple(6, 16, 16));
+  EXPECT_EQ(source_required_padded(inverse(desc)), std::tuple(14, 6, 16));
+}
+
 TEST(Sizes, AreZeroForAnEmptyMatrixWhateverItsStrides) {
   for (const dim stride : {dim{0}, dim{-7}, std::numeric_limits<dim>::max()}) {
     for (transform_desc desc : {plain_desc(0, 9), plain_desc(9, 0), plain_desc(0, 0)}) {
@@ -65,6 +98,20 @@ TEST(Resolve, FillsInEveryAutomaticField) {
   desc.dst.panel_width = 32;
   desc.dst.k_align = 32;
   EXPECT_EQ(resolve(desc), (packed_layout{data_type::bf16, 2, 32, 32, 2048, 32}));
+}
+
+TEST(Resolve, SpacesPanelsAndBlocksForKBlocksAndSums) {
+  transform_desc desc = plain_desc(100, 40, data_type::s8);
+  desc.dst.panel_width = 16;
+  desc.dst.k_block = 32;
+  EXPECT_EQ(resolve(desc).panel_stride, 512);
+  EXPECT_EQ(resolve(desc).k_block_stride, 3 * 512);
+  desc.dst.tail = column_tail::narrowed;
+  EXPECT_EQ(resolve(desc).k_block_stride, 2 * 512 + 32 * 8);
+  desc.dst.k_block = automatic;
+  desc.column_sums = true;
+  desc.sums_at = sums_place::after_each_panel;
+  EXPECT_EQ(resolve(desc).panel_stride, 1600 + 64);
 }
 
 TEST(Resolve, GivesALayoutThatIsValidForAnEmptyMatrix) {
@@ -111,6 +158,18 @@ TEST(ElementOffset, FollowsTheFormula) {
   EXPECT_EQ(element_offset(desc, 8, 39), 2000 + 160 + 28);
   desc.dst.tail = column_tail::narrowed;
   EXPECT_EQ(element_offset(desc, 8, 39), 2000 + 64 + 28);
+}
+
+TEST(ElementOffset, FollowsTheFormulaOfAnyLayout) {
+  for (std::uint64_t seed = 0; seed < 3000; ++seed) {
+    case_source random(seed);
+    const transform_desc desc = random.any_staged_case(3000).desc;
+    if (desc.k == 0 || desc.n == 0) continue;
+    const dim k = random.between(0, desc.k - 1);
+    const dim n = random.between(0, desc.n - 1);
+    ASSERT_EQ(element_offset(desc, k, n), packed_formula(desc).offset(k, n))
+        << "(" << k << ", " << n << ") of " << desc << ", seed " << seed;
+  }
 }
 
 TEST(ElementOffset, RefusesAnElementOutsideTheMatrix) {

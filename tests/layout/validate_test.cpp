@@ -89,18 +89,21 @@ TEST(Validation, RefusesValuesOutsideAnEnum) {
   EXPECT_THAT(verdict([](auto& d) { d.src.order = source_order{2}; }),
               StartsWith("src.order is 2"));
   EXPECT_THAT(verdict([](auto& d) { d.dst.tail = column_tail{3}; }), StartsWith("dst.tail is 3"));
+  EXPECT_THAT(verdict([](auto& d) { d.src.nibbles = nibble_order{2}; }),
+              StartsWith("src.nibbles is 2"));
+  EXPECT_THAT(verdict([](auto& d) { d.dst.nibbles = nibble_order{2}; }),
+              StartsWith("dst.nibbles is 2"));
+  EXPECT_THAT(verdict([](auto& d) { d.dst.last_block = block_tail{2}; }),
+              StartsWith("dst.last_block is 2"));
+  EXPECT_THAT(verdict([](auto& d) { d.sums_at = sums_place{3}; }), StartsWith("sums_at is 3"));
+  EXPECT_THAT(verdict([](auto& d) { d.gather = index_type{3}; }), StartsWith("gather is 3"));
+  EXPECT_THAT(verdict([](auto& d) { d.kind = transform_kind{3}; }), StartsWith("kind is 3"));
+  EXPECT_THAT(verdict([](auto& d) { d.scales = block_values{data_type{40}}; }),
+              StartsWith("scales.type is 40"));
+  EXPECT_THAT(verdict([](auto& d) { d.zero_points = block_values{data_type{40}}; }),
+              StartsWith("zero_points.type is 40"));
   EXPECT_THAT(refusal([] { transform(plain_desc(4, 4), {isa{11}}); }),
               StartsWith("options.max_isa is 11"));
-}
-
-TEST(Validation, SaysWhatIsNotSupported) {
-  EXPECT_THAT(verdict([](auto& d) { d.src.type = data_type::f32; }, status::unsupported),
-              StartsWith("dst.type is bf16, but src.type is f32 and conversions are not"));
-  EXPECT_THAT(
-      verdict([](auto& d) { d.src.type = d.dst.type = data_type::s4; }, status::unsupported),
-      StartsWith("src.type is s4, but 4-bit types are not"));
-  EXPECT_THAT(verdict([](auto& d) { d.dst.k_group = 4; }, status::unsupported),
-              HasSubstr("use 2 for bf16"));
 }
 
 TEST(Validation, RefusesSizesThatWrap) {

@@ -5,7 +5,8 @@ add_library(properties OBJECT
   pack_properties_test.cpp
   product_properties_test.cpp
   simpler_cases.cpp
-  simpler_cases_test.cpp)
+  simpler_cases_test.cpp
+  stage_properties_test.cpp)
 target_link_libraries(properties PUBLIC tilepack_portable rapidcheck GTest::gtest_main)
 
 foreach(machine native simulated)

@@ -12,24 +12,24 @@
 #include "tests/support/each_isa.hpp"
 #include "tests/support/random_case.hpp"
 
-template <>
-struct rc::Arbitrary<tilepack::test::pack_case> {
-  static Gen<tilepack::test::pack_case> arbitrary() {
-    return [](Random random, int size) {
-      using tilepack::test::pack_case;
-      return shrinkable::shrinkRecur(
-          tilepack::test::case_source(random.next()).any_case(4 + size * 3 / 2),
-          [](const pack_case& call) { return seq::fromContainer(simpler_cases(call)); });
-    };
-  }
-};
-
 namespace tilepack::test {
+
+// With these features, and two times in three with others too.
+inline rc::Gen<pack_case> cases_with(unsigned features) {
+  return [=](rc::Random bits, int size) {
+    case_source random(bits.next());
+    const unsigned others = random.one_in(3) ? 0 : random.any_features();
+    // The kind is the caller's to choose, if it asks for any feature.
+    const unsigned kinds = features != 0 ? with_unpack | with_packed_source : 0;
+    return rc::shrinkable::shrinkRecur(
+        random.any_case(4 + size * 3 / 2, features | (others & ~kinds)),
+        [](const pack_case& call) { return rc::seq::fromContainer(simpler_cases(call)); });
+  };
+}
 
 // rc::check would take its seed from the system. Here RC_PARAMS only overrides a fixed one.
 template <class Property>
-void for_all_cases(Property property) {
-  constexpr int cases_in_full = 6000;
+void for_all_cases(Property property, int cases_in_full = 6000) {
   rc::detail::Configuration defaults;
   defaults.testParams.seed = 1;
   defaults.testParams.maxSuccess = cases_in_full / sampling_interval();
@@ -51,3 +51,8 @@ void for_all_cases(Property property) {
 }
 
 }  // namespace tilepack::test
+
+template <>
+struct rc::Arbitrary<tilepack::test::pack_case> {
+  static Gen<tilepack::test::pack_case> arbitrary() { return tilepack::test::cases_with(0); }
+};

@@ -13,6 +13,7 @@
 
 #include "tests/property/for_all_cases.hpp"
 #include "tests/property/roomy_call.hpp"
+#include "tests/support/access_log.hpp"
 #include "tests/support/check_pack.hpp"
 #include "tests/support/each_isa.hpp"
 #include "tests/support/footprint.hpp"
@@ -20,54 +21,38 @@
 namespace tilepack::test {
 namespace {
 
-using access_log = std::vector<simulator::access>;
-
-// With exactly the sizes that the queries give.
+// With exactly the sizes that the query gives.
 std::optional<simulator::observation> pack(const roomy_call& call, isa level) {
   RC_ASSERT(call.packer.selected_isa() == level);
-  auto seen =
-      call.execute(call.packer.source_bytes(call.args), call.packer.required_bytes(call.args));
+  auto seen = call.execute(call.packer.buffer_bytes(call.args));
   if (seen) RC_ASSERT(seen->fault == std::string());
   return seen;
 }
 
-void assert_same(roomy_buffer& actual, roomy_buffer& expected) {
-  const auto [is, should_be] = std::mismatch(actual.begin(), actual.end(), expected.begin());
-  if (is == actual.end()) return;
-  RC_FAIL("byte " + std::to_string(is - actual.data()) + " is " + std::to_string(*is) + ", not " +
-          std::to_string(*should_be));
-}
-
-bool holds(const byte_set& bytes, std::ptrdiff_t offset) {
-  return offset >= 0 && offset < std::ssize(bytes) && bytes.begin()[offset] != 0;
-}
-
-// The bytes of `buffer` that are not stale must be exactly `expected`.
-void assert_marked(roomy_buffer& buffer, const byte_set& expected, const std::string& verb) {
-  for (const std::uint8_t& byte : buffer) {
-    const std::ptrdiff_t offset = &byte - buffer.data();
-    const bool marked = byte != stale;
-    if (marked == holds(expected, offset)) continue;
-    RC_FAIL((marked ? verb : "never " + verb) + " byte " + std::to_string(offset));
+void assert_same(roomy_call& actual, roomy_call& expected) {
+  for (const buffer_row& row : all_buffers) {
+    roomy_buffer& room = actual.rooms[row.which];
+    const auto [is, should_be] =
+        std::mismatch(room.begin(), room.end(), expected.rooms[row.which].begin());
+    if (is == room.end()) continue;
+    RC_FAIL(byte_of(is - room.data(), row.which) + " is " + std::to_string(*is) + ", not " +
+            std::to_string(*should_be));
   }
 }
 
-// Overwrites `buffer` with a map of the log.
-void assert_logged(const access_log& log, roomy_buffer& buffer, const byte_set& expected,
-                   const std::string& verb) {
-  std::fill(buffer.begin(), buffer.end(), stale);
-  for (const simulator::access& access : log) {
-    if (access.address < reinterpret_cast<std::uintptr_t>(buffer.begin()) ||
-        access.address + access.bytes > reinterpret_cast<std::uintptr_t>(buffer.end())) {
-      RC_FAIL(verb + " far outside the buffer");
+// Undoes what the call was meant to write, so that only stray writes remain.
+void restore_footprint(roomy_call& call) {
+  for (const buffer which : {dst_buffer, sums_buffer}) {
+    for (const byte_set* bytes : {&call.touched[which].written, &call.touched[which].cleared}) {
+      for (std::size_t i = 0; i < bytes->size(); ++i) {
+        if ((*bytes)[i] != 0) call.placed[which][i] = stale;
+      }
     }
-    std::fill_n(reinterpret_cast<std::uint8_t*>(access.address), access.bytes, 0);
   }
-  assert_marked(buffer, expected, verb);
 }
 
-bool refuses_buffers(const roomy_call& call, std::size_t src_bytes, std::size_t dst_bytes) try {
-  call.execute(src_bytes, dst_bytes);
+bool refuses_buffers(const roomy_call& call, const transform_bytes& sizes) try {
+  call.execute(sizes);
   return false;
 } catch (const error& refusal) {
   return refusal.status() == status::invalid_buffer;
@@ -79,22 +64,28 @@ using cut = std::tuple<std::uint8_t, bool, std::uint8_t>;
 
 std::vector<matrix_window> cut_into_windows(const transform_desc& desc,
                                             const std::vector<cut>& cuts) {
-  const dim g = resolve(desc).k_group;
+  const window_steps step = window_steps_of(desc);
   std::vector<matrix_window> windows{{0, desc.k, 0, desc.n}};
   for (const auto& [which, between_rows, where] : cuts) {
     matrix_window& first = windows[which % windows.size()];
     matrix_window second = first;
     if (between_rows) {
-      const dim groups = (first.k_end - first.k_begin + g - 1) / g;
-      first.k_end = std::min(first.k_end, first.k_begin + where % (groups + 1) * g);
+      first.k_end = first.k_begin + where % (first.k_end - first.k_begin + 1) / step.k * step.k;
       second.k_begin = first.k_end;
     } else {
-      first.n_end = first.n_begin + where % (first.n_end - first.n_begin + 1);
+      first.n_end = first.n_begin + where % (first.n_end - first.n_begin + 1) / step.n * step.n;
       second.n_begin = first.n_end;
     }
     windows.push_back(second);
   }
   return windows;
+}
+
+// A window from row 0 starts its columns' sums afresh, even if it has no rows.
+void put_sums_first(std::vector<matrix_window>& windows) {
+  const auto adding = std::partition(windows.begin(), windows.end(),
+                                     [](const matrix_window& one) { return one.k_begin == 0; });
+  std::partition(windows.begin(), adding, [](const matrix_window& one) { return one.k_end == 0; });
 }
 
 TILEPACK_EACH_ISA(AnyCall);
@@ -103,31 +94,26 @@ TEST_P(AnyCall, EqualsTheReference) {
   for_all_cases([](const pack_case& given) {
     roomy_call tested(given, GetParam());
     pack(tested, GetParam());
-
-    roomy_buffer expected(transform::required_bytes(given.desc), given.misalignment_bytes);
-    reference::pack(given.desc, tested.args.src, expected.data());
-    if (given.window) {
-      const byte_set written = footprint_of(given.desc, *given.window).written;
-      for (std::uint8_t& byte : expected) {
-        if (!holds(written, &byte - expected.data())) byte = stale;
-      }
-    }
-    assert_same(tested.dst, expected);
+    roomy_call expected(given, GetParam());
+    reference::pack(given.desc_to_create(), expected.args);
+    assert_same(tested, expected);
   });
 }
 
 TEST_P(AnyCall, TouchesExactlyItsFootprint) {
   for_all_cases([](const pack_case& given) {
     roomy_call tested(given, GetParam());
-    const footprint expected = footprint_of(given.desc, tested.args.window);
-    RC_ASSERT(tested.packer.source_bytes(tested.args) == expected.read.size());
-    RC_ASSERT(tested.packer.required_bytes(tested.args) == expected.written.size());
+    const transform_bytes sizes = tested.packer.buffer_bytes(tested.args);
+    for (const buffer_row& row : all_buffers)
+      RC_ASSERT((sizes.*row.size) == tested.touched[row.which].bytes);
 
-    const auto seen = pack(tested, GetParam());
-    assert_marked(tested.dst, expected.written, "changed");
-    if (!seen) return;
-    assert_logged(seen->reads, tested.src, expected.read, "read");
-    assert_logged(seen->writes, tested.dst, expected.written, "wrote");
+    if (const auto seen = pack(tested, GetParam())) {
+      const std::string fault = first_log_fault(*seen, tested.placed, tested.touched);
+      if (!fault.empty()) RC_FAIL(fault);
+    }
+    restore_footprint(tested);
+    roomy_call untouched(given, GetParam());
+    assert_same(tested, untouched);
   });
 }
 
@@ -142,31 +128,39 @@ TEST_P(AnyCall, FitsBetweenGuardPages) {
 TEST_P(AnyCall, RefusesABufferOneByteShortAndWritesNothing) {
   for_all_cases([](const pack_case& given) {
     roomy_call tested(given, GetParam());
-    // Not the queries' sizes, which the check would agree with even if they were wrong.
-    const footprint needed = footprint_of(given.desc, tested.args.window);
-    RC_PRE(!needed.written.empty());
-    RC_ASSERT(refuses_buffers(tested, needed.read.size(), needed.written.size() - 1));
-    RC_ASSERT(refuses_buffers(tested, needed.read.size() - 1, needed.written.size()));
-    assert_marked(tested.dst, {}, "changed");
-    RC_ASSERT_FALSE(refuses_buffers(tested, needed.read.size(), needed.written.size()));
+    // Not the query's sizes, which the check would agree with even if they were wrong.
+    transform_bytes needed;
+    for (const buffer_row& row : all_buffers) needed.*row.size = tested.touched[row.which].bytes;
+    RC_PRE(needed.dst != 0U);
+    for (const buffer_row& row : all_buffers) {
+      if (needed.*row.size == 0) continue;
+      transform_bytes one_short = needed;
+      --(one_short.*row.size);
+      if (!refuses_buffers(tested, one_short)) RC_FAIL(std::string("took a short ") + row.name);
+    }
+    roomy_call untouched(given, GetParam());
+    assert_same(tested, untouched);
+    RC_ASSERT_FALSE(refuses_buffers(tested, needed));
   });
 }
 
 TEST_P(AnyCall, InWindowsOfAnyOrderEqualsTheWhole) {
   for_all_cases([](pack_case given, const std::vector<cut>& cuts, std::uint32_t order_seed) {
     given.window.reset();
+    given.plain_is_window = false;
     roomy_call whole(given, GetParam());
     pack(whole, GetParam());
 
     std::vector<matrix_window> windows = cut_into_windows(given.desc, cuts);
     std::shuffle(windows.begin(), windows.end(), std::mt19937(order_seed));
+    if (given.desc.column_sums) put_sums_first(windows);
     given.window.emplace();
     roomy_call pieces(given, GetParam());
     for (const matrix_window& window : windows) {
       pieces.args.window = window;
       pack(pieces, GetParam());
     }
-    assert_same(pieces.dst, whole.dst);
+    assert_same(pieces, whole);
   });
 }
 

@@ -6,10 +6,10 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
-#include <random>
+#include <span>
 #include <vector>
 
-#include "tests/support/buffers.hpp"
+#include "tests/support/case_data.hpp"
 #include "tests/support/machine.hpp"
 #include "tests/support/pack_case.hpp"
 
@@ -17,6 +17,7 @@ namespace tilepack::test {
 
 class roomy_buffer {
  public:
+  roomy_buffer() = default;
   roomy_buffer(std::size_t bytes, std::size_t misalignment_bytes)
       : lines_((bytes + misalignment_bytes + 2 * room_bytes) / sizeof(line) + 1),
         start_bytes_(room_bytes + misalignment_bytes) {
@@ -38,40 +39,41 @@ class roomy_buffer {
   };
 
   std::vector<line> lines_;
-  std::size_t start_bytes_;
+  std::size_t start_bytes_ = 0;
 };
 
 struct roomy_call {
   roomy_call(const pack_case& call, isa level)
       : packer(call.desc_to_create(), {level}),
-        src(transform::source_bytes(call.desc), call.misalignment_bytes),
-        dst(transform::required_bytes(call.desc), call.misalignment_bytes),
-        args(call.args(src.data(), dst.data())),
-        is_plain(call.deferred == 0 && !call.window) {
-    // No source byte is stale, so that every write shows.
-    std::minstd_rand random(1);  // NOLINT(cert-msc*): tests are seeded
-    std::generate(src.begin(), src.end(), [&] {
-      return static_cast<std::uint8_t>(stale + 1 + random() % 255);
-    });
+        touched(footprints_of(call)),
+        is_short(call.needs_only_pointers()) {
+    const buffer_contents data = data_for(call, touched);
+    for (const buffer_row& row : all_buffers) {
+      const std::vector<std::uint8_t>& bytes = data[row.which];
+      rooms[row.which] = roomy_buffer(bytes.size(), call.misalignment_bytes);
+      placed[row.which] = {rooms[row.which].data(), bytes.size()};
+      std::copy(bytes.begin(), bytes.end(), rooms[row.which].data());
+    }
+    args = args_on(call, placed);
   }
   roomy_call(const roomy_call&) = delete;
   roomy_call& operator=(const roomy_call&) = delete;
   ~roomy_call() = default;
 
   // The checked call. The short form, where it serves, has a kernel of its own.
-  std::optional<simulator::observation> execute(std::size_t src_bytes,
-                                                std::size_t dst_bytes) const {
+  std::optional<simulator::observation> execute(const transform_bytes& sizes) const {
     return run_on_machine(packer.selected_isa(), [&] {
-      if (is_plain) return packer.execute(args.src, src_bytes, args.dst, dst_bytes);
-      packer.execute(args, src_bytes, dst_bytes);
+      if (is_short) return packer.execute(args.src, sizes.src, args.dst, sizes.dst);
+      packer.execute(args, sizes);
     });
   }
 
   transform packer;
-  roomy_buffer src;
-  roomy_buffer dst;
+  per_buffer<footprint> touched;
+  bool is_short;
+  per_buffer<roomy_buffer> rooms;
+  per_buffer<std::span<std::uint8_t>> placed;
   transform_args args;
-  bool is_plain;
 };
 
 }  // namespace tilepack::test

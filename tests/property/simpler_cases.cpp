@@ -1,10 +1,12 @@
 #include "tests/property/simpler_cases.hpp"
 
+#include <optional>
+
 namespace tilepack::test {
 namespace {
 
 bool is_valid(const pack_case& call) try {
-  transform(call.desc_to_create(), {isa::reference}).required_bytes(call.args(nullptr, nullptr));
+  transform(call.desc_to_create(), {isa::reference}).buffer_bytes(call.args(nullptr, nullptr));
   return true;
 } catch (const error&) {
   return false;
@@ -17,12 +19,18 @@ class simplifier {
 
   std::vector<pack_case> run() {
     transform_desc& desc = call_.desc;
-    if (call_.window) keep_if_valid({desc, call_.deferred, std::nullopt, call_.misalignment_bytes});
+    if (call_.window) {
+      pack_case whole = call_;
+      whole.window.reset();
+      keep_if_valid(whole);
+    }
+    try_without_stages();
     try_value(call_.deferred, 0U);
     try_value(call_.misalignment_bytes, std::size_t{0});
     try_value(desc.dst, packed_layout{desc.dst.type});
-    for (dim* field : {&desc.src.ld, &desc.dst.panel_stride, &desc.dst.ld, &desc.dst.k_align,
-                       &desc.dst.panel_width}) {
+    for (dim* field :
+         {&desc.src.ld, &desc.dst.k_block_stride, &desc.dst.panel_stride, &desc.dst.ld,
+          &desc.dst.k_block, &desc.dst.k_align, &desc.dst.panel_width, &desc.dst.k_group}) {
       try_value(*field, automatic);
       try_smaller(*field);
     }
@@ -44,6 +52,26 @@ class simplifier {
   }
 
  private:
+  void try_without_stages() {
+    transform_desc& desc = call_.desc;
+    try_value(call_.plain_is_window, false);
+    try_value(desc.gather, index_type::none);
+    try_value(desc.sums_at, sums_place::own_array);
+    try_value(desc.sums_factor, 1);
+    try_value(desc.column_sums, false);
+    for (std::optional<block_values>* values : {&desc.scales, &desc.zero_points}) {
+      try_value(*values, {});
+      if (!*values) continue;
+      for (dim* field : {&(*values)->ld, &(*values)->k, &(*values)->n})
+        try_value(*field, automatic);
+      try_value((*values)->transposed, false);
+    }
+    try_value(desc.src.type, desc.dst.type);
+    try_value(desc.dst.column_interleave, dim{1});
+    try_value(desc.src.nibbles, nibble_order::low_first);
+    try_value(desc.dst.nibbles, nibble_order::low_first);
+  }
+
   void keep_if_valid(const pack_case& call) {
     if (is_valid(call)) found_.push_back(call);
   }

@@ -15,6 +15,9 @@ TEST(Shrinking, KeepsOnlyWhatTheFaultNeeds) {
                  matrix_window{10, 40, 7, 90}, 33};
   call.desc.src.ld = 90;
   call.desc.dst = {data_type::bf16, automatic, 48, 53, 6000, 32, column_tail::zero_filled};
+  call.desc.src.type = data_type::f8_e4m3;
+  call.desc.scales = block_values{data_type::f32, 32, 1};
+  call.plain_is_window = true;
   while (true) {
     const std::vector<pack_case> simpler = simpler_cases(call);
     const auto next = std::find_if(simpler.begin(), simpler.end(), fails);

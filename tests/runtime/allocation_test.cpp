@@ -6,7 +6,8 @@
 #include <new>
 #include <vector>
 
-#include "tests/support/pack_case.hpp"
+#include "tests/support/case_data.hpp"
+#include "tests/support/random_case.hpp"
 
 namespace {
 std::size_t allocations = 0;
@@ -43,6 +44,22 @@ TEST(Execute, AllocatesNothingInAnyForm) {
   fixed.execute({src.data(), dst.data(), {}, {.n_begin = 7}});
   open.execute({src.data(), dst.data(), {.k = 499}}, src.size(), dst.size());
   EXPECT_EQ(allocations, before_calls);
+}
+
+TEST(Execute, AllocatesNothingForAnyStage) {
+  for (std::uint64_t seed = 0; seed < 300; ++seed) {
+    const pack_case call = case_source(seed).any_staged_case(40);
+    buffer_contents data = data_for(call, footprints_of(call));
+    const transform_args args = args_on(call, data);
+    for (const isa level : {isa::reference, isa::best}) {
+      const transform packer(call.desc_to_create(), {level});
+      const std::size_t before_calls = allocations;
+      packer.execute(args);
+      packer.execute(args, packer.buffer_bytes(args));
+      if (call.needs_only_pointers()) packer.execute(args.src, args.dst);
+      ASSERT_EQ(allocations, before_calls) << call << ", seed " << seed;
+    }
+  }
 }
 
 TEST(Execute, OfAMultiplicationAllocatesNothing) {

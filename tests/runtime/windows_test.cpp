@@ -45,6 +45,21 @@ TEST_P(Window, WritesPaddingOnlyIfItHoldsTheLastRowOrColumn) {
 
 TILEPACK_EACH_ISA(GrowingSequence);
 
+TEST_P(GrowingSequence, KeepsTheOtherHalfOfATokensPair) {
+  const transform packer = make(plain_desc(at_run_time, 2));
+  halves cache(8, -1);
+  const auto put = [&](dim row, dim rows, const halves& token) {
+    transform_args args{token.data(), cache.data(), {.k = rows}, {row, row + 1}};
+    args.plain_is_window = true;
+    run([&] { packer.execute(args); });
+    return cache;
+  };
+  EXPECT_EQ(put(0, 1, {1, 2}), (halves{1, 0, 2, 0, -1, -1, -1, -1}));
+  EXPECT_EQ(put(1, 2, {3, 4}), (halves{1, 3, 2, 4, -1, -1, -1, -1}));
+  EXPECT_EQ(put(2, 3, {5, 6}), (halves{1, 3, 2, 4, 5, 0, 6, 0}));
+  EXPECT_EQ(put(0, 3, {7, 8}), (halves{7, 3, 8, 4, 5, 0, 6, 0}));
+}
+
 TEST_P(GrowingSequence, AddsOneKeyAtATimeToALayoutFixedByResolve) {
   constexpr dim head = 24;
   constexpr dim capacity = 40;

@@ -70,6 +70,22 @@ TEST(WrongKernel, IsNeverHandedOutUnderVerifyEvenIfItIsCached) {
   }
 }
 
+TEST(WrongKernel, OfAnyStageIsRefusedUnderVerify) {
+  misbehave = write_nothing;
+  for (const char* stage :
+       {"src.type=s4", "src.type=f32 dst.type=bf16", "src.type=s8 dst.type=f32 scales.k=2",
+        "src.type=s8 column_sums=true sums_at=before_data", "src.type=f16 gather=s64",
+        "src.type=u8 dst.k_block=4", "src.type=u8 dst.panel_width=4 dst.column_interleave=2",
+        "src.type=bf16 kind=unpack", "src.type=f8_e4m3 dst.type=bf16 kind=convert_packed"}) {
+    for (const std::string shape : {"k=8 n=4 ", "k=at_run_time n=4 "}) {
+      const transform_desc desc = parse_transform_desc(shape + stage);
+      EXPECT_THAT(refusal([&] { transform(desc, {.verify = true}); }, status::wrong_kernel),
+                  StartsWith("the avx2 kernel differs from the reference"))
+          << desc;
+    }
+  }
+}
+
 TEST(WrongKernel, OfAMultiplicationIsRefusedUnderVerify) {
   misbehave = write_nothing;
   const gemm_desc desc{4, 4, 4, data_type::f32, {data_type::f32}, data_type::f32};

@@ -1,5 +1,6 @@
 # Checks one call. It needs no test framework, so fuzzers use it too.
 add_library(pack_checks OBJECT
+  access_log.cpp
   case_data.cpp
   check_pack.cpp
   check_product.cpp

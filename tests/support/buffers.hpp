@@ -4,6 +4,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <string>
 #include <vector>
 
 #include "tests/support/pack_case.hpp"
@@ -37,6 +38,10 @@ inline constexpr per_buffer<buffer_row> all_buffers{{
     {zero_points_buffer, "zero_points", &transform_bytes::zero_points},
     {indices_buffer, "indices", &transform_bytes::indices},
 }};
+
+inline std::string byte_of(std::ptrdiff_t offset, buffer which) {
+  return "byte " + std::to_string(offset) + " of " + all_buffers[which].name;
+}
 
 using buffer_contents = per_buffer<std::vector<std::uint8_t>>;
 

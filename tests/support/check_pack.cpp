@@ -6,6 +6,7 @@
 #include <sstream>
 #include <vector>
 
+#include "tests/support/access_log.hpp"
 #include "tests/support/case_data.hpp"
 #include "tests/support/footprint.hpp"
 #include "tests/support/formula_result.hpp"
@@ -16,7 +17,6 @@ namespace tilepack::test {
 namespace {
 
 using bytes = std::span<std::uint8_t>;
-using access_log = std::vector<simulator::access>;
 
 constexpr std::size_t margin_bytes = 256;  // watched beside a buffer, where there is no guard page
 
@@ -33,52 +33,6 @@ bytes with_margins(bytes placed, buffer which) {
   const auto first = static_cast<std::size_t>(placed.data() - all.data());
   const std::size_t begin = first - std::min(first, margin_bytes);
   return all.subspan(begin, std::min(all.size(), first + placed.size() + margin_bytes) - begin);
-}
-
-std::string byte_of(std::ptrdiff_t offset, buffer which) {
-  return "byte " + std::to_string(offset) + " of " + all_buffers[which].name;
-}
-
-std::ptrdiff_t offset_in(bytes placed, const simulator::access& access) {
-  return static_cast<std::ptrdiff_t>(access.address -
-                                     reinterpret_cast<std::uintptr_t>(placed.data()));
-}
-
-// A stray access is blamed on the buffer that it lies nearest to.
-buffer nearest_buffer(const per_buffer<bytes>& placed, const simulator::access& access) {
-  const auto distance = [&](bytes one) {
-    const std::ptrdiff_t offset = offset_in(one, access);
-    return std::max(-offset, offset - std::ssize(one));
-  };
-  const auto* nearest = std::min_element(
-      placed.begin(), placed.end(), [&](bytes a, bytes b) { return distance(a) < distance(b); });
-  return static_cast<buffer>(nearest - placed.begin());
-}
-
-std::string compare_log(const access_log& log, const per_buffer<bytes>& placed,
-                        const per_buffer<footprint>& touched, byte_set footprint::*expected,
-                        const std::string& verb) {
-  per_buffer<byte_set> seen;
-  for (const buffer_row& row : all_buffers)
-    seen[row.which].resize((touched[row.which].*expected).size());
-  for (const simulator::access& access : log) {
-    const buffer which = nearest_buffer(placed, access);
-    const std::ptrdiff_t first = offset_in(placed[which], access);
-    if (first < 0 || static_cast<std::size_t>(first) + access.bytes > seen[which].size()) {
-      return verb + " " + std::to_string(access.bytes) + " bytes at " + byte_of(first, which) +
-             ", whose footprint ends at " + std::to_string(seen[which].size());
-    }
-    std::fill_n(seen[which].begin() + first, access.bytes, 1);
-  }
-  for (const buffer_row& row : all_buffers) {
-    const byte_set& actual = seen[row.which];
-    const byte_set& wanted = touched[row.which].*expected;
-    if (actual == wanted) continue;
-    const auto differs = std::mismatch(actual.begin(), actual.end(), wanted.begin()).first;
-    return (*differs != 0 ? verb : "never " + verb) + " " +
-           byte_of(differs - actual.begin(), row.which);
-  }
-  return "";
 }
 
 std::string compare_bytes(bytes result, const std::vector<std::uint8_t>& expected, buffer which) {
@@ -145,14 +99,6 @@ class pack_check {
     packer_.execute(args, sizes_);
   }
 
-  std::string compare_logs(const simulator::observation& seen,
-                           const per_buffer<bytes>& placed) const {
-    if (!seen.fault.empty()) return seen.fault;
-    std::string fault = compare_log(seen.reads, placed, touched_, &footprint::read, "read");
-    if (!fault.empty()) return fault;
-    return compare_log(seen.writes, placed, touched_, &footprint::written, "wrote");
-  }
-
   std::string run_on(against guard, std::size_t gap_bytes) const {
     per_buffer<bytes> placed;
     for (const buffer_row& row : all_buffers) {
@@ -165,7 +111,8 @@ class pack_check {
     }
 
     const auto seen = run_on_machine(level_, [&] { execute(args_on(call_, placed)); });
-    std::string fault = seen && level_ != isa::reference ? compare_logs(*seen, placed) : "";
+    std::string fault =
+        seen && level_ != isa::reference ? first_log_fault(*seen, placed, touched_) : "";
     for (const buffer_row& row : all_buffers) {
       if (fault.empty()) fault = compare_bytes(placed[row.which], expected_[row.which], row.which);
     }

@@ -48,6 +48,15 @@ struct position {
   dim n;
 };
 
+// Calls `visit(position, how many came before)`.
+template <class Visit>
+void each_element(const matrix_window& part, Visit visit) {
+  dim number = 0;
+  for (dim k = part.k_begin; k < part.k_end; ++k) {
+    for (dim n = part.n_begin; n < part.n_end; ++n) visit(position{k, n}, number++);
+  }
+}
+
 // The window of a case, and the plain matrix and arrays that go with it.
 class call_formula {
  public:

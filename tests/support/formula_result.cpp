@@ -11,15 +11,6 @@ namespace {
 
 using byte_list = std::vector<std::uint8_t>;
 
-// Calls `visit(position, its number in the flat list)`.
-template <class Visit>
-void each_element(const matrix_window& part, Visit visit) {
-  dim number = 0;
-  for (dim k = part.k_begin; k < part.k_end; ++k) {
-    for (dim n = part.n_begin; n < part.n_end; ++n) visit(position{k, n}, number++);
-  }
-}
-
 class formula_call {
  public:
   formula_call(const pack_case& call, buffer_contents& buffers)

@@ -18,6 +18,16 @@ dim row_length(const transform_desc& desc) {
   return desc.src.order == source_order::k_by_n ? desc.n : desc.k;
 }
 
+// Both halves of an unpacked byte come from one run of a panel, and from one block.
+void keep_bytes_together(transform_desc& desc) {
+  packed_layout& dst = desc.dst;
+  if (desc.src.order == source_order::n_by_k) {
+    if (dst.k_block != automatic && dst.k_block % 2 != 0) dst.k_block *= 2;
+  } else if (dst.panel_width != automatic) {
+    dst.panel_width = round_up(dst.panel_width, 2 * dst.column_interleave);
+  }
+}
+
 unsigned without_conflicts(unsigned features) {
   if ((features & with_unpack) != 0) features &= ~(with_packed_source | with_scaling);
   if ((features & with_packed_source) != 0) features &= ~unsigned{with_gather};
@@ -56,6 +66,8 @@ void case_source::choose_panels(transform_desc& desc, unsigned features) {
     dst.k_block = round_up(rows, or_default(dst.k_align, g));
     dst.last_block = one_of({block_tail::shortened, block_tail::full_stride});
   }
+  if (desc.kind == transform_kind::unpack && byte_step(desc.src.type) == 2)
+    keep_bytes_together(desc);
 }
 
 void case_source::choose_strides(transform_desc& desc) {

@@ -1,7 +1,6 @@
 #include "tests/support/random_stages.hpp"
 
 #include <algorithm>
-#include <array>
 #include <cstdint>
 #include <limits>
 #include <vector>
@@ -12,9 +11,6 @@ namespace tilepack::test {
 namespace {
 
 using enum data_type;
-
-constexpr std::array all_types{f32, f16, bf16, f8_e4m3, f8_e5m2, s32,
-                               s8,  u8,  s4,   u4,      f4_e2m1, f8_e8m0};
 
 bool is_wide_float(data_type type) { return type == f32 || type == f16 || type == bf16; }
 bool is_narrow_float(data_type type) {
