@@ -4,20 +4,26 @@ find_package(CpuFeatures REQUIRED)
 # Two halves, so that the simulated tests can link the portable one with a host of their own.
 add_library(tilepack_portable OBJECT
   layout/buffers.cpp
+  layout/conversion.cpp
   layout/descriptor.cpp
   layout/descriptor_text.cpp
-  layout/geometry.cpp
+  layout/layout_extras.cpp
+  layout/operands.cpp
   layout/presets.cpp
   layout/product.cpp
   layout/product_buffers.cpp
+  layout/sizes.cpp
   layout/text.cpp
   layout/validate.cpp
   reference/multiply.cpp
+  reference/numbers.cpp
   reference/pack.cpp
+  plan/family.cpp
   plan/gemm_plan.cpp
   plan/loop_nests.cpp
   plan/pack_plan.cpp
   plan/planner.cpp
+  plan/tile_shapes.cpp
   runtime/a_block.cpp
   runtime/address_sanitizer.cpp
   runtime/gemm.cpp
@@ -41,9 +47,15 @@ add_library(tilepack_portable OBJECT
   ../jit/gemm/row_kernels.cpp
   ../jit/gemm/vector_microkernel.cpp
   ../jit/pack/column_sums.cpp
+  ../jit/pack/conversion.cpp
   ../jit/pack/generator.cpp
   ../jit/pack/loop_driver.cpp
-  ../jit/pack/tile.cpp)
+  ../jit/pack/numbers.cpp
+  ../jit/pack/tile.cpp
+  ../jit/pack/tile_buffer.cpp
+  ../jit/pack/word_reader.cpp
+  ../jit/pack/word_writer.cpp
+  ../jit/pack/words.cpp)
 add_library(tilepack_host OBJECT
   cpu/amx.cpp
   cpu/host.cpp

@@ -57,8 +57,8 @@ enum class index_type { none, s32, s64 };
 
 /// What a transform reads and what it writes.
 enum class transform_kind {
-  pack,            ///< Reads the plain matrix `src`, and writes the packed one `dst`.
-  unpack,          ///< The inverse: reads the matrix that `dst` describes, and writes the plain one.
+  pack,    ///< Reads the plain matrix `src`, and writes the packed one `dst`.
+  unpack,  ///< The inverse: reads the matrix that `dst` describes, and writes the plain one.
   convert_packed,  ///< Reads `src.type` elements that already lie at the offsets of `dst`.
 };
 
@@ -79,11 +79,12 @@ struct source_layout {
 /// which take turns: column j = n % W stands in place (j % R) * H + j / R.
 struct packed_layout {
   data_type type{};
-  dim k_group = automatic;       ///< 1, 2, 4, 8 or 16. Automatic: what fills 32 bits.
-  dim panel_width = automatic;   ///< Columns in a panel. Automatic: N.
-  dim ld = automatic;            ///< Columns from one packed row to the next. Automatic: W.
-  dim panel_stride = automatic;  ///< Elements. Automatic: (`k_block` or rounded K) * `ld`, and sums.
-  dim k_align = automatic;       ///< K is padded with zeros to a multiple of this. Automatic: g.
+  dim k_group = automatic;      ///< 1, 2, 4, 8 or 16. Automatic: what fills 32 bits.
+  dim panel_width = automatic;  ///< Columns in a panel. Automatic: N.
+  dim ld = automatic;           ///< Columns from one packed row to the next. Automatic: W.
+  dim panel_stride =
+      automatic;            ///< Elements. Automatic: (`k_block` or rounded K) * `ld`, and sums.
+  dim k_align = automatic;  ///< K is padded with zeros to a multiple of this. Automatic: g.
   column_tail tail = column_tail::untouched;
   dim k_block = automatic;  ///< Rows in a block, a multiple of `k_align`. Automatic: no blocks.
   block_tail last_block = block_tail::shortened;
@@ -156,9 +157,7 @@ inline bool operator!=(const source_layout& a, const source_layout& b) noexcept 
 inline bool operator!=(const packed_layout& a, const packed_layout& b) noexcept {
   return !(a == b);
 }
-inline bool operator!=(const block_values& a, const block_values& b) noexcept {
-  return !(a == b);
-}
+inline bool operator!=(const block_values& a, const block_values& b) noexcept { return !(a == b); }
 inline bool operator!=(const transform_desc& a, const transform_desc& b) noexcept {
   return !(a == b);
 }

@@ -73,7 +73,8 @@ class TILEPACK_API transform {
   /// Sizes by arithmetic alone. `required_bytes` is the last byte written plus one,
   /// `source_bytes` the last byte read plus one, and `padded_bytes` the packed matrix with its last
   /// row, panel and block whole. `column_sums_bytes` is 0 unless sums have their own array. They
-  /// throw `error` if `desc` is invalid, has `at_run_time` fields, or gathers the buffer in question.
+  /// throw `error` if `desc` is invalid, has `at_run_time` fields, or gathers the buffer in
+  /// question.
   static std::size_t required_bytes(const transform_desc& desc);
   static std::size_t source_bytes(const transform_desc& desc);
   static std::size_t padded_bytes(const transform_desc& desc);

@@ -14,32 +14,40 @@ class avx2_backend final : public vector_backend {
 
   int vector_bytes() const override { return 32; }
 
-  Xbyak::Xmm repeated(std::uint32_t bits) override { return owner().hoisted_broadcast(bits); }
-
   vector_part leading(const value& count, int element_bytes) override {
     const dim bytes = count.is_constant() ? count.most() * element_bytes : 0;
-    // The plan halves every remainder, down to a group or the 1 to 3 bytes that begin one.
-    if (bytes < 1 || bytes > vector_bytes() || (bytes > 3 && !is_plain_move(to_int32(bytes)))) {
+    // The plan halves every remainder.
+    if (bytes < 1 || (bytes > lane_bytes && bytes != vector_bytes())) {
       throw std::logic_error("tilepack: a plan asked AVX2 for a move that needs a mask");
     }
     return {element_bytes, to_int32(bytes), std::nullopt};
   }
 
   void load(const Xbyak::Xmm& vector, const Xbyak::RegExp& from, const vector_part& part) override {
-    if (is_plain_move(part.bytes)) return plain_load(vector, from, part.bytes);
-    const Xbyak::Xmm lane = sized(vector, lane_bytes);
-    const int last = part.bytes - 1;
-    code().vpxor(lane, lane, lane);
-    if (part.bytes >= 2) code().vpinsrw(lane, lane, code().ptr[from], 0);
-    if (part.bytes != 2) {
-      code().vpinsrb(lane, lane, code().ptr[from + static_cast<std::size_t>(last)],
-                     static_cast<std::uint8_t>(last));
-    }
+    load_pieces(vector, from, part.bytes);
   }
 
   void store(const Xbyak::RegExp& to, const Xbyak::Xmm& vector, const vector_part& part) override {
-    plain_store(to, vector, part.bytes);
+    if (part.bytes > lane_bytes) return plain_store(to, vector, part.bytes);
+    store_pieces(to, vector, 0, part.bytes);
   }
+
+  void extract(const Xbyak::Xmm& result, const Xbyak::Xmm& vector, int first_byte,
+               int /*bytes*/) override {
+    if (first_byte < lane_bytes) return shift_lane_down(result, vector, first_byte);
+    code().vextracti128(sized(result, lane_bytes), ymm(vector), 1);
+    shift_lane_down(result, result, first_byte - lane_bytes);
+  }
+
+  void replace_nans(const Xbyak::Xmm& value, const Xbyak::Xmm& tested,
+                    const Xbyak::Operand& replacement) override {
+    const vector_register held = owner().new_vector();
+    const Xbyak::Xmm is_nan = sized(held, static_cast<int>(value.getBit() / 8));
+    code().vcmpps(is_nan, tested, tested, compare_unordered);
+    code().vblendvps(value, value, replacement, is_nan);
+  }
+
+  void round_floats(const Xbyak::Xmm& value) override { code().vroundps(value, value, 0); }
 
   void insert(const Xbyak::Xmm& vector, const Xbyak::Operand& source, int slot,
               int /*slot_bytes*/) override {

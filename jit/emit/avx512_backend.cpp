@@ -24,22 +24,15 @@ class avx512_backend final : public vector_backend {
 
   int vector_bytes() const override { return 64; }
 
-  Xbyak::Xmm repeated(std::uint32_t bits) override {
-    vector_constant bytes{};
-    for (std::size_t i = 0; i < bytes.size(); ++i) {
-      bytes.at(i) = static_cast<std::uint8_t>(bits >> (i % sizeof bits * 8));
-    }
-    return owner().hoisted_vector(bytes);
-  }
-
   vector_part leading(const value& count, int element_bytes) override {
     const int bytes = to_int32(count.most() * element_bytes);
-    if (count.is_constant() && is_plain_move(bytes)) return {element_bytes, bytes, std::nullopt};
+    if (count.is_constant() && (is_plain_move(bytes) || bytes < 3))
+      return {element_bytes, bytes, std::nullopt};
     return {element_bytes, bytes, mask_of(count)};
   }
 
   void load(const Xbyak::Xmm& vector, const Xbyak::RegExp& from, const vector_part& part) override {
-    if (!part.mask) return plain_load(vector, from, part.bytes);
+    if (!part.mask) return load_pieces(vector, from, part.bytes);
     const Xbyak::Xmm masked = sized(vector, part.bytes) | *part.mask | code().T_z;
     const Xbyak::Address address = code().ptr[from];
     if (part.element_bytes == 1) return code().vmovdqu8(masked, address);
@@ -47,11 +40,34 @@ class avx512_backend final : public vector_backend {
     code().vmovdqu32(masked, address);
   }
 
-  // Stores are of whole 32-bit groups.
   void store(const Xbyak::RegExp& to, const Xbyak::Xmm& vector, const vector_part& part) override {
+    if (!part.mask && part.bytes < 4) return store_pieces(to, vector, 0, part.bytes);
     if (!part.mask) return plain_store(to, vector, part.bytes);
-    code().vmovdqu32(code().ptr[to] | *part.mask, sized(vector, part.bytes));
+    const Xbyak::Address masked = code().ptr[to] | *part.mask;
+    if (part.element_bytes == 1) return code().vmovdqu8(masked, sized(vector, part.bytes));
+    if (part.element_bytes == 2) return code().vmovdqu16(masked, sized(vector, part.bytes));
+    code().vmovdqu32(masked, sized(vector, part.bytes));
   }
+
+  void extract(const Xbyak::Xmm& result, const Xbyak::Xmm& vector, int first_byte,
+               int bytes) override {
+    constexpr std::uint8_t upper_half = 0xEE;
+    if (bytes > lane_bytes)
+      return code().vshufi32x4(zmm(result), zmm(vector), zmm(vector), upper_half);
+    if (first_byte < lane_bytes) return shift_lane_down(result, vector, first_byte);
+    code().vextracti32x4(sized(result, lane_bytes), zmm(vector),
+                         static_cast<std::uint8_t>(first_byte / lane_bytes));
+    shift_lane_down(result, result, first_byte % lane_bytes);
+  }
+
+  // No part is in use while a value is computed, so the scratch mask is free.
+  void replace_nans(const Xbyak::Xmm& value, const Xbyak::Xmm& tested,
+                    const Xbyak::Operand& replacement) override {
+    code().vcmpps(owner().scratch_mask(), tested, tested, compare_unordered);
+    code().vblendmps(value | owner().scratch_mask(), value, replacement);
+  }
+
+  void round_floats(const Xbyak::Xmm& value) override { code().vrndscaleps(value, value, 0); }
 
   void insert(const Xbyak::Xmm& vector, const Xbyak::Operand& source, int slot,
               int slot_bytes) override {
@@ -89,7 +105,7 @@ class avx512_backend final : public vector_backend {
  private:
   static Xbyak::Zmm zmm(const Xbyak::Xmm& vector) { return Xbyak::Zmm(vector.getIdx()); }
 
-  // A tile has at most 16 elements in a line.
+  // A tile has fewer than 32 masked elements in a line.
   Xbyak::Opmask mask_of(const value& count) {
     const Xbyak::Opmask& scratch = owner().scratch_mask();
     if (count.is_constant()) {

@@ -39,8 +39,17 @@ Xbyak::RegExp line_addresses::at(int line, int offset_bytes) {
   };
   if (stride_bytes_.is_constant()) return displaced(first_.base(), line * stride_bytes_.most());
 
-  // An index register scales by 1 or 2 but not 3, so a second pointer follows two lines at a time.
+  if (line < stepped_line_) forget();
   const auto base = [&]() -> const Xbyak::Reg64& { return stepped_ ? *stepped_ : first_.base(); };
+  if (!stride_bytes_.is_register()) {
+    for (; stepped_line_ < line; ++stepped_line_) {
+      if (!stepped_) owner_.code().mov(stepped_.emplace(owner_.new_general()), first_.base());
+      stride_bytes_.with_operand([&](const Xbyak::Operand& by) { owner_.code().add(base(), by); });
+    }
+    return displaced(base(), 0);
+  }
+
+  // An index register scales by 1 or 2 but not 3, so a second pointer follows two lines at a time.
   for (; line - stepped_line_ > 2; stepped_line_ += 2) {
     const Xbyak::RegExp ahead = base() + stride_bytes_.reg() * 2;
     if (!stepped_) stepped_.emplace(owner_.new_general());

@@ -31,14 +31,20 @@ class cursor {
   dim displacement_ = 0;
 };
 
-// The addresses of equally spaced lines from a cursor on, to be asked for in ascending order.
-// `stride_bytes` is a constant or a register.
+// The addresses of equally spaced lines from a cursor on. Ascending order is the cheapest.
+// Each is valid until the next is asked for.
 class line_addresses {
  public:
   line_addresses(function& owner, const cursor& first, const value& stride_bytes)
       : owner_(owner), first_(first), stride_bytes_(stride_bytes) {}
 
   Xbyak::RegExp at(int line, int offset_bytes = 0);
+
+  // Gives up its register, as it must after code that may have been jumped over.
+  void forget() {
+    stepped_.reset();
+    stepped_line_ = 0;
+  }
 
  private:
   function& owner_;

@@ -1,5 +1,6 @@
 #include "jit/emit/function.hpp"
 
+#include <algorithm>
 #include <cstddef>
 
 namespace tilepack::jit {
@@ -10,7 +11,7 @@ using reg = Xbyak::Operand;
 constexpr std::array arguments{reg::RDI, reg::RSI, reg::RDX};
 constexpr register_set caller_saved =
     set_of({reg::RAX, reg::RCX, reg::R8, reg::R9, reg::R10, reg::R11});
-// rbp is left alone, so that profilers can still walk the caller's frames.
+// rbp is only ever a frame pointer, so that profilers can still walk the caller's frames.
 constexpr register_set callee_saved = set_of({reg::RBX, reg::R12, reg::R13, reg::R14, reg::R15});
 constexpr int general_registers = 16;
 
@@ -22,6 +23,7 @@ constexpr register_set write_masks = 0xFE;  // k0 means "no mask"
 function::function(vector_file vectors)
     : general_(caller_saved, callee_saved),
       vectors_(vectors == vector_file::vex ? vex_vectors : ~register_set{0}),
+      upper_vectors_(vectors == vector_file::vex ? ~vex_vectors : 0),
       masks_(write_masks),
       scratch_mask_(masks_.take()) {}
 
@@ -29,13 +31,12 @@ Xbyak::Reg64 function::argument(int index) {
   return Xbyak::Reg64(arguments.at(static_cast<std::size_t>(index)));
 }
 
-Xbyak::Reg64 function::fourth_argument() { return Xbyak::Reg64(general_.take_exactly(reg::RCX)); }
-
 Xbyak::Zmm function::hoisted_vector(const vector_constant& bytes) {
   for (const auto& [held, vector] : hoisted_vectors_) {
     if (held == bytes) return vector;
   }
-  return hoisted_vectors_.emplace_back(bytes, Xbyak::Zmm(vectors_.take_untouched())).second;
+  register_pool& pool = upper_vectors_.untouched_count() > 0 ? upper_vectors_ : vectors_;
+  return hoisted_vectors_.emplace_back(bytes, Xbyak::Zmm(pool.take_untouched())).second;
 }
 
 Xbyak::Ymm function::hoisted_broadcast(std::uint32_t bits) {
@@ -53,23 +54,61 @@ std::optional<Xbyak::Opmask> function::hoisted_mask(std::uint32_t bits) {
   return hoisted_masks_.emplace_back(bits, Xbyak::Opmask(masks_.take_untouched())).second;
 }
 
+Xbyak::Address function::in_memory(const vector_constant& bytes, int length_bytes) {
+  auto held = std::find_if(tables_.begin(), tables_.end(), [&](const table& each) {
+    return each.bytes == bytes && each.length_bytes == length_bytes;
+  });
+  const table& found =
+      held != tables_.end() ? *held : tables_.emplace_back(table{bytes, length_bytes, {}});
+  return code_.ptr[code_.rip + found.place];
+}
+
 void function::set_mask(const Xbyak::Opmask& mask, std::uint32_t bits) {
   const general_register staged = new_general();
   code_.mov(staged.cvt32(), bits);
   code_.kmovd(mask, staged.cvt32());
 }
 
-std::vector<std::uint8_t> function::finish() {
-  const std::vector<std::uint8_t> body = code_.take_bytes();
+std::vector<Xbyak::Reg64> function::callee_saved_in_use() const {
   std::vector<Xbyak::Reg64> saved;
   for (int number = 0; number < general_registers; ++number) {
     if ((callee_saved >> number & 1U) != 0 && general_.was_touched(number)) {
       saved.emplace_back(number);
     }
   }
+  return saved;
+}
+
+// The body, the return, and the tables that the body reads, aligned if the body is.
+std::vector<std::uint8_t> function::finish_body() {
+  if (slots_.touched_span() != 0) {
+    code_.mov(code_.rsp, code_.rbp);
+    code_.pop(code_.rbp);
+  }
+  for (auto saved = callee_saved_in_use(); !saved.empty(); saved.pop_back())
+    code_.pop(saved.back());
+  code_.vzeroupper();
+  code_.ret();
+  for (table& each : tables_) {
+    code_.align(static_cast<std::size_t>(each.length_bytes));
+    code_.L(each.place);
+    code_.db(each.bytes.data(), static_cast<std::size_t>(each.length_bytes));
+  }
+  tables_.clear();  // their labels end with this buffer
+  return code_.take_bytes();
+}
+
+std::vector<std::uint8_t> function::finish() {
+  const bool body_has_tables = !tables_.empty();
+  const std::vector<std::uint8_t> body = finish_body();
 
   code_.endbr64();
-  for (const Xbyak::Reg64& kept : saved) code_.push(kept);
+  for (const Xbyak::Reg64& kept : callee_saved_in_use()) code_.push(kept);
+  if (slots_.touched_span() != 0) {
+    code_.push(code_.rbp);
+    code_.mov(code_.rbp, code_.rsp);
+    code_.sub(code_.rsp, static_cast<std::uint32_t>(8 * slots_.touched_span()));
+  }
   for (const auto& [bits, mask] : hoisted_masks_) set_mask(mask, bits);
   for (const auto& [bits, vector] : hoisted_broadcasts_) {
     const Xbyak::Xmm lane(vector.getIdx());
@@ -82,11 +121,8 @@ std::vector<std::uint8_t> function::finish() {
     code_.vmovdqu32(hoisted_vectors_[i].second, code_.ptr[code_.rip + tables[i]]);
   }
 
+  if (body_has_tables) code_.align(sizeof(vector_constant));
   code_.db(body.data(), body.size());
-
-  for (; !saved.empty(); saved.pop_back()) code_.pop(saved.back());
-  code_.vzeroupper();
-  code_.ret();
   for (std::size_t i = 0; i < tables.size(); ++i) {
     code_.align(sizeof(vector_constant));
     code_.L(tables[i]);

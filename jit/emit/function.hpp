@@ -4,6 +4,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <deque>
 #include <optional>
 #include <utility>
 #include <vector>
@@ -17,6 +18,16 @@ using general_register = leased<Xbyak::Reg64>;
 using vector_register = leased<Xbyak::Xmm>;  // `sized` names it at other widths
 using vector_constant = std::array<std::uint8_t, 64>;
 
+// Eight bytes of the stack frame, which are free again at the end of its scope.
+struct frame_slot {
+  explicit frame_slot(int index) : index_(index) {}
+  int getIdx() const { return index_; }  // NOLINT(readability-identifier-naming): as a register's
+  int offset_bytes() const { return -8 * (index_ + 1); }  // from rbp
+
+ private:
+  int index_;
+};
+
 // AVX-512 doubles the vector registers, but the new ones have only the longer encoding.
 enum class vector_file { vex, evex };
 
@@ -29,9 +40,8 @@ class function {
   assembler& code() { return code_; }
   static Xbyak::Reg64 argument(int index);
 
-  // Keeps a fourth pointer, whose register is otherwise handed out. Call it before any other.
-  Xbyak::Reg64 fourth_argument();
-
+  int free_generals() const { return general_.free_count(); }
+  leased<frame_slot> new_slot() { return leased<frame_slot>(slots_); }
   general_register new_general() { return general_register(general_); }
   vector_register new_vector() { return vector_register(vectors_); }
   leased<Xbyak::Ymm> new_ymm() { return leased<Xbyak::Ymm>(vectors_); }
@@ -41,6 +51,9 @@ class function {
   Xbyak::Ymm hoisted_broadcast(std::uint32_t bits);
   std::optional<Xbyak::Opmask> hoisted_mask(std::uint32_t bits);
 
+  // The first `length_bytes` of a constant that follows the code.
+  Xbyak::Address in_memory(const vector_constant& bytes, int length_bytes);
+
   // The one mask register that the body may write.
   const Xbyak::Opmask& scratch_mask() const { return scratch_mask_; }
   void set_mask(const Xbyak::Opmask& mask, std::uint32_t bits);
@@ -48,10 +61,22 @@ class function {
   std::vector<std::uint8_t> finish();
 
  private:
+  struct table {
+    vector_constant bytes;
+    int length_bytes;
+    Xbyak::Label place;
+  };
+
+  std::vector<Xbyak::Reg64> callee_saved_in_use() const;
+  std::vector<std::uint8_t> finish_body();
+
   assembler code_;
   register_pool general_;
   register_pool vectors_;
+  register_pool upper_vectors_;  // for hoisting, if `vectors_` does not hand them out
   register_pool masks_;
+  register_pool slots_{~register_set{0}};
+  std::deque<table> tables_;
   Xbyak::Opmask scratch_mask_;
   std::vector<std::pair<vector_constant, Xbyak::Zmm>> hoisted_vectors_;
   std::vector<std::pair<std::uint32_t, Xbyak::Ymm>> hoisted_broadcasts_;

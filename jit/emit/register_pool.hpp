@@ -36,6 +36,8 @@ class register_pool {
   int take_exactly(int number) { return take_lowest(free_ & ~touched_ & set_of({number})); }
 
   void give_back(int number) { free_ |= 1U << number; }
+  int free_count() const { return std::popcount(free_); }
+  int touched_span() const { return std::bit_width(touched_); }
   int untouched_count() const { return std::popcount(free_ & ~touched_); }
   bool was_touched(int number) const { return (touched_ >> number & 1U) != 0; }
 

@@ -19,8 +19,8 @@ class value {
   static value in_register(const Xbyak::Reg64& reg, dim most = unbounded) {
     return {place::reg, reg, 0, most};
   }
-  static value in_memory(const Xbyak::Reg64& base, int offset_bytes) {
-    return {place::memory, base, offset_bytes, unbounded};
+  static value in_memory(const Xbyak::Reg64& base, int offset_bytes, dim most = unbounded) {
+    return {place::memory, base, offset_bytes, most};
   }
 
   bool is_constant() const { return place_ == place::constant; }

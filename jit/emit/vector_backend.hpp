@@ -13,12 +13,18 @@
 namespace tilepack::jit {
 
 inline constexpr int lane_bytes = 16;
+inline constexpr std::uint8_t compare_unordered = 3;
 
 using vector_list = std::vector<vector_register>;
 
 // The narrowest vector that holds `bytes`.
 int vector_bytes_for(dim bytes);
 Xbyak::Xmm sized(const Xbyak::Xmm& vector, int bytes);
+
+// An address `bytes` further on.
+inline Xbyak::RegExp moved(const Xbyak::RegExp& address, int bytes) {
+  return address + static_cast<std::size_t>(bytes);
+}
 
 // The leading elements of a vector, ready to be moved.
 struct vector_part {
@@ -36,8 +42,9 @@ class vector_backend {
 
   virtual int vector_bytes() const = 0;
 
-  // A whole vector of these 32 bits over and over, loaded once on entry.
-  virtual Xbyak::Xmm repeated(std::uint32_t bits) = 0;
+  // Memory that holds a whole vector of these bytes, or of these 32 bits over and over.
+  Xbyak::Address constant(const vector_constant& bytes) const;
+  Xbyak::Address repeated(std::uint32_t bits) const;
 
   // Valid until the next call. Only a back end with masks takes a run-time `count`.
   virtual vector_part leading(const value& count, int element_bytes) = 0;
@@ -47,6 +54,27 @@ class vector_backend {
                     const vector_part& part) = 0;
   virtual void store(const Xbyak::RegExp& to, const Xbyak::Xmm& vector,
                      const vector_part& part) = 0;
+
+  // Exactly `bytes` of the lowest lane, in as few unmasked pieces as there are bits in that number.
+  // The load clears the rest of the register. The store starts at `first_byte` of the lane.
+  void load_pieces(const Xbyak::Xmm& vector, const Xbyak::RegExp& from, int bytes) const;
+  void store_pieces(const Xbyak::RegExp& to, const Xbyak::Xmm& vector, int first_byte,
+                    int bytes) const;
+
+  // Replaces 1, 2, 4 or 8 bytes of the lowest lane, and clears the lanes above.
+  void insert_piece(const Xbyak::Xmm& vector, const Xbyak::RegExp& from, int first_byte,
+                    int bytes) const;
+
+  // Moves `bytes` from `first_byte` on, a multiple of that, to the start of `result`.
+  virtual void extract(const Xbyak::Xmm& result, const Xbyak::Xmm& vector, int first_byte,
+                       int bytes) = 0;
+
+  // Where `tested` holds a NaN, `value` takes the replacement's 32 bits. All have one width.
+  virtual void replace_nans(const Xbyak::Xmm& value, const Xbyak::Xmm& tested,
+                            const Xbyak::Operand& replacement) = 0;
+
+  // To the nearest whole number, and from halfway to the even one.
+  virtual void round_floats(const Xbyak::Xmm& value) = 0;
 
   // Replaces slot number `slot` of `vector`, which is cut into slots of `slot_bytes`.
   virtual void insert(const Xbyak::Xmm& vector, const Xbyak::Operand& source, int slot,
@@ -64,8 +92,9 @@ class vector_backend {
 
   // One unmasked instruction moves 4, 8, 16, 32 or 64 bytes.
   static bool is_plain_move(int bytes) { return bytes >= 4 && (bytes & (bytes - 1)) == 0; }
-  void plain_load(const Xbyak::Xmm& vector, const Xbyak::RegExp& from, int bytes);
-  void plain_store(const Xbyak::RegExp& to, const Xbyak::Xmm& vector, int bytes);
+  void plain_load(const Xbyak::Xmm& vector, const Xbyak::RegExp& from, int bytes) const;
+  void plain_store(const Xbyak::RegExp& to, const Xbyak::Xmm& vector, int bytes) const;
+  void shift_lane_down(const Xbyak::Xmm& result, const Xbyak::Xmm& lane, int bytes) const;
 
  private:
   function& owner_;

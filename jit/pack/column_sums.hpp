@@ -1,28 +1,29 @@
-// The step of a tile that adds its packed groups to the sums of their columns.
+// The step of a tile that adds its packed words to the sums of their columns.
 #pragma once
 
-#include <span>
+#include <optional>
 
-#include "jit/emit/vector_backend.hpp"
-#include "src/plan/pack_plan.hpp"
+#include "jit/pack/words.hpp"
 
 namespace tilepack::jit {
 
 class column_sums_stage {
  public:
-  column_sums_stage(function& owner, vector_backend& backend, plan::summed elements);
+  column_sums_stage(const tile_columns& columns, const plan::kernel_family& family)
+      : columns_(columns),
+        is_signed_(family.destination().type == data_type::s8),
+        factor_(family.sums_factor) {}
 
-  // Each of `groups` holds one group of the same columns, and is overwritten. `part` is those
-  // columns: a sum is as wide as a group, so what stores the one moves the other.
-  void add(std::span<const vector_register> groups, const Xbyak::RegExp& sums,
-           const vector_part& part) const;
+  void add(const Xbyak::Xmm& words);
+
+  // Adds what came so far to the sums in memory.
+  void finish(const Xbyak::RegExp& sums);
 
  private:
-  function& owner_;
-  vector_backend& backend_;
+  const tile_columns& columns_;
   bool is_signed_;
-  Xbyak::Xmm byte_ones_;
-  Xbyak::Xmm word_ones_;
+  std::int32_t factor_;
+  std::optional<vector_register> halves_;  // two 16-bit sums in each word
 };
 
 }  // namespace tilepack::jit

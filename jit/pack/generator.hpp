@@ -8,12 +8,8 @@
 
 namespace tilepack::jit {
 
-// `blocks` is a `plan::queued_block` array if the plan takes blocks, and is ignored if not.
-using pack_kernel = void (*)(const void* src, void* dst, const void* blocks) noexcept;
-
-// What a plan with column sums gives instead. It always adds to `sums`.
-using summing_pack_kernel = void (*)(const void* src, void* dst, const void* blocks,
-                                     void* sums) noexcept;
+// `call` is a `plan::kernel_call`. A kernel with neither operands nor blocks ignores it.
+using pack_kernel = void (*)(const void* src, void* dst, const void* call) noexcept;
 
 std::vector<std::uint8_t> generate(const plan::pack_plan& plan);
 

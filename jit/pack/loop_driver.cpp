@@ -4,130 +4,240 @@
 #include <cstddef>
 #include <optional>
 
+#include "jit/pack/tile.hpp"
+
 namespace tilepack::jit {
+namespace {
+
+// A loop's count: in a register if that leaves enough for what is inside, and else on the stack.
+class counter {
+ public:
+  counter(function& owner, int levels_inside) : owner_(owner) {
+    if (owner.free_generals() > tile_generals + levels_inside) {
+      register_.emplace(owner.new_general());
+    } else {
+      slot_.emplace(owner.new_slot());
+      in_frame_.emplace(
+          Xbyak::util::qword[Xbyak::util::rbp + static_cast<std::size_t>(slot_->offset_bytes())]);
+    }
+  }
+
+  // NOLINTBEGIN(bugprone-unchecked-optional-access): it has the one or the other
+  const Xbyak::Operand& place() const {
+    return register_ ? static_cast<const Xbyak::Operand&>(*register_) : *in_frame_;
+  }
+  value up_to(dim most) const {
+    return register_ ? value::in_register(*register_, most)
+                     : value::in_memory(Xbyak::util::rbp, slot_->offset_bytes(), most);
+  }
+  // NOLINTEND(bugprone-unchecked-optional-access)
+
+  void set(const value& count) const {
+    assembler& code = owner_.code();
+    if (count.is_constant()) {
+      return register_ ? code.mov(register_->cvt32(), immediate(count.most()))
+                       : code.mov(place(), immediate(count.most()));
+    }
+    count.with_operand([&](const Xbyak::Operand& from) {
+      if (register_ || count.is_register()) return code.mov(place(), from);
+      const general_register between = owner_.new_general();
+      code.mov(between, from);
+      code.mov(place(), between);
+    });
+  }
+
+ private:
+  function& owner_;
+  std::optional<general_register> register_;
+  std::optional<leased<frame_slot>> slot_;
+  std::optional<Xbyak::Address> in_frame_;
+};
+
+// A buffer moves `times` by `stride` when a loop moves by some count.
+struct movement {
+  value stride;
+  dim times;
+};
+
+movement movement_of(const walked_buffer& buffer, const plan::level& loop, dim count) {
+  const plan::buffer_form& form = buffer.form;
+  if (loop.along == plan::axis::bands) return {buffer.band, count};
+  if (loop.along == plan::axis::panels) return {buffer.panel, count};
+  if ((loop.along == plan::axis::columns) != form.lines_are_columns) {
+    return {form.units(count * form.step), 1};
+  }
+  if (loop.along == plan::axis::columns) return {buffer.line_advance(), count};
+  // A loop with shorter steps than a group stays inside one.
+  if (loop.step < form.group) return {form.units(count), 1};
+  return {buffer.line_advance(), count / form.group};
+}
+
+}  // namespace
 
 template <class Emit>
 void loop_driver::settled(Emit emit) {
-  std::array<dim, most_buffers> before{};
-  for (std::size_t i = 0; i < buffers_.size(); ++i)
-    before.at(i) = buffers_[i].position.displacement();
+  plan::for_each_role<dim> before{};
+  for (std::size_t i = 0; i < buffers_.size(); ++i) {
+    if (const auto& buffer = buffers_.at(i)) before.at(i) = buffer->position->displacement();
+  }
   emit();
-  for (std::size_t i = 0; i < buffers_.size(); ++i) buffers_[i].position.settle(before.at(i));
+  for (std::size_t i = 0; i < buffers_.size(); ++i) {
+    if (const auto& buffer = buffers_.at(i)) buffer->position->settle(before.at(i));
+  }
+}
+
+void loop_driver::emit_innermost(const value& rows, const value& columns) {
+  std::vector<general_register> held;
+  const auto usable = [&](const value& extent) {
+    if (extent.is_constant() || extent.is_register()) return extent;
+    const general_register& reg = held.emplace_back(owner_.new_general());
+    extent.with_operand([&](const Xbyak::Operand& from) { owner_.code().mov(reg, from); });
+    return value::in_register(reg, extent.most());
+  };
+  const value tile_rows = usable(rows);
+  emit_tile(nest_, buffers_, tile_rows, {owner_, backend_, usable(columns)});
 }
 
 // NOLINTNEXTLINE(misc-no-recursion): one call for each level
 void loop_driver::walk(std::span<const plan::level> levels, const axis_values& extent) {
-  if (levels.empty()) {
-    tile innermost{extent[plan::axis::rows],
-                   extent[plan::axis::columns],
-                   {owner_, buffers_[0].position, buffers_[0].line_bytes},
-                   {owner_, buffers_[1].position, buffers_[1].line_bytes}};
-    if (buffers_.size() == most_buffers) {
-      innermost.sums.emplace(owner_, buffers_[2].position, buffers_[2].line_bytes);
-    }
-    return tiles_.emit(innermost);
-  }
-  const plan::level& loop = levels.front();
+  if (levels.empty()) return emit_innermost(extent[plan::axis::rows], extent[plan::axis::columns]);
+  const loop_at_hand loop{levels.front(), static_cast<int>(levels.size()) - 1};
   const value& length = extent[loop.along];
   const inner_levels inner = [&](const value& part) {
     walk(levels.subspan(1), extent.with(loop.along, part));
   };
-  if (length.is(loop.step) || (loop.rest == plan::remainder::peeled && length.most() < loop.step)) {
-    return inner(length);
-  }
+  const bool hands_on =
+      loop.rest == plan::remainder::peeled || loop.rest == plan::remainder::shared;
+  if (length.is(loop.step) || (hands_on && length.most() < loop.step)) return inner(length);
 
   // A cursor that moves a constant distance goes back for free; the others are saved.
-  std::array<std::optional<dim>, most_buffers> saved;
+  plan::for_each_role<std::optional<dim>> saved;
   for (std::size_t i = 0; i < buffers_.size(); ++i) {
-    const value& stride = buffers_[i].stride_bytes[loop.along];
+    const auto& buffer = buffers_.at(i);
+    if (!buffer) continue;
+    const value stride = movement_of(*buffer, loop, loop.step).stride;
     const bool folds = stride.is(0) || (stride.is_constant() && length.is_constant());
-    if (!folds) saved.at(i) = buffers_[i].position.save();
+    if (!folds) saved.at(i) = buffer->position->save();
   }
   dim moved = 0;
   if (length.is_constant()) {
     moved = walk_constant(loop, length.most(), inner);
+  } else if (loop.rest == plan::remainder::shared) {
+    walk_shared(loop, length, inner);
   } else {
     walk_run_time(loop, length, inner);
   }
   for (std::size_t i = buffers_.size(); i-- > 0;) {
-    const walked_buffer& buffer = buffers_[i];
+    const auto& buffer = buffers_.at(i);
+    if (!buffer) continue;
     if (const std::optional<dim> displacement = saved.at(i)) {
-      buffer.position.restore(*displacement);
+      buffer->position->restore(*displacement);
     } else {
-      buffer.position.advance(buffer.stride_bytes[loop.along],
-                              -buffer.strides_in(loop.along, moved));
+      const movement back = movement_of(*buffer, loop, moved);
+      buffer->position->advance(back.stride, -back.times);
     }
+  }
+}
+
+void loop_driver::advance(const plan::level& loop, dim count) {
+  for (const auto& buffer : buffers_) {
+    if (!buffer) continue;
+    const movement on = movement_of(*buffer, loop, count);
+    buffer->position->advance(on.stride, on.times);
   }
 }
 
 void loop_driver::take(const plan::level& loop, dim count, const inner_levels& inner) {
   inner(count);
-  for (const walked_buffer& buffer : buffers_) {
-    buffer.position.advance(buffer.stride_bytes[loop.along], buffer.strides_in(loop.along, count));
-  }
+  advance(loop, count);
 }
 
-dim loop_driver::walk_constant(const plan::level& loop, dim extent, const inner_levels& inner) {
+dim loop_driver::walk_constant(const loop_at_hand& loop, dim extent, const inner_levels& inner) {
   assembler& code = owner_.code();
   const dim steps = extent / loop.step;
   if (steps <= loop.most_unrolled) {
     for (dim i = 0; i < steps; ++i) take(loop, loop.step, inner);
   } else {
     // Starting from zero keeps the displacements in the loop short.
-    for (const walked_buffer& buffer : buffers_) buffer.position.settle(0);
-    const general_register left = owner_.new_general();
-    code.mov(left.cvt32(), immediate(steps));
+    for (const auto& buffer : buffers_) {
+      if (buffer) buffer->position->settle(0);
+    }
+    const counter left(owner_, loop.levels_inside);
+    left.set(steps);
     const Xbyak::Label again = code.L();
     settled([&] { take(loop, loop.step, inner); });
-    code.dec(left.cvt32());
+    code.dec(left.place());
     code.jnz(again);
   }
 
   dim rest = extent % loop.step;
   if (loop.rest == plan::remainder::halved) {
-    for (dim half = loop.step / 2; half >= smallest_half(loop.along); half /= 2) {
+    for (dim half = loop.step / 2; half >= loop.least_half; half /= 2) {
       if ((rest & half) != 0) take(loop, half, inner);
     }
-    rest %= smallest_half(loop.along);
+    rest %= loop.least_half;
   }
   if (rest != 0) inner(rest);
   return extent - rest;
 }
 
-void loop_driver::walk_run_time(const plan::level& loop, const value& extent,
+void loop_driver::walk_run_time(const loop_at_hand& loop, const value& extent,
                                 const inner_levels& inner) {
   assembler& code = owner_.code();
-  const general_register left = owner_.new_general();
-  extent.with_operand([&](const Xbyak::Operand& whole) { code.mov(left, whole); });
+  const counter left(owner_, loop.levels_inside);
+  left.set(extent);
 
   if (extent.most() >= loop.step) {
     Xbyak::Label stepped;
-    code.sub(left, immediate(loop.step));
+    code.sub(left.place(), immediate(loop.step));
     code.jb(stepped, assembler::T_NEAR);
     const Xbyak::Label again = code.L();
     settled([&] { take(loop, loop.step, inner); });
-    code.sub(left, immediate(loop.step));
+    code.sub(left.place(), immediate(loop.step));
     code.jae(again);
     code.L(stepped);
-    if (loop.step == 1 || loop.rest == plan::remainder::none) return;
-    code.add(left, immediate(loop.step));
+    const bool is_whole = loop.step == loop.least_half && !loop.ragged;
+    if (loop.step == 1 || loop.rest == plan::remainder::none || is_whole) return;
+    code.add(left.place(), immediate(loop.step));
   } else {
-    code.test(left, left);
+    code.cmp(left.place(), 0);
   }
 
   Xbyak::Label done;
   const dim most_left = std::min(extent.most(), loop.step - 1);
   code.jz(done, assembler::T_NEAR);
   if (loop.rest == plan::remainder::halved) {
-    walk_halves(loop, left, most_left, inner);
+    walk_halves(loop, left.place(), most_left, inner);
   } else {
-    settled([&] { inner(value::in_register(left, most_left)); });
+    settled([&] { inner(left.up_to(most_left)); });
   }
   code.L(done);
 }
 
+void loop_driver::walk_shared(const loop_at_hand& loop, const value& extent,
+                              const inner_levels& inner) {
+  assembler& code = owner_.code();
+  const counter left(owner_, loop.levels_inside + 1);
+  const counter part(owner_, loop.levels_inside);
+  left.set(extent);
+  const Xbyak::Label again = code.L();
+  {
+    const general_register least = owner_.new_general();
+    code.mov(least.cvt32(), immediate(loop.step));
+    code.cmp(left.place(), least);
+    code.cmovb(least, left.place());
+    part.set(value::in_register(least));
+  }
+  settled([&] {
+    inner(part.up_to(loop.step));
+    advance(loop, loop.step);
+  });
+  code.sub(left.place(), immediate(loop.step));
+  code.ja(again);
+}
+
 // Each bit of `left` is a branch around a part of constant size.
-void loop_driver::walk_halves(const plan::level& loop, const Xbyak::Reg64& left, dim most,
+void loop_driver::walk_halves(const plan::level& loop, const Xbyak::Operand& left, dim most,
                               const inner_levels& inner) {
   assembler& code = owner_.code();
   const auto unless_zero_flag_is = [&](bool set, const auto& emit) {
@@ -136,16 +246,16 @@ void loop_driver::walk_halves(const plan::level& loop, const Xbyak::Reg64& left,
     settled(emit);
     code.L(skip);
   };
-  const dim smallest = smallest_half(loop.along);
-  for (dim half = loop.step / 2; half >= smallest; half /= 2) {
+  for (dim half = loop.step / 2; half >= loop.least_half; half /= 2) {
     if (half > most) continue;
-    code.test(left.cvt32(), immediate(half));
+    code.test(left, immediate(half));
     unless_zero_flag_is(true, [&] { take(loop, half, inner); });
   }
+  if (!loop.ragged || loop.least_half == 1) return;
   // The rows that only begin a group go in one part, since they share their destination.
-  if (smallest > 1) code.and_(left.cvt32(), immediate(smallest - 1));
-  for (dim rows = 1; rows < smallest; ++rows) {
-    code.cmp(left.cvt32(), immediate(rows));
+  code.and_(left, immediate(loop.least_half - 1));
+  for (dim rows = 1; rows < loop.least_half; ++rows) {
+    code.cmp(left, immediate(rows));
     unless_zero_flag_is(false, [&] { inner(rows); });
   }
 }

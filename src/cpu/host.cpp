@@ -8,7 +8,8 @@ namespace {
 
 // cpu_features reports a vector extension only if the OS saves its registers.
 isa best_isa(const cpu_features::X86Features& has, bool has_avx_vnni) {
-  if (has.avx2 == 0) return isa::reference;
+  // Every AVX2 CPU has F16C, unless a hypervisor hides it.
+  if (has.avx2 == 0 || has.f16c == 0) return isa::reference;
   // Masks are made with bzhi, which every AVX-512 CPU has unless a hypervisor hides it.
   if (has.avx512f == 0 || has.avx512bw == 0 || has.avx512vl == 0 || has.avx512dq == 0 ||
       has.bmi2 == 0) {

@@ -1,8 +1,10 @@
 #include "src/layout/buffers.hpp"
 
+#include <array>
 #include <cstdint>
 
 #include "src/layout/refuse.hpp"
+#include "src/layout/sizes.hpp"
 
 namespace tilepack::layout {
 
@@ -13,6 +15,38 @@ std::uintptr_t distance(const void* from, const void* to) {
   return reinterpret_cast<std::uintptr_t>(to) - reinterpret_cast<std::uintptr_t>(from);
 }
 
+struct named_buffer {
+  const void* start;
+  std::size_t transform_bytes::*size;
+  bool is_written;
+  const char* pointer_name;
+  const char* size_name;
+  const char* needs;
+  const char* query;
+};
+
+std::array<named_buffer, 6> buffers_of(const transform_args& args) {
+  using bytes = transform_bytes;
+  return {{
+      {args.src, &bytes::src, false, "src", "src_bytes", "the source has", "source_bytes"},
+      {args.dst, &bytes::dst, true, "dst", "dst_bytes", "the destination needs", "required_bytes"},
+      {args.column_sums, &bytes::column_sums, true, "column_sums", "sums_bytes", "the sums need",
+       "column_sums_bytes"},
+      {args.scales, &bytes::scales, false, "scales", "sizes.scales", "the scales have",
+       "buffer_bytes"},
+      {args.zero_points, &bytes::zero_points, false, "zero_points", "sizes.zero_points",
+       "the zero points have", "buffer_bytes"},
+      {args.indices, &bytes::indices, false, "indices", "sizes.indices", "the indices have",
+       "buffer_bytes"},
+  }};
+}
+
+void check_not_null(const named_buffer& buffer, std::size_t bytes) {
+  if (buffer.start != nullptr || bytes == 0) return;
+  refuse(status::invalid_buffer, buffer.pointer_name, " is null, but ", buffer.needs, " ", bytes,
+         " bytes");
+}
+
 }  // namespace
 
 bool overlap(const void* first, std::size_t first_bytes, const void* second,
@@ -20,57 +54,46 @@ bool overlap(const void* first, std::size_t first_bytes, const void* second,
   return distance(first, second) < first_bytes || distance(second, first) < second_bytes;
 }
 
-void check_pointers(const buffer_sizes& needed, const void* src, const void* dst) {
-  if (src == nullptr && needed.source_bytes != 0) {
-    refuse(status::invalid_buffer, "src is null, but the source has ", needed.source_bytes,
-           " bytes");
-  }
-  if (dst == nullptr && needed.required_bytes != 0) {
-    refuse(status::invalid_buffer, "dst is null, but the destination needs ", needed.required_bytes,
-           " bytes");
+void check_pointers(const valid_desc& valid, const call& asked, const transform_args& args) {
+  // One gathered row is enough to show which buffers are followed.
+  const transform_bytes needed = buffer_bytes(valid, asked, std::max<dim>(args.source_rows, 1));
+  for (const named_buffer& buffer : buffers_of(args)) check_not_null(buffer, needed.*buffer.size);
+}
+
+void check_buffers(const transform_bytes& needed, const transform_args& args,
+                   const transform_bytes& given) {
+  const auto buffers = buffers_of(args);
+  for (const named_buffer& buffer : buffers) check_not_null(buffer, needed.*buffer.size);
+  for (const named_buffer& buffer : buffers) {
+    const std::size_t bytes = needed.*buffer.size;
+    if (bytes == 0) continue;
+    if (given.*buffer.size < bytes) {
+      refuse(status::invalid_buffer, buffer.size_name, " is ", given.*buffer.size, ", but ",
+             buffer.needs, " ", bytes, " bytes; see ", buffer.query, "()");
+    }
+    for (const named_buffer* other = buffers.data(); other != &buffer; ++other) {
+      const std::size_t other_bytes = needed.*other->size;
+      if (other_bytes == 0 || !(buffer.is_written || other->is_written)) continue;
+      if (!overlap(other->start, other_bytes, buffer.start, bytes)) continue;
+      refuse(status::invalid_buffer, buffer.pointer_name, " is ",
+             static_cast<std::intptr_t>(distance(other->start, buffer.start)), " bytes from ",
+             other->pointer_name, ", but ", other->pointer_name, " (", other_bytes, " bytes) and ",
+             buffer.pointer_name, " (", bytes, " bytes) may not overlap");
+    }
   }
 }
 
-void check_buffers(const buffer_sizes& needed, const void* src, std::size_t src_bytes,
-                   const void* dst, std::size_t dst_bytes) {
-  check_pointers(needed, src, dst);
-  if (src_bytes < needed.source_bytes) {
-    refuse(status::invalid_buffer, "src_bytes is ", src_bytes, ", but the source has ",
-           needed.source_bytes, " bytes; see source_bytes()");
+void check_indices(const valid_desc& valid, const call& asked, const transform_args& args) {
+  const region& window = asked.window;
+  if (!valid.gathers() || window.empty()) return;
+  const bool by_k = asked.matrix.order == source_order::k_by_n;
+  const dim end = by_k ? window.k_end : window.n_end;
+  for (dim i = by_k ? window.k_begin : window.n_begin; i < end; ++i) {
+    const dim index = index_at(valid, args.indices, i);
+    if (index >= 0 && index < args.source_rows) continue;
+    refuse(status::invalid_argument, "indices[", i, "] is ", index,
+           ", but must be at least 0 and below source_rows, which is ", args.source_rows);
   }
-  if (dst_bytes < needed.required_bytes) {
-    refuse(status::invalid_buffer, "dst_bytes is ", dst_bytes, ", but the destination needs ",
-           needed.required_bytes, " bytes; see required_bytes()");
-  }
-  if (overlap(src, needed.source_bytes, dst, needed.required_bytes)) {
-    refuse(status::invalid_buffer, "dst is ", static_cast<std::intptr_t>(distance(src, dst)),
-           " bytes from src, but the source (", needed.source_bytes,
-           " bytes) and the destination (", needed.required_bytes, " bytes) may not overlap");
-  }
-}
-
-void check_sums_pointer(std::size_t needed_bytes, const void* sums) {
-  if (sums != nullptr || needed_bytes == 0) return;
-  refuse(status::invalid_buffer, "column_sums is null, but the sums need ", needed_bytes, " bytes");
-}
-
-void check_sums_buffer(std::size_t needed_bytes, const void* sums, std::size_t sums_bytes,
-                       const buffer_sizes& others, const void* src, const void* dst) {
-  if (needed_bytes == 0) return;
-  check_sums_pointer(needed_bytes, sums);
-  if (sums_bytes < needed_bytes) {
-    refuse(status::invalid_buffer, "sums_bytes is ", sums_bytes, ", but the sums need ",
-           needed_bytes, " bytes; see column_sums_bytes()");
-  }
-  const auto check_apart = [&](const char* name, const void* other, std::size_t other_bytes) {
-    if (other_bytes == 0 || !overlap(other, other_bytes, sums, needed_bytes)) return;
-    refuse(status::invalid_buffer, "column_sums is ",
-           static_cast<std::intptr_t>(distance(other, sums)), " bytes from ", name,
-           ", but the sums (", needed_bytes, " bytes) and ", name, " (", other_bytes,
-           " bytes) may not overlap");
-  };
-  check_apart("src", src, others.source_bytes);
-  check_apart("dst", dst, others.required_bytes);
 }
 
 }  // namespace tilepack::layout

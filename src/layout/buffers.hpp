@@ -3,7 +3,7 @@
 
 #include <cstddef>
 
-#include "src/layout/geometry.hpp"
+#include "src/layout/call.hpp"
 
 namespace tilepack::layout {
 
@@ -11,15 +11,13 @@ bool overlap(const void* first, std::size_t first_bytes, const void* second,
              std::size_t second_bytes);
 
 // Refuses a pointer that is null although the call would follow it.
-void check_pointers(const buffer_sizes& needed, const void* src, const void* dst);
+void check_pointers(const valid_desc& valid, const call& asked, const transform_args& args);
 
-// Also refuses buffers that are too short, or whose needed parts overlap.
-void check_buffers(const buffer_sizes& needed, const void* src, std::size_t src_bytes,
-                   const void* dst, std::size_t dst_bytes);
+// Refuses buffers that are null or too short, or of which a written one overlaps another.
+void check_buffers(const transform_bytes& needed, const transform_args& args,
+                   const transform_bytes& given);
 
-// The same rules for the column sums, of which the call touches `needed_bytes`.
-void check_sums_pointer(std::size_t needed_bytes, const void* sums);
-void check_sums_buffer(std::size_t needed_bytes, const void* sums, std::size_t sums_bytes,
-                       const buffer_sizes& others, const void* src, const void* dst);
+// Refuses an index of the window that is not below `args.source_rows`.
+void check_indices(const valid_desc& valid, const call& asked, const transform_args& args);
 
 }  // namespace tilepack::layout

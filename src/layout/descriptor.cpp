@@ -5,22 +5,30 @@
 
 #include "src/layout/measure.hpp"
 #include "src/layout/names.hpp"
+#include "src/layout/operands.hpp"
 #include "src/layout/validate.hpp"
 
 namespace tilepack {
 inline namespace v1 {
 namespace {
 
-auto fields(const source_layout& src) { return std::tie(src.type, src.order, src.ld); }
+auto fields(const source_layout& src) { return std::tie(src.type, src.order, src.ld, src.nibbles); }
 
 auto fields(const packed_layout& dst) {
   return std::tie(dst.type, dst.k_group, dst.panel_width, dst.ld, dst.panel_stride, dst.k_align,
-                  dst.tail);
+                  dst.tail, dst.k_block, dst.last_block, dst.k_block_stride, dst.column_interleave,
+                  dst.nibbles);
 }
 
+auto fields(const block_values& values) {
+  return std::tie(values.type, values.k, values.n, values.transposed, values.ld);
+}
+
+// All but the optional ones.
 auto fields(const transform_desc& desc) {
-  return std::tuple_cat(std::tie(desc.k, desc.n), fields(desc.src), fields(desc.dst),
-                        std::tie(desc.column_sums));
+  return std::tuple_cat(
+      std::tie(desc.k, desc.n), fields(desc.src), fields(desc.dst),
+      std::tie(desc.column_sums, desc.sums_factor, desc.sums_at, desc.gather, desc.kind));
 }
 
 void take_from_shape(dim& field, dim given) {
@@ -41,8 +49,11 @@ bool operator==(const source_layout& a, const source_layout& b) noexcept {
 bool operator==(const packed_layout& a, const packed_layout& b) noexcept {
   return fields(a) == fields(b);
 }
-bool operator==(const transform_desc& a, const transform_desc& b) noexcept {
+bool operator==(const block_values& a, const block_values& b) noexcept {
   return fields(a) == fields(b);
+}
+bool operator==(const transform_desc& a, const transform_desc& b) noexcept {
+  return fields(a) == fields(b) && a.scales == b.scales && a.zero_points == b.zero_points;
 }
 
 int element_bits(data_type type) {
@@ -61,14 +72,21 @@ packed_layout resolve(const transform_desc& desc) {
   if (dst.panel_width == automatic && desc.n != at_run_time) dst.panel_width = matrix.panel_width;
   if (dst.ld == automatic) dst.ld = dst.panel_width;
   const bool ld_known = dst.ld != automatic && dst.ld != at_run_time;
-  if (dst.panel_stride == automatic && desc.k != at_run_time && ld_known) {
+  const bool rows_known = desc.k != at_run_time || dst.k_block != automatic;
+  const bool sums_known = desc.sums_at != sums_place::after_each_panel || dst.panel_width > 0;
+  if (dst.panel_stride == automatic && rows_known && ld_known && sums_known) {
     dst.panel_stride = matrix.panel_stride;
+  }
+  if (dst.k_block != automatic && desc.n != at_run_time && ld_known && dst.panel_stride >= 0) {
+    dst.k_block_stride = matrix.k_block_stride;
   }
   return dst;
 }
 
 transform_desc with_shape(const transform_desc& desc, const run_time_shape& shape) {
-  const layout::geometry matrix = layout::measure_call(layout::validate(desc), shape);
+  const layout::valid_desc valid = layout::validate(desc);
+  const layout::geometry matrix = layout::measure_call(valid, shape);
+  layout::measure_operands(valid, matrix);
   // An empty matrix takes any stride, but one that reads as at_run_time must not stay.
   const auto stride = [](dim given) { return given == at_run_time ? automatic : given; };
   transform_desc fixed = desc;
@@ -80,8 +98,18 @@ transform_desc with_shape(const transform_desc& desc, const run_time_shape& shap
   return fixed;
 }
 
+transform_desc inverse(const transform_desc& desc) {
+  if (layout::validate(desc).desc.kind == transform_kind::convert_packed) {
+    layout::refuse(status::unsupported, "kind is convert_packed, but only pack and unpack have an ",
+                   "inverse; convert the packed matrix back with the types swapped");
+  }
+  transform_desc undoing = desc;
+  undoing.kind = desc.kind == transform_kind::pack ? transform_kind::unpack : transform_kind::pack;
+  return layout::validate(undoing).desc;
+}
+
 dim element_offset(const transform_desc& desc, dim k, dim n) {
-  const layout::geometry matrix = layout::fixed_geometry(desc);
+  const layout::geometry matrix = layout::fixed_geometry(layout::validate(desc));
   check_index(k, matrix.k, "k");
   check_index(n, matrix.n, "n");
   return matrix.packed_offset(k, n);
@@ -94,9 +122,15 @@ std::size_t std::hash<tilepack::transform_desc>::operator()(
     const tilepack::transform_desc& desc) const noexcept {
   constexpr std::uint64_t golden_ratio = 0x9E3779B97F4A7C15;
   std::uint64_t mixed = 0;
-  const auto mix = [&](auto field) {
-    mixed = (mixed ^ static_cast<std::uint64_t>(field)) * golden_ratio;
+  // Each field has its own odd factor, so that no multiplication waits for another.
+  const auto mix = [&](auto... field) {
+    std::uint64_t factor = golden_ratio;
+    mixed *= golden_ratio;
+    ((mixed += static_cast<std::uint64_t>(field) * (factor *= golden_ratio)), ...);
   };
-  std::apply([&](auto... field) { (mix(field), ...); }, tilepack::fields(desc));
+  std::apply(mix, tilepack::fields(desc));
+  for (const auto* values : {&desc.scales, &desc.zero_points}) {
+    if (*values) std::apply(mix, tilepack::fields(**values));
+  }
   return mixed ^ (mixed >> 32);
 }

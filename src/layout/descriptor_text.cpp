@@ -1,10 +1,10 @@
 // A descriptor as `field=value` pairs, and back.
 #include <charconv>
 #include <map>
+#include <optional>
 #include <sstream>
 #include <string>
 #include <tilepack/text.hpp>
-#include <type_traits>
 
 #include "src/layout/names.hpp"
 
@@ -12,21 +12,48 @@ namespace tilepack {
 inline namespace v1 {
 namespace {
 
+// `visit(name, field, unsaid)` gets the value at which a field goes unmentioned, if it has one.
+constexpr std::nullopt_t always_said = std::nullopt;
+
+template <class Values, class Visit>
+void for_each_field_of(const std::string& owner, Values& values, Visit visit) {
+  if (!values) return;
+  const block_values unsaid;
+  visit(owner + ".type", values->type, always_said);
+  visit(owner + ".k", values->k, unsaid.k);
+  visit(owner + ".n", values->n, unsaid.n);
+  visit(owner + ".transposed", values->transposed, unsaid.transposed);
+  visit(owner + ".ld", values->ld, unsaid.ld);
+}
+
 template <class Desc, class Visit>
 void for_each_field(Desc& desc, Visit visit) {
-  visit("k", desc.k);
-  visit("n", desc.n);
-  visit("src.type", desc.src.type);
-  visit("src.order", desc.src.order);
-  visit("src.ld", desc.src.ld);
-  visit("dst.type", desc.dst.type);
-  visit("dst.k_group", desc.dst.k_group);
-  visit("dst.panel_width", desc.dst.panel_width);
-  visit("dst.ld", desc.dst.ld);
-  visit("dst.panel_stride", desc.dst.panel_stride);
-  visit("dst.k_align", desc.dst.k_align);
-  visit("dst.tail", desc.dst.tail);
-  visit("column_sums", desc.column_sums);
+  const transform_desc unsaid;
+  visit("k", desc.k, always_said);
+  visit("n", desc.n, always_said);
+  visit("src.type", desc.src.type, always_said);
+  visit("src.order", desc.src.order, always_said);
+  visit("src.ld", desc.src.ld, always_said);
+  visit("src.nibbles", desc.src.nibbles, unsaid.src.nibbles);
+  visit("dst.type", desc.dst.type, always_said);
+  visit("dst.k_group", desc.dst.k_group, always_said);
+  visit("dst.panel_width", desc.dst.panel_width, always_said);
+  visit("dst.ld", desc.dst.ld, always_said);
+  visit("dst.panel_stride", desc.dst.panel_stride, always_said);
+  visit("dst.k_align", desc.dst.k_align, always_said);
+  visit("dst.tail", desc.dst.tail, always_said);
+  visit("dst.k_block", desc.dst.k_block, unsaid.dst.k_block);
+  visit("dst.last_block", desc.dst.last_block, unsaid.dst.last_block);
+  visit("dst.k_block_stride", desc.dst.k_block_stride, unsaid.dst.k_block_stride);
+  visit("dst.column_interleave", desc.dst.column_interleave, unsaid.dst.column_interleave);
+  visit("dst.nibbles", desc.dst.nibbles, unsaid.dst.nibbles);
+  visit("column_sums", desc.column_sums, unsaid.column_sums);
+  visit("sums_factor", desc.sums_factor, unsaid.sums_factor);
+  visit("sums_at", desc.sums_at, unsaid.sums_at);
+  for_each_field_of("scales", desc.scales, visit);
+  for_each_field_of("zero_points", desc.zero_points, visit);
+  visit("gather", desc.gather, unsaid.gather);
+  visit("kind", desc.kind, unsaid.kind);
 }
 
 template <class Enum>
@@ -35,6 +62,8 @@ std::string text_of(Enum value) {
 }
 
 std::string text_of(bool value) { return value ? "true" : "false"; }
+
+std::string text_of(std::int32_t value) { return std::to_string(value); }
 
 std::string text_of(dim value) {
   if (value == automatic) return "automatic";
@@ -45,6 +74,33 @@ std::string text_of(dim value) {
 void parse(const std::string& text, data_type& field) { field = parse_data_type(text); }
 void parse(const std::string& text, source_order& field) { field = parse_source_order(text); }
 void parse(const std::string& text, column_tail& field) { field = parse_column_tail(text); }
+
+void parse(const std::string& text, nibble_order& field) {
+  field = layout::value_in(layout::nibble_orders, text, "a nibble order");
+}
+void parse(const std::string& text, block_tail& field) {
+  field = layout::value_in(layout::block_tails, text, "a block tail");
+}
+void parse(const std::string& text, sums_place& field) {
+  field = layout::value_in(layout::sums_places, text, "a place for sums");
+}
+void parse(const std::string& text, index_type& field) {
+  field = layout::value_in(layout::index_types, text, "an index type");
+}
+void parse(const std::string& text, transform_kind& field) {
+  field = layout::value_in(layout::transform_kinds, text, "a kind of transform");
+}
+
+template <class Number>
+bool parse_number(const std::string& text, Number& field) {
+  const auto parsed = std::from_chars(text.data(), text.data() + text.size(), field);
+  return parsed.ec == std::errc{} && parsed.ptr == text.data() + text.size();
+}
+
+void parse(const std::string& text, std::int32_t& field) {
+  if (parse_number(text, field)) return;
+  layout::refuse(status::invalid_argument, "'", text.c_str(), "' is not a 32-bit whole number");
+}
 
 void parse(const std::string& text, bool& field) {
   field = layout::lower_case(text) == text_of(true);
@@ -57,8 +113,7 @@ void parse(const std::string& text, dim& field) {
     field = named;
     if (layout::lower_case(text) == text_of(named)) return;
   }
-  const auto parsed = std::from_chars(text.data(), text.data() + text.size(), field);
-  if (parsed.ec == std::errc{} && parsed.ptr == text.data() + text.size()) return;
+  if (parse_number(text, field)) return;
   layout::refuse(status::invalid_argument, "'", text.c_str(),
                  "' is not a 64-bit whole number, automatic or at_run_time");
 }
@@ -84,10 +139,8 @@ std::map<std::string, std::string> split_pairs(std::string_view text) {
 
 std::string to_string(const transform_desc& desc) {
   std::string text;
-  for_each_field(desc, [&](const char* name, auto value) {
-    if constexpr (std::is_same_v<decltype(value), bool>) {
-      if (!value) return;  // a stage that is off goes unmentioned
-    }
+  for_each_field(desc, [&](const std::string& name, auto value, auto unsaid) {
+    if (std::optional<decltype(value)>(unsaid) == value) return;
     text.append(text.empty() ? "" : " ").append(name).append("=").append(text_of(value));
   });
   return text;
@@ -98,13 +151,14 @@ transform_desc parse_transform_desc(std::string_view text) {
   std::map<std::string, std::string> unread = pairs;
   std::string names;
   transform_desc desc;
-  for_each_field(desc, [&](const char* name, auto& field) {
+  desc.scales = desc.zero_points = block_values{};  // until their fields turn out to be absent
+  for_each_field(desc, [&](const std::string& name, auto& field, auto /*unsaid*/) {
     names.append(names.empty() ? "" : ", ").append(name);
     if (unread.erase(name) == 0) return;
     try {
       parse(pairs.at(name), field);
     } catch (const error& refusal) {
-      layout::refuse(refusal.status(), name, ": ", refusal.what());
+      layout::refuse(refusal.status(), name.c_str(), ": ", refusal.what());
     }
   });
   if (!unread.empty()) {
@@ -116,6 +170,12 @@ transform_desc parse_transform_desc(std::string_view text) {
     layout::refuse(status::invalid_argument, "the descriptor lacks ", required,
                    "; give k, n and src.type");
   }
+  const auto mentions = [&](const std::string& prefix) {
+    const auto next = pairs.lower_bound(prefix);
+    return next != pairs.end() && next->first.starts_with(prefix);
+  };
+  if (!mentions("scales.")) desc.scales.reset();
+  if (!mentions("zero_points.")) desc.zero_points.reset();
   if (!pairs.contains("dst.type")) desc.dst.type = desc.src.type;
   return desc;
 }

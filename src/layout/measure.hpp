@@ -3,11 +3,11 @@
 #pragma once
 
 #include <algorithm>
-#include <limits>
 
 #include <tilepack/descriptor.hpp>
 
 #include "src/layout/geometry.hpp"
+#include "src/layout/layout_extras.hpp"
 #include "src/layout/refuse.hpp"
 #include "src/layout/validate.hpp"
 
@@ -47,15 +47,15 @@ inline dim stride(dim fixed, dim given, dim dense) {
   return chosen == automatic ? dense : chosen;
 }
 
-[[gnu::always_inline]] inline void check_source(const geometry& m) {
-  const dim rows = m.order == source_order::k_by_n ? m.k : m.n;
-  const dim row_length = m.order == source_order::k_by_n ? m.n : m.k;
+// `rows` and `row_length` are those of the plain buffer.
+[[gnu::always_inline]] inline void check_source(const geometry& m, dim rows, dim row_length) {
   if (m.src_ld < row_length && (rows > 1 || m.src_ld < 0)) {
     refuse(status::invalid_argument, "src.ld is ", m.src_ld, ", but a source row has ", row_length,
            " elements; use ", row_length, " or more, or leave it automatic");
   }
   overflow_watch size;
-  size.multiply(size.add(size.multiply(rows - 1, m.src_ld), row_length), m.element_bytes);
+  size.multiply(size.add(size.multiply(rows - 1, m.src_ld), row_length),
+                address_units(m.plain_bits));
   if (size.overflowed()) {
     refuse(status::too_large, "k is ", m.k, ", n is ", m.n, " and src.ld is ", m.src_ld,
            ", but the source must be smaller than 2^63 bytes");
@@ -77,8 +77,8 @@ inline dim stride(dim fixed, dim given, dim dense) {
 }
 
 [[gnu::always_inline]] inline void check_destination(const geometry& m) {
-  const dim columns =
-      m.tail == column_tail::zero_filled ? m.panel_width : std::min(m.panel_width, m.n);
+  const bool spans_panel = m.tail == column_tail::zero_filled || m.column_interleave > 1;
+  const dim columns = spans_panel ? m.panel_width : std::min(m.panel_width, m.n);
   if (m.ld < columns) {
     refuse(status::invalid_argument, "dst.ld is ", m.ld, ", but a panel has ", columns,
            " columns; use ", columns, " or more, or leave it automatic");
@@ -89,7 +89,7 @@ inline dim stride(dim fixed, dim given, dim dense) {
   }
   overflow_watch size;
   const dim last_panel = size.multiply(m.panels() - 1, m.panel_stride);
-  size.multiply(size.add(last_panel, m.padded_k * m.ld), m.element_bytes);
+  size.multiply(size.add(last_panel, m.panel_rows() * m.ld), address_units(m.packed_bits));
   if (m.panels() > 1) size.add(m.n, m.panel_width);  // bounds padded_n()
   if (size.overflowed()) {
     refuse(status::too_large, "k is ", m.k, ", n is ", m.n, ", dst.panel_width is ", m.panel_width,
@@ -97,12 +97,6 @@ inline dim stride(dim fixed, dim given, dim dense) {
            ", but the destination must be smaller than 2^63 bytes");
   }
   if (m.panels() > 1) check_panels_apart(m);
-}
-
-// Only for an empty matrix: any other's destination is at least as large as its sums.
-inline void check_sums_fit(dim n) {
-  if (n <= std::numeric_limits<dim>::max() / sum_bytes) return;
-  refuse(status::too_large, "n is ", n, ", but the column sums must be smaller than 2^63 bytes");
 }
 
 // Returns the end, which is the extent if it is automatic. `owner` names the struct of the fields.
@@ -113,12 +107,6 @@ inline dim checked_end(dim begin, dim end, dim extent, const char* owner, const 
          "_end is ", end, ", but they must be in order, from 0 to ", axis, ", which is ", extent);
 }
 
-inline void check_on_group(const geometry& m, dim row, const char* field) {
-  if ((row & (m.k_group - 1)) == 0 || row == m.k) return;
-  refuse(status::unsupported, field, " is ", row, ", but a window may not cut a group; use a ",
-         "multiple of ", m.k_group, ", or k, which is ", m.k);
-}
-
 inline void check_agrees(dim fixed, dim given, const char* shape_field, const char* field) {
   if (given == automatic || fixed == at_run_time || given == fixed) return;
   refuse(status::invalid_argument, "shape.", shape_field, " is ", given, ", but ", field,
@@ -127,47 +115,72 @@ inline void check_agrees(dim fixed, dim given, const char* shape_field, const ch
 
 }  // namespace rules
 
-// The matrix that `valid` and `shape` name together. Fixed fields win over `shape`.
-[[gnu::always_inline]] inline geometry measure(const valid_desc& valid,
-                                               const run_time_shape& shape) {
+[[gnu::always_inline]] inline region locate(dim k, dim n, const matrix_window& window) {
+  return {window.k_begin, rules::checked_end(window.k_begin, window.k_end, k, "window", "k"),
+          window.n_begin, rules::checked_end(window.n_begin, window.n_end, n, "window", "n")};
+}
+
+// The matrix that `valid` and `shape` name together. Fixed fields win over `shape`. The plain
+// buffer holds `plain_window`, or else all of it. `Basic` promises `valid.is_basic`.
+template <bool Basic = false>
+[[gnu::always_inline]] inline geometry measure(const valid_desc& valid, const run_time_shape& shape,
+                                               const matrix_window* plain_window = nullptr) {
   const transform_desc& desc = valid.desc;
   geometry m;  // not zeroed first: compilers do that with a slow `rep stos`
   m.k = rules::extent(desc.k, shape.k, "k");
   m.n = rules::extent(desc.n, shape.n, "n");
-  m.element_bytes = valid.element_bytes;
+  m.plain_bits = valid.plain_bits;
+  m.packed_bits = valid.packed_bits;
   m.order = desc.src.order;
   m.tail = desc.dst.tail;
   m.k_group = valid.k_group;
   m.k_align = valid.k_align;
   m.panel_width = desc.dst.panel_width > 0 ? desc.dst.panel_width : std::max<dim>(m.n, 1);
-  m.src_ld = rules::stride(desc.src.ld, shape.src_ld, m.order == source_order::k_by_n ? m.n : m.k);
+  m.column_interleave = Basic ? 1 : desc.dst.column_interleave;
+  m.k_block = Basic || desc.dst.k_block == automatic ? 0 : desc.dst.k_block;
+  m.last_block = desc.dst.last_block;
+  m.sums_at = Basic ? sums_place::own_array : desc.sums_at;
+  m.k_block_stride = m.data_offset = 0;
+
+  m.plain = plain_window != nullptr ? locate(m.k, m.n, *plain_window) : region{0, m.k, 0, m.n};
+  m.src_ld = rules::stride(desc.src.ld, shape.src_ld, m.plain_row_length());
   m.ld = rules::stride(desc.dst.ld, shape.dst_ld, m.panel_width);
   m.whole_panels = divide(m.n, m.panel_width);
   m.tail_columns = m.n - m.whole_panels * m.panel_width;
 
   rules::overflow_watch size;
   m.padded_k = divide(size.add(m.k, m.k_align - 1), m.k_align) * m.k_align;
-  const dim panel_elements = size.multiply(m.padded_k, m.ld);
+  dim panel_elements = size.multiply(m.panel_rows(), m.ld);
+  if (m.sums_at == sums_place::after_each_panel) {
+    panel_elements = size.add(panel_elements, size.multiply(m.panel_width, sum_bytes));
+  }
   // An empty matrix takes any `ld`, so its product may mean nothing.
   const dim dense_stride = size.overflowed() ? 0 : std::max<dim>(panel_elements, 0);
   m.panel_stride = rules::stride(desc.dst.panel_stride, shape.panel_stride, dense_stride);
-  if (m.empty()) {
-    if (desc.column_sums) rules::check_sums_fit(m.n);
-    return m;
-  }
 
-  rules::check_source(m);
-  if (size.overflowed()) {
-    refuse(status::too_large, "k is ", m.k, ", dst.k_align is ", m.k_align, " and dst.ld is ", m.ld,
-           ", but a panel must be smaller than 2^63 bytes");
+  if (!m.empty()) {
+    if (!m.plain.empty() && (Basic || desc.kind != transform_kind::convert_packed)) {
+      // Any two rows of a gathered buffer may be asked for.
+      rules::check_source(m, !Basic && valid.gathers() ? 2 : m.plain_rows(), m.plain_row_length());
+    }
+    if (size.overflowed()) {
+      refuse(status::too_large, m.k_block != 0 ? "dst.k_block is " : "k is ",
+             m.k_block != 0 ? m.k_block : m.k, ", dst.k_align is ", m.k_align, " and dst.ld is ",
+             m.ld, ", but a panel must be smaller than 2^63 bytes");
+    }
+    rules::check_destination(m);
   }
-  rules::check_destination(m);
+  if constexpr (!Basic) {
+    if (!valid.is_basic) finish_measuring(valid, m);
+  }
   return m;
 }
 
 // As `measure`, for a caller's shape: a value that a fixed field would override is a mistake.
+template <bool Basic = false>
 [[gnu::always_inline]] inline geometry measure_call(const valid_desc& valid,
-                                                    const run_time_shape& shape) {
+                                                    const run_time_shape& shape,
+                                                    const matrix_window* plain_window = nullptr) {
   const transform_desc& desc = valid.desc;
   rules::check_agrees(desc.k, shape.k, "k", "k");
   rules::check_agrees(desc.n, shape.n, "n", "n");
@@ -175,16 +188,7 @@ inline void check_agrees(dim fixed, dim given, const char* shape_field, const ch
   rules::check_agrees(desc.dst.ld, shape.dst_ld, "dst_ld", "dst.ld");
   rules::check_agrees(desc.dst.panel_stride, shape.panel_stride, "panel_stride",
                       "dst.panel_stride");
-  return measure(valid, shape);
-}
-
-[[gnu::always_inline]] inline region locate(const geometry& m, const matrix_window& window) {
-  const region part{
-      window.k_begin, rules::checked_end(window.k_begin, window.k_end, m.k, "window", "k"),
-      window.n_begin, rules::checked_end(window.n_begin, window.n_end, m.n, "window", "n")};
-  rules::check_on_group(m, part.k_begin, "window.k_begin");
-  rules::check_on_group(m, part.k_end, "window.k_end");
-  return part;
+  return measure<Basic>(valid, shape, plain_window);
 }
 
 }  // namespace tilepack::layout

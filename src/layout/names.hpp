@@ -31,6 +31,34 @@ inline constexpr std::array<name_row<column_tail>, 3> column_tails{{
     {column_tail::narrowed, "narrowed"},
 }};
 
+inline constexpr std::array<name_row<nibble_order>, 2> nibble_orders{{
+    {nibble_order::low_first, "low_first"},
+    {nibble_order::high_first, "high_first"},
+}};
+
+inline constexpr std::array<name_row<block_tail>, 2> block_tails{{
+    {block_tail::shortened, "shortened"},
+    {block_tail::full_stride, "full_stride"},
+}};
+
+inline constexpr std::array<name_row<sums_place>, 3> sums_places{{
+    {sums_place::own_array, "own_array"},
+    {sums_place::after_each_panel, "after_each_panel"},
+    {sums_place::before_data, "before_data"},
+}};
+
+inline constexpr std::array<name_row<index_type>, 3> index_types{{
+    {index_type::none, "none"},
+    {index_type::s32, "s32"},
+    {index_type::s64, "s64"},
+}};
+
+inline constexpr std::array<name_row<transform_kind>, 3> transform_kinds{{
+    {transform_kind::pack, "pack"},
+    {transform_kind::unpack, "unpack"},
+    {transform_kind::convert_packed, "convert_packed"},
+}};
+
 inline constexpr std::array<name_row<isa>, 8> isa_levels{{
     {isa::reference, "reference"},
     {isa::avx2, "avx2"},
@@ -73,6 +101,17 @@ const auto& checked_row(const Table& table, Enum value, const char* field) {
            ", but must be one of ", list_names(table).c_str());
   }
   return *row;
+}
+
+// The enumerator with this name, in any letter case. `what` says what kind of name it should be.
+template <class Table>
+auto value_in(const Table& table, std::string_view name, const char* what) {
+  const std::string lowered = lower_case(name);
+  for (const auto& row : table) {
+    if (row.name == lowered) return row.value;
+  }
+  refuse(status::invalid_argument, "'", name, "' is not ", what, "; use one of ",
+         list_names(table).c_str());
 }
 
 }  // namespace tilepack::layout

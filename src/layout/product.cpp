@@ -9,6 +9,7 @@
 
 #include "src/layout/measure.hpp"
 #include "src/layout/names.hpp"
+#include "src/layout/sizes.hpp"
 
 namespace tilepack::layout {
 namespace {
@@ -22,8 +23,6 @@ constexpr std::array<name_row<granularity>, 3> granularities{{
 }};
 constexpr std::array<name_row<bias_type>, 3> bias_types{
     {{bias_type::none, "none"}, {bias_type::s32, "s32"}, {bias_type::f32, "f32"}}};
-
-bool is_byte(data_type type) { return type == data_type::s8 || type == data_type::u8; }
 
 // B keeps the rules of a transform, but its fields have other names here.
 template <class Check>
@@ -61,7 +60,7 @@ void check_output(const valid_product& valid) {
   needs_integers(stage.bias == bias_type::s32, "output.bias is s32");
   needs_integers(valid.c_type == data_type::s32, "c_type is s32");
 
-  if (!valid.c_is_float() && valid.c_type != data_type::s32 && !is_byte(valid.c_type)) {
+  if (!valid.c_is_float() && valid.c_type != data_type::s32 && !is_byte_integer(valid.c_type)) {
     refuse(status::unsupported, "c_type is ", to_string(valid.c_type).c_str(),
            ", but must be f32, bf16, s32, s8 or u8");
   }
@@ -73,9 +72,23 @@ void check_output(const valid_product& valid) {
     refuse(status::invalid_argument, "c_type is s32, but scales and an f32 bias give fractions; ",
            "use f32, bf16, s8 or u8");
   }
-  if (valid.accumulate && is_byte(valid.c_type)) {
+  if (valid.accumulate && is_byte_integer(valid.c_type)) {
     refuse(status::unsupported, "accumulate is set, but c_type is ",
            to_string(valid.c_type).c_str(), "; accumulate in s32, f32 or bf16");
+  }
+}
+
+// The dot-product instructions read 32-bit groups of neighbouring columns.
+void check_multipliable(const valid_desc& b) {
+  const dim vnni_group = 8 * group_bytes / b.packed_bits;
+  if (b.k_group != vnni_group) {
+    refuse(status::unsupported, "b.k_group is ", b.k_group, ", but only groups that fill 32 bits ",
+           "are multiplied; use ", vnni_group, ", or leave it automatic");
+  }
+  if (!b.is_basic) {
+    refuse(status::unsupported, "b.k_block is ", b.desc.dst.k_block, " and b.column_interleave is ",
+           b.desc.dst.column_interleave, ", but only plain panels are multiplied; leave them ",
+           "automatic and 1");
   }
 }
 
@@ -101,6 +114,7 @@ valid_product validate_with(const Desc& desc, const transform_desc& b, bool b_is
                             desc.c_type, desc.accumulate,
                             desc.output, in_terms_of_b([&] { return validate(b); }),
                             b_is_plain,  checked_row(data_types, desc.c_type, "c_type").bits / 8};
+  check_multipliable(valid.b);
   check_output(valid);
   if (desc.m < 0 && desc.m != at_run_time) {
     refuse(status::invalid_argument, "m is ", desc.m, ", but must be 0 or more, or at_run_time");
@@ -127,7 +141,9 @@ bool valid_product::has_output_stage() const {
 void check_input_types(data_type a, data_type b) {
   const std::string_view a_name = checked_row(data_types, a, "a_type").name;
   const std::string_view b_name = checked_row(data_types, b, "b.type").name;
-  if (is_byte(a) ? is_byte(b) : a == b && (a == data_type::f32 || a == data_type::bf16)) return;
+  if (is_byte_integer(a) ? is_byte_integer(b)
+                         : a == b && (a == data_type::f32 || a == data_type::bf16))
+    return;
   refuse(status::unsupported, "a_type is ", a_name, " and b.type is ", b_name,
          ", but they must be both f32, both bf16, or each s8 or u8");
 }
@@ -147,7 +163,7 @@ product measure(const valid_product& valid, const gemm_args& args) {
   rules::check_agrees(valid.ldc, shape.ldc, "ldc", "ldc");
   run_time_shape b_shape{.k = shape.k, .n = shape.n, .panel_stride = shape.panel_stride};
   (valid.b_is_plain ? b_shape.src_ld : b_shape.dst_ld) = shape.ldb;
-  const geometry b = in_terms_of_b([&] { return measure_call(valid.b, b_shape); });
+  const geometry b = in_terms_of_b([&] { return measure_call<true>(valid.b, b_shape); });
   product whole{rules::extent(valid.m, shape.m, "m"),
                 rules::stride(valid.lda, shape.lda, b.k),
                 rules::stride(valid.ldc, shape.ldc, b.n),
@@ -159,7 +175,7 @@ product measure(const valid_product& valid, const gemm_args& args) {
     refuse(status::unsupported, "b.panel_width is ", b.panel_width, ", but must be a multiple of ",
            panel_multiple, " or cover n, which is ", b.n);
   }
-  check_rows(whole.m, b.k, whole.lda, b.element_bytes, "lda");
+  check_rows(whole.m, b.k, whole.lda, b.element_bytes(), "lda");
   check_rows(whole.m, b.n, whole.ldc, valid.c_element_bytes, "ldc");
   // With K = 0 or M = 0 no matrix bounds N, but the stage's arrays have 4 bytes a column.
   if (b.n > std::numeric_limits<dim>::max() / group_bytes) {
@@ -186,9 +202,10 @@ gemm_sizes sizes_of(const valid_product& valid, const product& shape) {
   };
   sizes.c_bytes = rows_bytes(shape.ldc, b.n, valid.c_element_bytes);
   if (b.k != 0 && shape.terms != 0) {
-    const buffer_sizes b_sizes = sizes_of(b, whole(b));
-    sizes.a_bytes = rows_bytes(shape.lda, b.k, b.element_bytes);
-    sizes.b_bytes = valid.b_is_plain ? b_sizes.source_bytes : b_sizes.required_bytes;
+    sizes.a_bytes = rows_bytes(shape.lda, b.k, b.element_bytes());
+    sizes.b_bytes = bytes_of(
+        valid.b_is_plain ? plain_end(b, whole(b)) : packed_end(b, with_padding(b, whole(b))),
+        b.plain_bits);
   }
 
   const auto operand_bytes = [&](granularity count) -> std::size_t {
@@ -218,7 +235,8 @@ output_bounds bounds_of(const valid_product& valid, const output_operands& opera
            ", but they must be numbers in order");
   }
   if (valid.c_is_float()) return asked;
-  if (is_byte(valid.c_type) && (operands.c_zero_point < -128 || operands.c_zero_point > 255)) {
+  if (is_byte_integer(valid.c_type) &&
+      (operands.c_zero_point < -128 || operands.c_zero_point > 255)) {
     refuse(status::invalid_argument, "output.c_zero_point is ", operands.c_zero_point,
            ", but must be from -128 to 255");
   }

@@ -22,7 +22,7 @@ struct valid_product {
   dim c_element_bytes;
 
   data_type b_type() const { return b.desc.src.type; }
-  bool is_integer() const { return b.element_bytes == 1; }
+  bool is_integer() const { return b.plain_bits == 8; }
   bool c_is_float() const { return c_type == data_type::f32 || c_type == data_type::bf16; }
 
   // Whether the output stage leaves the integers at some point.

@@ -15,34 +15,29 @@ std::string name_in(const Table& table, Enum value) {
   return row != nullptr ? std::string(row->name) : std::to_string(static_cast<int>(value));
 }
 
-template <class Table>
-auto value_in(const Table& table, std::string_view name, const char* what) {
-  const std::string lowered = layout::lower_case(name);
-  for (const auto& row : table) {
-    if (row.name == lowered) return row.value;
-  }
-  layout::refuse(status::invalid_argument, "'", name, "' is not ", what, "; use one of ",
-                 layout::list_names(table).c_str());
-}
-
 }  // namespace
 
 std::string to_string(data_type type) { return name_in(layout::data_types, type); }
 std::string to_string(source_order order) { return name_in(layout::source_orders, order); }
 std::string to_string(column_tail tail) { return name_in(layout::column_tails, tail); }
+std::string to_string(nibble_order order) { return name_in(layout::nibble_orders, order); }
+std::string to_string(block_tail tail) { return name_in(layout::block_tails, tail); }
+std::string to_string(sums_place place) { return name_in(layout::sums_places, place); }
+std::string to_string(index_type type) { return name_in(layout::index_types, type); }
+std::string to_string(transform_kind kind) { return name_in(layout::transform_kinds, kind); }
 std::string to_string(isa level) { return name_in(layout::isa_levels, level); }
 
 data_type parse_data_type(std::string_view name) {
-  return value_in(layout::data_types, name, "a data type");
+  return layout::value_in(layout::data_types, name, "a data type");
 }
 source_order parse_source_order(std::string_view name) {
-  return value_in(layout::source_orders, name, "a source order");
+  return layout::value_in(layout::source_orders, name, "a source order");
 }
 column_tail parse_column_tail(std::string_view name) {
-  return value_in(layout::column_tails, name, "a column tail");
+  return layout::value_in(layout::column_tails, name, "a column tail");
 }
 isa parse_isa(std::string_view name) {
-  return value_in(layout::isa_levels, name, "an instruction set");
+  return layout::value_in(layout::isa_levels, name, "an instruction set");
 }
 
 std::ostream& operator<<(std::ostream& out, data_type type) { return out << to_string(type); }

@@ -2,32 +2,57 @@
 
 #include "src/layout/measure.hpp"
 #include "src/layout/names.hpp"
+#include "src/layout/operands.hpp"
 #include "src/layout/refuse.hpp"
 
 namespace tilepack::layout {
 namespace {
 
 constexpr dim largest_k_group = 16;
+constexpr dim largest_column_interleave = 1024;
 
-dim checked_element_bytes(const transform_desc& desc) {
-  const data_type_row& src = checked_row(data_types, desc.src.type, "src.type");
-  const data_type_row& dst = checked_row(data_types, desc.dst.type, "dst.type");
-  if (src.bits < 8) {
-    refuse(status::unsupported, "src.type is ", src.name,
-           ", but 4-bit types are not supported; use an 8-, 16- or 32-bit type");
-  }
-  if (src.value != dst.value) {
-    refuse(status::unsupported, "dst.type is ", dst.name, ", but src.type is ", src.name,
-           " and conversions are not supported; use the same type for both");
-  }
-  return src.bits / 8;
+void check_enumerators(const transform_desc& desc) {
+  checked_row(source_orders, desc.src.order, "src.order");
+  checked_row(nibble_orders, desc.src.nibbles, "src.nibbles");
+  checked_row(column_tails, desc.dst.tail, "dst.tail");
+  checked_row(block_tails, desc.dst.last_block, "dst.last_block");
+  checked_row(nibble_orders, desc.dst.nibbles, "dst.nibbles");
+  checked_row(sums_places, desc.sums_at, "sums_at");
+  checked_row(index_types, desc.gather, "gather");
+  checked_row(transform_kinds, desc.kind, "kind");
 }
 
-void check_summable(const transform_desc& desc) {
-  const data_type type = desc.dst.type;
-  if (!desc.column_sums || type == data_type::s8 || type == data_type::u8) return;
-  refuse(status::unsupported, "column_sums is true, but dst.type is ",
-         find_row(data_types, type)->name, " and only s8 and u8 are summed; leave it false");
+void check_sums(const transform_desc& desc) {
+  if (!desc.column_sums) {
+    if (desc.sums_factor == 1 && desc.sums_at == sums_place::own_array) return;
+    refuse(status::invalid_argument, "sums_factor is ", desc.sums_factor, " and sums_at is ",
+           find_row(sums_places, desc.sums_at)->name,
+           ", but column_sums is false; set it, or leave them at 1 and own_array");
+  }
+  if (!is_byte_integer(desc.dst.type)) {
+    refuse(status::unsupported, "column_sums is true, but dst.type is ", row_of(desc.dst.type).name,
+           " and only s8 and u8 are summed; leave it false");
+  }
+  if (desc.sums_at == sums_place::after_each_panel && desc.dst.k_block != automatic) {
+    refuse(status::invalid_argument, "sums_at is after_each_panel, but dst.k_block is ",
+           desc.dst.k_block, ", so a column has a panel in every block; use another place");
+  }
+}
+
+void check_packed_source(const transform_desc& desc) {
+  if (desc.kind != transform_kind::convert_packed) return;
+  if (desc.src.ld != automatic) {
+    refuse(status::invalid_argument, "src.ld is ", desc.src.ld, ", but kind is convert_packed, ",
+           "whose source has the strides of dst; leave it automatic");
+  }
+  if (desc.gather != index_type::none) {
+    refuse(status::invalid_argument, "gather is ", find_row(index_types, desc.gather)->name,
+           ", but kind is convert_packed, whose source has no plain rows; leave it none");
+  }
+  if (desc.sums_at != sums_place::own_array) {
+    refuse(status::invalid_argument, "sums_at is ", find_row(sums_places, desc.sums_at)->name,
+           ", but kind is convert_packed, whose source has the offsets of dst; use own_array");
+  }
 }
 
 void check_not_at_run_time(dim value, const char* field) {
@@ -36,17 +61,14 @@ void check_not_at_run_time(dim value, const char* field) {
          " is at_run_time, but only k, n, src.ld, dst.ld and dst.panel_stride can be");
 }
 
-dim checked_k_group(const packed_layout& dst, dim element_bytes) {
-  const dim vnni_group = group_bytes / element_bytes;
-  if (dst.k_group == automatic || dst.k_group == vnni_group) return vnni_group;
-  check_not_at_run_time(dst.k_group, "dst.k_group");
-  if (dst.k_group < 1 || dst.k_group > largest_k_group || (dst.k_group & (dst.k_group - 1)) != 0) {
-    refuse(status::invalid_argument, "dst.k_group is ", dst.k_group,
+dim checked_k_group(dim k_group, dim bits) {
+  if (k_group == automatic) return 8 * group_bytes / bits;
+  check_not_at_run_time(k_group, "dst.k_group");
+  if (k_group < 1 || k_group > largest_k_group || (k_group & (k_group - 1)) != 0) {
+    refuse(status::invalid_argument, "dst.k_group is ", k_group,
            ", but must be 1, 2, 4, 8 or 16, or automatic");
   }
-  refuse(status::unsupported, "dst.k_group is ", dst.k_group,
-         ", but only groups that fill 32 bits are supported; use ", vnni_group, " for ",
-         find_row(data_types, dst.type)->name, ", or leave it automatic");
+  return k_group;
 }
 
 dim checked_k_align(dim k_align, dim k_group) {
@@ -74,26 +96,78 @@ void check_panel_width(const transform_desc& desc) {
          ", but must be 1 or more, or automatic");
 }
 
+void check_k_block(const packed_layout& dst, dim k_align) {
+  check_not_at_run_time(dst.k_block, "dst.k_block");
+  check_not_at_run_time(dst.k_block_stride, "dst.k_block_stride");
+  if (dst.k_block == automatic) {
+    if (dst.k_block_stride == automatic) return;
+    refuse(status::invalid_argument, "dst.k_block_stride is ", dst.k_block_stride,
+           ", but there is no dst.k_block; set one, or leave the stride automatic");
+  }
+  if (dst.k_block < 1 || dst.k_block % k_align != 0) {
+    refuse(status::invalid_argument, "dst.k_block is ", dst.k_block,
+           ", but must be a positive multiple of the k_align, ", k_align, ", or automatic");
+  }
+}
+
+void check_column_interleave(const packed_layout& dst, dim group_bits) {
+  const dim runs = dst.column_interleave;
+  if (runs == 1) return;
+  const auto refuse_runs = [&](auto... because) {
+    refuse(status::invalid_argument, "dst.column_interleave is ", runs, ", but ", because...);
+  };
+  if (runs < 1 || runs > largest_column_interleave) {
+    refuse_runs("must be from 1 to ", largest_column_interleave);
+  }
+  if (dst.panel_width == automatic || dst.panel_width % runs != 0) {
+    refuse_runs("dst.panel_width is ", dst.panel_width, "; give a width that it divides");
+  }
+  if (dst.tail == column_tail::narrowed) {
+    refuse_runs("dst.tail is narrowed, and a narrowed panel has no room for its runs");
+  }
+  if (group_bits == 4) refuse_runs("each run would write half of a byte; use a larger k_group");
+}
+
+bool is_basic(const valid_desc& valid) {
+  const transform_desc& desc = valid.desc;
+  return desc.kind == transform_kind::pack && valid.plain_bits >= 8 && valid.packed_bits >= 8 &&
+         desc.dst.k_block == automatic && desc.dst.column_interleave == 1 && !desc.column_sums &&
+         first_operand_field(valid) == nullptr;
+}
+
 // What fails for the smallest matrix that a call could name fails for all of them.
 void check_smallest_shape(valid_desc smallest) {
   transform_desc& desc = smallest.desc;
   // Whether panels overlap depends on `ld`.
   if (desc.dst.ld == at_run_time && desc.dst.panel_stride >= 0) desc.dst.panel_stride = automatic;
-  measure(smallest, {.k = 1, .n = 1});
+  if (desc.dst.ld == at_run_time || desc.dst.panel_stride == at_run_time) {
+    desc.dst.k_block_stride = automatic;
+  }
+  // A row of one 4-bit element ends in mid-byte, which says nothing about longer ones.
+  const dim least = row_of(smallest.type_written()).bits == 4 || smallest.packed_bits == 4 ? 2 : 1;
+  const geometry matrix = measure(smallest, {.k = least, .n = least});
+  measure_operands(smallest, matrix);
 }
 
 }  // namespace
 
 valid_desc validate(const transform_desc& desc) {
-  const dim element_bytes = checked_element_bytes(desc);
-  checked_row(source_orders, desc.src.order, "src.order");
-  checked_row(column_tails, desc.dst.tail, "dst.tail");
-  check_summable(desc);
+  check_enumerators(desc);
+  valid_desc valid{};
+  valid.desc = desc;
+  valid.converts = checked_conversion(desc);
+  valid.plain_bits = row_of(desc.src.type).bits;
+  valid.packed_bits = row_of(desc.dst.type).bits;
+  check_sums(desc);
+  check_packed_source(desc);
   check_extent(desc.k, "k");
   check_extent(desc.n, "n");
   check_panel_width(desc);
-  const dim k_group = checked_k_group(desc.dst, element_bytes);
-  const valid_desc valid{desc, element_bytes, k_group, checked_k_align(desc.dst.k_align, k_group)};
+  valid.k_group = checked_k_group(desc.dst.k_group, valid.packed_bits);
+  valid.k_align = checked_k_align(desc.dst.k_align, valid.k_group);
+  check_k_block(desc.dst, valid.k_align);
+  check_column_interleave(desc.dst, valid.k_group * valid.packed_bits);
+  valid.is_basic = is_basic(valid);
   check_smallest_shape(valid);
   return valid;
 }
@@ -107,16 +181,22 @@ const char* first_run_time_field(const transform_desc& desc) {
   return nullptr;
 }
 
-void check_no_column_sums(const transform_desc& desc) {
-  if (!desc.column_sums) return;
-  refuse(status::invalid_argument,
-         "column_sums is true, but this call has nowhere to put them; use the form that takes a "
-         "column_sums pointer, as transform_args does");
+const char* first_operand_field(const valid_desc& valid) {
+  if (valid.has_sums_array()) return "column_sums";
+  if (valid.desc.scales) return "scales";
+  if (valid.desc.zero_points) return "zero_points";
+  return valid.gathers() ? "gather" : nullptr;
 }
 
-geometry fixed_geometry(const transform_desc& desc) {
-  const valid_desc valid = validate(desc);
-  if (const char* field = first_run_time_field(desc)) {
+void check_no_operands(const valid_desc& valid) {
+  if (const char* field = first_operand_field(valid)) {
+    refuse(status::invalid_argument, field, valid.has_sums_array() ? " is true" : " is set",
+           ", but this call has no pointer for that; use the form that takes transform_args");
+  }
+}
+
+geometry fixed_geometry(const valid_desc& valid) {
+  if (const char* field = first_run_time_field(valid.desc)) {
     refuse(status::invalid_argument, field,
            " is at_run_time, but this call takes no shape; use the form that takes "
            "transform_args, or fix the field with with_shape()");

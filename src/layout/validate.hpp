@@ -3,6 +3,7 @@
 
 #include <tilepack/descriptor.hpp>
 
+#include "src/layout/conversion.hpp"
 #include "src/layout/geometry.hpp"
 
 namespace tilepack::layout {
@@ -10,9 +11,23 @@ namespace tilepack::layout {
 // A descriptor that keeps those rules, with the fields that no shape can change filled in.
 struct valid_desc {
   transform_desc desc;
-  dim element_bytes;
+  dim plain_bits;
+  dim packed_bits;
   dim k_group;
   dim k_align;
+  conversion converts;
+
+  // It packs whole bytes into plain panels, and takes no buffer but the source and the
+  // destination. Calls on such a descriptor are compiled apart, without the rules for the rest.
+  bool is_basic;
+
+  bool unpacks() const { return desc.kind == transform_kind::unpack; }
+  bool gathers() const { return desc.gather != index_type::none; }
+  bool sums() const { return desc.column_sums && !unpacks(); }
+  bool has_sums_array() const { return sums() && desc.sums_at == sums_place::own_array; }
+  data_type type_read() const { return unpacks() ? desc.dst.type : desc.src.type; }
+  data_type type_written() const { return unpacks() ? desc.src.type : desc.dst.type; }
+  dim index_bytes() const { return desc.gather == index_type::s32 ? 4 : 8; }
 };
 
 valid_desc validate(const transform_desc& desc);
@@ -20,10 +35,13 @@ valid_desc validate(const transform_desc& desc);
 // The name of the first field that is `at_run_time`, or null.
 const char* first_run_time_field(const transform_desc& desc);
 
-// For the calls that take only a source and a destination.
-void check_no_column_sums(const transform_desc& desc);
+// The name of the first field that needs a buffer besides the source and destination, or null.
+const char* first_operand_field(const valid_desc& valid);
 
-// Validates `desc` and refuses it if it has such a field.
-geometry fixed_geometry(const transform_desc& desc);
+// For the calls that take only a source and a destination.
+void check_no_operands(const valid_desc& valid);
+
+// Refuses a descriptor with a field that is `at_run_time`.
+geometry fixed_geometry(const valid_desc& valid);
 
 }  // namespace tilepack::layout

@@ -1,75 +1,58 @@
-// Cuts a window into blocks. Tails, padding and windows end here: kernels only see blocks.
+// The unit of a kernel's work. Generated code reads these fields.
 #pragma once
 
-#include <algorithm>
-
-#include "src/layout/data_types.hpp"
-#include "src/layout/geometry.hpp"
+#include "src/plan/family.hpp"
 
 namespace tilepack::plan {
 
-// The same rows and columns of one or more panels. Generated code reads these fields.
-struct block {
-  dim panels;
-  dim rows;  // a last group that they only begin is completed with zeros
-  dim columns;
-  dim src_offset_bytes;
-  dim dst_offset_bytes;
-  dim src_line_bytes;  // from one stored row of the source to the next
-  dim dst_line_bytes;  // from one row of groups to the next
-  dim src_panel_bytes;
-  dim dst_panel_bytes;
-  dim sums_offset_bytes;  // of the first column's sum
-  dim sums_panel_bytes;
+// In the buffer's address units. A stride that a block never takes is 0, as it could overflow.
+struct buffer_walk {
+  dim offset;
+  dim line;
+  dim panel;
+  dim band;
 };
 
-enum class content { source, zeros };
+// The same rows and columns of one or more panels, in one or more bands of rows. Every buffer is
+// linear along each of those four axes. Only the walks of the family's buffers are filled in.
+struct block {
+  dim bands;
+  dim panels;
+  dim rows;
+  dim columns;
+  for_each_role<buffer_walk> walks;
+};
 
-// Data and zero rows for a first, the whole and a last panel; and the zero columns.
-inline constexpr int most_blocks = 7;
+// The ways through a kernel. Generated code compares these as 64-bit numbers.
+enum class route : dim {
+  direct,              // any block that starts on a group
+  usual_width,         // the same, for the one panel width that a general kernel knows
+  blocked,             // a large block, in an order that suits the caches
+  streamed,            // a larger one, in whole lines that bypass them
+  within_group,        // some of the rows of one group
+  zeros,               // padding: nothing is read
+  zeros_within_group,  // padding that shares its group
+  end_of_queue,
+};
 
-// Calls `visit(content, block)` for blocks that hold each byte the window writes exactly once.
-// The window is not empty. A stride that a block never takes is 0, as it could overflow in bytes.
-template <class Visit>
-[[gnu::always_inline]] inline void for_each_block(const layout::geometry& m,
-                                                  const layout::region& window, Visit visit) {
-  const bool rows_are_lines = m.order == source_order::k_by_n;
-  const dim src_line_bytes = (rows_are_lines ? m.k : m.n) > 1 ? m.src_ld * m.element_bytes : 0;
-  const dim src_column_bytes = rows_are_lines ? m.element_bytes : src_line_bytes;
-  const dim src_row_bytes = rows_are_lines ? src_line_bytes : m.element_bytes;
-  const dim zeros_begin = (window.k_end + (m.k_group - 1)) & -m.k_group;
-  const dim zeros_end = window.k_end == m.k ? m.padded_k : zeros_begin;
-
-  dim panel = window.n_begin == 0 ? 0 : layout::divide(window.n_begin, m.panel_width);
-  dim column = window.n_begin - panel * m.panel_width;
-  for (dim n = window.n_begin; n < window.n_end; column = 0) {
-    const dim columns = std::min(m.panel_width - column, window.n_end - n);
-    const dim panels = columns == m.panel_width ? layout::divide(window.n_end - n, columns) : 1;
-    const dim ld = m.panel_ld(panel);
-    const dim dst_row_bytes = ld * m.element_bytes;
-    const dim dst_bytes = panel * m.panel_stride * m.element_bytes + column * layout::group_bytes;
-    const dim dst_panel_bytes = panels > 1 ? m.panel_stride * m.element_bytes : 0;
-    visit(content::source,
-          block{panels, window.k_end - window.k_begin, columns,
-                window.k_begin * src_row_bytes + n * src_column_bytes,
-                dst_bytes + window.k_begin * dst_row_bytes, src_line_bytes,
-                ld * layout::group_bytes, panels > 1 ? columns * src_column_bytes : 0,
-                dst_panel_bytes, n * layout::sum_bytes, columns * layout::sum_bytes});
-    if (zeros_begin < zeros_end) {
-      visit(content::zeros, block{panels, zeros_end - zeros_begin, columns, 0,
-                                  dst_bytes + zeros_begin * dst_row_bytes, 0,
-                                  ld * layout::group_bytes, 0, dst_panel_bytes, 0, 0});
-    }
-    n += panels * columns;
-    panel += panels;
-  }
-  if (m.tail == column_tail::zero_filled && m.tail_columns != 0 && window.n_end == m.n) {
-    const dim first =
-        m.whole_panels * m.panel_stride + window.k_begin * m.ld + m.tail_columns * m.k_group;
-    visit(content::zeros,
-          block{1, zeros_end - window.k_begin, m.panel_width - m.tail_columns, 0,
-                first * m.element_bytes, 0, m.ld * layout::group_bytes, 0, 0, 0, 0});
-  }
+constexpr bool writes_zeros(route taken) {
+  return taken == route::zeros || taken == route::zeros_within_group;
 }
+constexpr bool is_within_group(route taken) {
+  return taken == route::within_group || taken == route::zeros_within_group;
+}
+
+struct queued_block {
+  route taken;
+  block extent;
+};
+
+// What a kernel's third argument points to.
+struct kernel_call {
+  static constexpr std::size_t most_blocks = 8;
+
+  std::array<const void*, role::count - role::sums> operands;
+  std::array<queued_block, most_blocks + 1> queue;  // for a kernel that takes blocks
+};
 
 }  // namespace tilepack::plan

@@ -1,5 +1,6 @@
 #include "src/plan/loop_nests.hpp"
 
+#include <algorithm>
 #include <bit>
 #include <cstdint>
 
@@ -8,8 +9,11 @@
 namespace tilepack::plan {
 namespace {
 
-constexpr dim lane_bytes = 16;
+constexpr level each_band{axis::bands, 1};
 constexpr level each_panel{axis::panels, 1};
+
+// The columns whose 32-bit groups fill a cache line.
+constexpr dim strip_columns = cache_line_bytes / layout::group_bytes;
 
 // Enough to hide a loop's own instructions.
 constexpr dim tiles_per_iteration = 4;
@@ -23,24 +27,9 @@ constexpr dim most_strip_rows = 16;
 // What a strip should give each panel, so that the memory is written in runs and not lines.
 constexpr dim strip_run_bytes = 512;
 
-bool has_masks(const kernel_family& family) { return family.target >= isa::avx512; }
-
-remainder tile_remainder(const kernel_family& family) {
-  return has_masks(family) ? remainder::peeled : remainder::halved;
-}
-
-dim groups_in_vector(const kernel_family& family) { return has_masks(family) ? 16 : 8; }
-
-// AVX-512 builds one vector of the destination at a time; AVX2 starts from one of each row.
-dim interleaved_columns(const kernel_family& family) {
-  return groups_in_vector(family) * (has_masks(family) ? 1 : family.k_group());
-}
-
-dim transposed_rows(const kernel_family& family) { return lane_bytes / family.element_bytes; }
-
 // Column sums about double a tile's code, so half as many tiles are unrolled.
 dim unrolled(const kernel_family& family, dim tiles) {
-  return family.sums == summed::nothing ? tiles : tiles / 2;
+  return family.has(role::sums) ? tiles / 2 : tiles;
 }
 
 // A halved remainder is a tile for each of its bits.
@@ -49,75 +38,138 @@ dim tiles_over(dim extent, const level& loop) {
   return extent / loop.step + std::popcount(static_cast<std::uint64_t>(extent % loop.step));
 }
 
+dim largest_group(const kernel_family& family) {
+  return std::max(family.source().group, family.destination().group);
+}
+
+level across_columns(const tile_shape& tile, dim most_unrolled) {
+  return {axis::columns, tile.columns, tile.column_rest, most_unrolled};
+}
+
+// Halves of `rows`, down to a group, and then the rows that only begin one.
+level down_groups(const kernel_family& family, dim rows, dim most_unrolled = 1) {
+  return {axis::rows,
+          rows,
+          remainder::halved,
+          most_unrolled,
+          largest_group(family),
+          family.completes_groups};
+}
+
 // Row after row of one panel, which writes the destination in order.
-std::vector<level> interleave_direct(const kernel_family& family, const block& extent) {
-  const dim group = family.k_group();
-  const level columns{axis::columns, interleaved_columns(family), tile_remainder(family),
-                      tiles_per_iteration};
-  if (extent.rows == at_run_time) {
-    return {each_panel, {axis::rows, group, remainder::halved}, columns};
-  }
+std::vector<level> interleave_direct(const kernel_family& family, const tile_shape& tile,
+                                     const block& extent) {
+  const level columns = across_columns(tile, tiles_per_iteration);
+  if (extent.rows == at_run_time) return {each_panel, down_groups(family, tile.rows), columns};
   const dim tiles_in_row = tiles_over(extent.columns, columns);
-  const level groups{axis::rows, group, remainder::halved, most_straight_line_tiles};
-  if (extent.rows / group * tiles_in_row <= unrolled(family, most_straight_line_tiles)) {
+  const level groups = down_groups(family, tile.rows, most_straight_line_tiles);
+  if (extent.rows / tile.rows * tiles_in_row <= unrolled(family, most_straight_line_tiles)) {
     return {each_panel, groups, columns};
   }
   const dim groups_per_iteration = steps_over(tiles_per_iteration, tiles_in_row);
-  return {each_panel, {axis::rows, group * groups_per_iteration}, groups, columns};
+  return {each_panel, {axis::rows, tile.rows * groups_per_iteration}, groups, columns};
 }
 
 // A strip of rows across all panels. Going down one panel would use a line or less of each page.
-std::vector<level> interleave_in_strips(const kernel_family& family, const block& extent) {
+std::vector<level> interleave_in_strips(const kernel_family& family, const tile_shape& tile,
+                                        const block& extent) {
   const bool narrow = extent.columns != at_run_time &&
-                      extent.columns * family.element_bytes * most_strip_rows <= strip_run_bytes;
-  return {
-      {axis::rows, narrow ? most_strip_rows : most_strip_rows / 2, remainder::none},
-      each_panel,
-      {axis::rows, family.k_group(), remainder::none,
-       extent.columns == at_run_time ? 1 : unrolled(family, 4)},
-      {axis::columns, interleaved_columns(family), tile_remainder(family), tiles_per_iteration}};
+                      family.source().units(extent.columns) * most_strip_rows <= strip_run_bytes;
+  return {{axis::rows, narrow ? most_strip_rows : most_strip_rows / 2, remainder::none},
+          each_panel,
+          {axis::rows, tile.rows, remainder::none,
+           extent.columns == at_run_time ? 1 : unrolled(family, 4)},
+          across_columns(tile, tiles_per_iteration)};
 }
 
 // Down the columns of one destination line, so that each line is written in one go, as streaming
 // stores need, and the source is read as a few sequential streams.
-std::vector<level> transpose_direct(const kernel_family& family, route taken) {
-  const bool whole_tiles = taken == route::streamed;
-  const remainder rest = whole_tiles ? remainder::none : tile_remainder(family);
+std::vector<level> transpose_direct(const kernel_family& family, const tile_shape& tile,
+                                    route taken) {
+  if (taken == route::streamed) {
+    return {each_panel,
+            {axis::columns, strip_columns, remainder::none},
+            {axis::rows, tile.rows, remainder::none},
+            {axis::columns, tile.columns, remainder::none, 2}};
+  }
   return {each_panel,
-          {axis::columns, line_columns, whole_tiles ? remainder::none : remainder::peeled},
-          {axis::rows, transposed_rows(family), rest},
-          {axis::columns, groups_in_vector(family), rest, 2}};
+          {axis::columns, strip_columns},
+          has_masks(family) ? level{axis::rows, tile.rows} : down_groups(family, tile.rows),
+          across_columns(tile, 2)};
 }
 
 // Uses up each source line before the next columns. With a power-of-two stride all the lines of
 // a tile share one cache set, and would be gone by the next visit.
-std::vector<level> transpose_by_source_lines(const kernel_family& family) {
+std::vector<level> transpose_by_source_lines(const kernel_family& family, const tile_shape& tile) {
+  const dim line_rows = blocked_rows_multiple(family);
   return {each_panel,
-          {axis::columns, line_columns},
-          {axis::rows, blocked_rows_multiple(family), remainder::none},
-          {axis::columns, groups_in_vector(family), tile_remainder(family), 2},
-          {axis::rows, transposed_rows(family), remainder::none, cache_line_bytes / lane_bytes}};
+          {axis::columns, strip_columns},
+          {axis::rows, line_rows, remainder::none},
+          across_columns(tile, 2),
+          {axis::rows, tile.rows, remainder::none, line_rows / tile.rows}};
+}
+
+std::vector<level> light_nest(const kernel_family& family, const tile_shape& tile, route taken,
+                              const block& extent) {
+  if (family.source().lines_are_columns) {
+    return taken == route::blocked ? transpose_by_source_lines(family, tile)
+                                   : transpose_direct(family, tile, taken);
+  }
+  const bool in_strips = taken == route::blocked || taken == route::streamed;
+  return in_strips ? interleave_in_strips(family, tile, extent)
+                   : interleave_direct(family, tile, extent);
+}
+
+// Other tiles are too large for a nest for each size, so they always walk as for a large block:
+// along the lines of the plain matrix, a few at a time.
+std::vector<level> heavy_nest(const kernel_family& family, const tile_shape& tile, route taken) {
+  const buffer_form& plain =
+      family.kind == transform_kind::unpack ? family.destination() : family.source();
+  const dim rows = std::max(tile.rows, largest_group(family));
+  const bool has_tails = taken != route::streamed;
+  std::vector<level> levels;
+  if (writes_zeros(taken) || is_within_group(taken) ||
+      family.kind == transform_kind::convert_packed) {
+    levels = {each_panel};
+  } else if (plain.lines_are_columns) {
+    levels = {each_panel, {axis::columns, strip_columns, remainder::shared}};
+    if (tile.columns == strip_columns) levels.back() = across_columns(tile, 1);
+    if (!has_tails) levels.back().rest = remainder::none;
+    if (family.band_rows != 0) levels.push_back(each_band);
+  } else {
+    levels = {{axis::rows, std::max(rows, most_strip_rows), remainder::shared}, each_panel};
+  }
+  levels.push_back(has_tails ? down_groups(family, rows)
+                             : level{axis::rows, rows, remainder::none});
+  if (tile.rows < rows) levels.push_back({axis::rows, tile.rows, remainder::none});
+  const bool is_cheap = tile.kind == tile_kind::zeros || tile.kind == tile_kind::copy_lines;
+  levels.push_back(across_columns(tile, is_cheap ? tiles_per_iteration : 1));
+  if (!has_tails) levels.back().rest = remainder::none;
+  return levels;
 }
 
 }  // namespace
 
+dim line_columns(const kernel_family& family) {
+  const buffer_form& dst = family.destination();
+  const tile_shape tile = tile_for(family, route::direct);
+  const bool stores_vectors = tile.kind == tile_kind::copy_lines ||
+                              (dst.lies_across() && dst.group_bits() == 32 && tile.columns >= 8);
+  if (family.source().in_nibbles && !keeps_to_bytes(family)) return 0;
+  return stores_vectors && dst.gathered_rows == 0 ? 8 * cache_line_bytes / dst.group_bits() : 0;
+}
+
 dim blocked_rows_multiple(const kernel_family& family) {
-  return family.order == source_order::k_by_n ? most_strip_rows
-                                              : cache_line_bytes / family.element_bytes;
+  if (!is_light(family))
+    return std::max(tile_for(family, route::direct).rows, largest_group(family));
+  const buffer_form& src = family.source();
+  return src.lines_are_columns ? 8 * cache_line_bytes / src.bits() : most_strip_rows;
 }
 
 std::vector<level> loop_nest(const kernel_family& family, route taken, const block& extent) {
-  if (taken == route::zeros) {
-    return {each_panel,
-            {axis::rows, family.k_group(), remainder::none},
-            {axis::columns, groups_in_vector(family), tile_remainder(family), tiles_per_iteration}};
-  }
-  if (family.order == source_order::n_by_k) {
-    return taken == route::blocked ? transpose_by_source_lines(family)
-                                   : transpose_direct(family, taken);
-  }
-  const bool in_strips = taken == route::blocked || taken == route::streamed;
-  return in_strips ? interleave_in_strips(family, extent) : interleave_direct(family, extent);
+  const tile_shape tile = tile_for(family, taken);
+  return is_light(family) && !writes_zeros(taken) ? light_nest(family, tile, taken, extent)
+                                                  : heavy_nest(family, tile, taken);
 }
 
 }  // namespace tilepack::plan

@@ -3,16 +3,14 @@
 
 #include <vector>
 
-#include "src/plan/pack_plan.hpp"
+#include "src/plan/tile_shapes.hpp"
 
 namespace tilepack::plan {
 
-inline constexpr dim cache_line_bytes = 64;
+// The columns that fill one cache line of the destination, or 0 if its tiles write no whole lines.
+dim line_columns(const kernel_family& family);
 
-// The columns whose groups fill one cache line of the destination.
-inline constexpr dim line_columns = cache_line_bytes / layout::group_bytes;
-
-// The blocked and streamed routes only take a multiple of this many rows.
+// The blocked and streamed routes only take a multiple of this many rows, a power of two.
 dim blocked_rows_multiple(const kernel_family& family);
 
 // Fields of `extent` may be `at_run_time`.

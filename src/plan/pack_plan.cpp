@@ -8,36 +8,60 @@
 namespace tilepack::plan {
 namespace {
 
+template <std::size_t Count, class Enum>
+std::string name_in(const std::array<const char*, Count>& names, Enum value) {
+  return names.at(static_cast<std::size_t>(value));
+}
+
 std::string number(dim value) { return value == at_run_time ? "?" : std::to_string(value); }
 
 std::string describe(const level& loop) {
-  constexpr std::array axis_names{"panels", "rows", "columns"};
-  return std::string(axis_names.at(static_cast<std::size_t>(loop.along))) + " by " +
-         number(loop.step) + (loop.rest == remainder::halved ? " then halves" : "");
+  constexpr std::array axis_names{"bands", "panels", "rows", "columns"};
+  return name_in(axis_names, loop.along) + " by " + number(loop.step) +
+         (loop.rest == remainder::halved ? " then halves" : "");
 }
 
 std::string describe(const pass& nest) {
-  constexpr std::array route_names{"direct", "usual width", "zeros", "blocked", "streamed"};
+  constexpr std::array route_names{"direct",       "usual width", "blocked",           "streamed",
+                                   "within group", "zeros",       "zeros within group"};
+  constexpr std::array tile_names{"zero", "copy lines", "copy runs", "interleave", "words"};
   const block& extent = nest.extent;
-  std::string text = std::string(route_names.at(static_cast<std::size_t>(nest.taken))) + ", " +
+  std::string text = name_in(route_names, nest.taken) + ", " +
+                     (extent.bands == 1 ? "" : number(extent.bands) + " bands of ") +
                      number(extent.panels) + " panels of " + number(extent.rows) + " x " +
-                     number(extent.columns) + " at byte " + number(extent.dst_offset_bytes);
-  const char* separator = ": ";
-  for (const level& loop : nest.levels) {
-    text += separator + describe(loop);
-    separator = " > ";
+                     number(extent.columns) + " at byte " +
+                     number(extent.walks[role::destination].offset) + ": ";
+  for (const level& loop : nest.levels) text += describe(loop) + " > ";
+  return text + name_in(tile_names, nest.tile);
+}
+
+std::string describe(const kernel_family& family) {
+  constexpr std::array kind_names{"from ", "to ", "packed"};
+  const buffer_form& plain =
+      family.kind == transform_kind::unpack ? family.destination() : family.source();
+  std::string text = tilepack::to_string(family.target) + ", ";
+  if (layout::goes_through_f32(family.converts)) {
+    text += tilepack::to_string(family.source().type) + " as " +
+            tilepack::to_string(family.destination().type);
+  } else {
+    text += number(family.source().bits()) + "-bit elements";
   }
+  text += ", " + name_in(kind_names, family.kind);
+  if (family.kind != transform_kind::convert_packed) {
+    text += plain.lines_are_columns ? "n_by_k" : "k_by_n";
+  }
+  if (family.converts == layout::conversion::sign_flip) text += ", sign flipped";
+  if (family.has(role::indices)) text += ", gathered";
+  if (family.has(role::scales)) text += ", scales";
+  if (family.has(role::zero_points)) text += ", zero points";
+  if (family.has(role::sums)) text += ", column sums";
   return text;
 }
 
 }  // namespace
 
 std::string to_string(const pack_plan& plan) {
-  constexpr std::array sums_names{"", ", signed column sums", ", unsigned column sums"};
-  std::string text = tilepack::to_string(plan.family.target) + ", " +
-                     number(plan.family.element_bytes * 8) + "-bit elements, " +
-                     tilepack::to_string(plan.family.order) +
-                     sums_names.at(static_cast<std::size_t>(plan.family.sums)) +
+  std::string text = describe(plan.family) +
                      (plan.takes_blocks ? ", each block of a call picks one pass\n" : "\n");
   for (const pass& nest : plan.passes) text += "  " + describe(nest) + "\n";
   return text;

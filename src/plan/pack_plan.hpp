@@ -4,19 +4,17 @@
 #include <string>
 #include <vector>
 
-#include <tilepack/descriptor.hpp>
-#include <tilepack/options.hpp>
-
 #include "src/plan/block.hpp"
 
 namespace tilepack::plan {
 
-enum class axis { panels, rows, columns };
+enum class axis { bands, panels, rows, columns };
 
 // What a loop does with the part of its extent that is shorter than a step.
 enum class remainder {
   none,    // the pass only gets blocks without one
-  peeled,  // hands it to the levels inside; a tile masks it
+  peeled,  // hands it to a copy of the levels inside; a tile masks it
+  shared,  // the same, but a run-time extent needs no copy: every step tells them its size
   halved,  // cuts it into halves of the step, so that every tile has a constant size
 };
 
@@ -25,42 +23,26 @@ struct level {
   dim step;
   remainder rest = remainder::peeled;
   dim most_unrolled = 1;  // a constant number of steps up to this becomes straight-line code
+  dim least_half = 1;
+  bool ragged = false;  // less than that may be left, and goes in one part
 };
 
-// The ways through a kernel. Generated code compares these as 64-bit numbers.
-enum class route : dim {
-  direct,       // any block; the fastest while it stays in the core's own caches
-  usual_width,  // the same, for the one panel width that a general kernel knows
-  zeros,        // padding: nothing is read
-  blocked,      // a large block, in an order that suits the caches
-  streamed,     // a larger one, in whole lines that bypass them
-  end_of_queue,
+// How a tile gets from its loads to its stores.
+enum class tile_kind {
+  zeros,
+  copy_lines,  // both sides have the same groups, side by side
+  copy_runs,   // on both sides each column is a run of rows
+  interleave,  // whole vectors of plain rows become 32-bit groups
+  words,       // anything: see jit/pack/words.hpp
 };
 
 // One loop nest, outermost level first, around one kind of tile.
 struct pass {
   route taken;
-  block extent;  // each field is a constant or `at_run_time`
+  kernel_family family;  // as this pass sees its buffers
+  block extent;          // each field is a constant or `at_run_time`
+  tile_kind tile;
   std::vector<level> levels;
-};
-
-// A kernel that takes blocks gets an array of these as its third argument.
-struct queued_block {
-  route taken;
-  block extent;
-};
-
-// What a kernel takes the packed bytes for when it adds them to the sums of their columns.
-enum class summed { nothing, signed_bytes, unsigned_bytes };
-
-struct kernel_family {
-  isa target;
-  source_order order;
-  dim element_bytes;
-  summed sums = summed::nothing;
-
-  dim k_group() const { return layout::group_bytes / element_bytes; }
-  bool operator==(const kernel_family&) const = default;
 };
 
 struct pack_plan {

@@ -3,14 +3,12 @@
 #include <algorithm>
 #include <cstddef>
 
+#include "src/layout/sizes.hpp"
 #include "src/plan/loop_nests.hpp"
+#include "src/plan/window_cutter.hpp"
 
 namespace tilepack::plan {
 namespace {
-
-constexpr block any_block{at_run_time, at_run_time, at_run_time, at_run_time,
-                          at_run_time, at_run_time, at_run_time, at_run_time,
-                          at_run_time, at_run_time, at_run_time};
 
 // The widths that consumers read. Wider panels hide the cost of a column loop by themselves.
 constexpr dim usual_columns_multiple = 8;
@@ -20,97 +18,162 @@ constexpr dim most_usual_columns = 64;
 constexpr dim most_usable_cache_bytes = 32 << 20;
 
 // Constant offsets become 32-bit displacements, and loops run a few strides past their end.
-constexpr std::size_t most_specialised_span_bytes = 1 << 26;
+constexpr std::size_t most_specialised_span_bytes = 1 << 25;
 
-pass pass_for(const kernel_family& family, route taken, const block& extent) {
-  return {taken, extent, loop_nest(family, taken, extent)};
+// Each is a copy of the tile and its tails.
+constexpr int most_specialised_light_blocks = 4;
+constexpr int most_specialised_heavy_blocks = 3;
+
+bool starts_on_bytes(const buffer_walk& walk) {
+  return (walk.offset | walk.line | walk.panel | walk.band) % 2 == 0;
 }
 
-summed sums_of(const transform_desc& desc) {
-  if (!desc.column_sums) return summed::nothing;
-  return desc.dst.type == data_type::s8 ? summed::signed_bytes : summed::unsigned_bytes;
+buffer_walk in_bytes(const buffer_walk& nibbles) {
+  return {nibbles.offset / 2, nibbles.line / 2, nibbles.panel / 2, nibbles.band / 2};
 }
 
-bool writes_whole_lines(const block& part, std::uintptr_t dst_address) {
-  const auto first = static_cast<dim>(dst_address % cache_line_bytes) + part.dst_offset_bytes;
-  return part.columns % line_columns == 0 &&
-         (first | part.dst_line_bytes | part.dst_panel_bytes) % cache_line_bytes == 0;
+kernel_family with_source_in_bytes(kernel_family family) {
+  if (auto& source = family.forms[role::source]) source->in_nibbles = false;
+  return family;
 }
 
-block from_row(const kernel_family& family, block part, dim row) {
-  const bool rows_are_lines = family.order == source_order::k_by_n;
-  part.rows -= row;
-  part.src_offset_bytes += row * (rows_are_lines ? part.src_line_bytes : family.element_bytes);
-  part.dst_offset_bytes += row / family.k_group() * part.dst_line_bytes;
-  return part;
+pass pass_for(const kernel_family& whole, route taken, const block& extent) {
+  kernel_family family = is_within_group(taken) ? within_group(whole) : whole;
+  for (std::size_t buffer = 0; writes_zeros(taken) && buffer < role::count; ++buffer) {
+    if (buffer > role::destination) family.forms.at(buffer).reset();
+  }
+  if (writes_zeros(taken)) family.completes_groups = false;
+  return {taken, family, extent, tile_for(family, taken).kind, loop_nest(family, taken, extent)};
+}
+
+// Any block of a route, with the fields that the family fixes.
+block any_block(const kernel_family& family, route taken) {
+  const bool has_bands = family.band_rows != 0 && !writes_zeros(taken) && !is_within_group(taken);
+  block extent{has_bands ? at_run_time : 1, at_run_time, at_run_time, at_run_time, {}};
+  for (std::size_t buffer = 0; buffer < role::count; ++buffer) {
+    const std::optional<buffer_form>& form = family.forms.at(buffer);
+    if (!form) continue;
+    buffer_walk& walk = extent.walks.at(buffer);
+    walk = {at_run_time, form->lines_move ? at_run_time : 0, at_run_time,
+            has_bands ? at_run_time : 0};
+    if (is_within_group(taken) && form->group > 1) walk.line = form->units(form->step);
+  }
+  return extent;
+}
+
+bool writes_whole_lines(const block& part, const routing& routes, std::uintptr_t dst_address) {
+  const buffer_walk& dst = part.walks[role::destination];
+  const auto first = static_cast<dim>(dst_address % cache_line_bytes) + dst.offset;
+  return routes.line_columns != 0 && part.columns % routes.line_columns == 0 &&
+         (first | dst.line | dst.panel) % cache_line_bytes == 0;
+}
+
+bool is_small_enough(const layout::valid_desc& valid, const layout::call& all) {
+  const layout::geometry& m = all.matrix;
+  const auto fits = [](dim elements, dim bits) {
+    return layout::bytes_of(elements, bits) <= most_specialised_span_bytes;
+  };
+  const auto grid_fits = [&](const layout::value_grid& grid) {
+    return grid.bits == 0 || (fits(std::max(grid.k_stride, grid.n_stride), grid.bits) &&
+                              fits(grid.offset(m.k - 1, m.n - 1), grid.bits));
+  };
+  const bool has_plain = valid.desc.kind != transform_kind::convert_packed;
+  return layout::padded_bytes(m) <= most_specialised_span_bytes / (has_plain ? 1 : 8) &&
+         (!has_plain ||
+          fits(valid.gathers() ? m.src_ld : layout::plain_end(m, all.window), m.plain_bits)) &&
+         grid_fits(all.grids.scales) && grid_fits(all.grids.zero_points);
 }
 
 }  // namespace
 
 general_kernel general_kernel_for(const layout::valid_desc& valid, isa target) {
   const transform_desc& desc = valid.desc;
+  const kernel_family family = family_of(valid, target);
   dim columns = desc.dst.panel_width;
   if (desc.n != at_run_time && (columns == automatic || desc.n < columns)) columns = desc.n;
-  const bool usual =
-      columns > 0 && columns <= most_usual_columns && columns % usual_columns_multiple == 0;
-  return {{target, desc.src.order, valid.element_bytes, sums_of(desc)}, usual ? columns : 0};
+  const bool usual = is_light(family) && columns > 0 && columns <= most_usual_columns &&
+                     columns % usual_columns_multiple == 0;
+  return {family, usual ? columns : 0};
 }
 
-size_classes size_classes_for(const cpu::description& cpu, dim element_bytes) {
+routing routing_for(const cpu::description& cpu, const kernel_family& family) {
   // Once source and destination fill half of the last level, little is left there for a consumer
   // to find, and streaming stores save reading the destination in.
   const dim cache_bytes = std::min(cpu.last_level_bytes, most_usable_cache_bytes);
-  return {.blocked_from = 4 * cpu.level1_bytes / element_bytes,
-          .streamed_from = cache_bytes / 4 / element_bytes};
+  const dim bits_moved = family.source().bits() + family.destination().bits();
+  return {.blocked_from = 8 * cpu.level1_bytes * 8 / bits_moved,
+          .streamed_from = cache_bytes / 2 * 8 / bits_moved,
+          .rows_multiple = blocked_rows_multiple(family),
+          .line_columns = line_columns(family),
+          .has_blocked = is_light(family)};
 }
 
 pack_plan plan_general(const general_kernel& kernel) {
-  pack_plan plan{kernel.family, true, {}};
-  const auto add = [&](route taken, const block& extent) {
-    plan.passes.push_back(pass_for(kernel.family, taken, extent));
+  const kernel_family& family = kernel.family;
+  pack_plan plan{family, true, {}};
+  const auto add = [&](route taken, dim columns) {
+    block extent = any_block(family, taken);
+    if (columns != 0) extent.columns = columns;
+    plan.passes.push_back(
+        pass_for(taken == route::streamed ? with_source_in_bytes(family) : family, taken, extent));
   };
-  block usual = any_block;
-  if (kernel.usual_columns != 0) {
-    usual.columns = kernel.usual_columns;
-    add(route::usual_width, usual);
+  const bool pads = family.kind != transform_kind::unpack;
+  const bool has_groups = family.source().group > 1 || family.destination().group > 1;
+  const dim streamed_multiple = line_columns(family);
+  if (kernel.usual_columns != 0) add(route::usual_width, kernel.usual_columns);
+  add(route::direct, 0);
+  if (has_groups) add(route::within_group, 0);
+  if (pads) add(route::zeros, 0);
+  if (pads && has_groups) add(route::zeros_within_group, 0);
+  if (is_light(family)) add(route::blocked, kernel.usual_columns);
+  if (streamed_multiple != 0 && kernel.usual_columns % streamed_multiple == 0) {
+    add(route::streamed, kernel.usual_columns);
   }
-  add(route::direct, any_block);
-  add(route::zeros, any_block);
-  add(route::blocked, usual);
-  if (kernel.usual_columns % line_columns == 0) add(route::streamed, usual);
   return plan;
 }
 
-std::optional<pack_plan> plan_specialised(const layout::geometry& matrix,
-                                          const kernel_family& family, const size_classes& sizes) {
-  const layout::buffer_sizes spans = layout::sizes_of(matrix, layout::whole(matrix));
+std::optional<pack_plan> plan_specialised(const layout::valid_desc& valid, const layout::call& all,
+                                          const kernel_family& family, const routing& routes) {
   // Streaming depends on the alignment of each call's destination.
-  if (matrix.empty() || matrix.k * matrix.n >= sizes.streamed_from ||
-      std::max(spans.source_bytes, spans.padded_bytes) > most_specialised_span_bytes) {
+  const layout::geometry& matrix = all.matrix;
+  if (matrix.empty() || matrix.k * matrix.n >= routes.streamed_from ||
+      !is_small_enough(valid, all)) {
     return std::nullopt;
   }
   pack_plan plan{family, false, {}};
-  block_queue queue;
-  queue_blocks({plan.family, 0}, sizes, matrix, layout::whole(matrix), nullptr, queue);
-  for (const queued_block* next = queue.data(); next->taken != route::end_of_queue; ++next) {
-    plan.passes.push_back(pass_for(plan.family, next->taken, next->extent));
-  }
+  const bool large = routes.has_blocked && is_large(routes, all.window);
+  int blocks_left =
+      is_light(family) ? most_specialised_light_blocks : most_specialised_heavy_blocks;
+  const auto add = [&](queued_block& queued) {
+    if (large) route_large_block({family}, routes, false, 0, queued);
+    buffer_walk& source = queued.extent.walks[role::source];
+    const bool on_bytes = family.source().in_nibbles && starts_on_bytes(source) &&
+                          queued.taken == route::direct && keeps_to_bytes(family);
+    if (on_bytes) source = in_bytes(source);
+    plan.passes.push_back(
+        pass_for(on_bytes ? with_source_in_bytes(family) : family, queued.taken, queued.extent));
+    if (!writes_zeros(queued.taken)) --blocks_left;
+    return blocks_left >= 0 && plan.passes.size() <= 2 * kernel_call::most_blocks;
+  };
+  if (!for_each_block(valid, family, all, large ? routes.rows_multiple : 1, add))
+    return std::nullopt;
   return plan;
 }
 
-queued_block* route_large_block(const general_kernel& kernel, bool may_stream,
-                                std::uintptr_t dst_address, queued_block* queued) {
-  const queued_block whole = *queued;
-  const dim rows = whole.extent.rows - whole.extent.rows % blocked_rows_multiple(kernel.family);
-  const bool is_edge = kernel.usual_columns != 0 && whole.taken != route::usual_width;
-  if (rows == 0 || is_edge) return queued + 1;
+void route_large_block(const general_kernel& kernel, const routing& routes, bool may_stream,
+                       std::uintptr_t dst_address, queued_block& queued) {
+  block& part = queued.extent;
+  const route usual = kernel.usual_columns != 0 ? route::usual_width : route::direct;
+  if (queued.taken != usual || part.rows % routes.rows_multiple != 0) return;
+  if (routes.has_blocked) queued.taken = route::blocked;
+  if (!may_stream || !writes_whole_lines(part, routes, dst_address)) return;
 
-  const bool streams = may_stream && writes_whole_lines(whole.extent, dst_address);
-  queued->taken = streams ? route::streamed : route::blocked;
-  queued->extent.rows = rows;
-  if (rows == whole.extent.rows) return queued + 1;
-  queued[1] = {whole.taken, from_row(kernel.family, whole.extent, rows)};
-  return queued + 2;
+  buffer_walk& source = part.walks[role::source];
+  if (kernel.family.source().in_nibbles) {
+    if (!starts_on_bytes(source)) return;
+    source = in_bytes(source);
+  }
+  queued.taken = route::streamed;
 }
 
 }  // namespace tilepack::plan

@@ -1,5 +1,6 @@
 #include "src/reference/pack.hpp"
 
+#include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
@@ -7,66 +8,161 @@
 #include <tilepack/reference.hpp>
 
 #include "src/layout/buffers.hpp"
-#include "src/layout/validate.hpp"
+#include "src/reference/numbers.hpp"
 
 namespace tilepack {
 inline namespace v1 {
 namespace reference {
+namespace {
 
-void pack_window(const layout::geometry& matrix, const layout::region& window, const void* src,
-                 void* dst) noexcept {
-  if (window.empty()) return;
-  const layout::region written = layout::with_padding(matrix, window);
-  const dim size = matrix.element_bytes;
-  for (dim k = written.k_begin; k < written.k_end; ++k) {
-    for (dim n = written.n_begin; n < written.n_end; ++n) {
-      std::byte* to = static_cast<std::byte*>(dst) + matrix.packed_offset(k, n) * size;
-      if (k < matrix.k && n < matrix.n) {
-        const auto* from = static_cast<const std::byte*>(src) + matrix.source_offset(k, n) * size;
-        std::memcpy(to, from, static_cast<std::size_t>(size));
-      } else {
-        std::memset(to, 0, static_cast<std::size_t>(size));
-      }
-    }
+using layout::conversion;
+using layout::row_of;
+
+int nibble_shift(dim offset, nibble_order order) {
+  return (offset % 2 == 0) == (order == nibble_order::low_first) ? 0 : 4;
+}
+
+std::uint32_t load(const void* buffer, dim offset, dim bits, nibble_order order) {
+  const auto* bytes = static_cast<const std::uint8_t*>(buffer);
+  if (bits == 4) return (bytes[offset / 2] >> nibble_shift(offset, order)) & 0xF;
+  std::uint32_t code = 0;
+  std::memcpy(&code, bytes + offset * (bits / 8), layout::bytes_of(1, bits));
+  return code;
+}
+
+// A call that writes one half of a byte also writes the other.
+void store(void* buffer, dim offset, dim bits, nibble_order order, std::uint32_t code) {
+  auto* bytes = static_cast<std::uint8_t*>(buffer);
+  if (bits == 4) {
+    const int shift = nibble_shift(offset, order);
+    const std::uint32_t other_half = bytes[offset / 2] & (0xF0U >> shift);
+    bytes[offset / 2] = static_cast<std::uint8_t>(other_half | code << shift);
+  } else {
+    std::memcpy(bytes + offset * (bits / 8), &code, layout::bytes_of(1, bits));
   }
 }
 
-void start_column_sums(const layout::region& window, void* sums) noexcept {
-  if (!layout::sets_sums(window)) return;
-  std::memset(static_cast<std::byte*>(sums) + window.n_begin * layout::sum_bytes, 0,
-              static_cast<std::size_t>((window.n_end - window.n_begin) * layout::sum_bytes));
+// One element of the matrix. `row` and `column` are its place in the plain buffer, after gathering.
+class element {
+ public:
+  element(const layout::valid_desc& valid, const layout::call& asked, const transform_args& args,
+          dim k, dim n)
+      : valid_(valid), asked_(asked), args_(args), row_(k), column_(n) {
+    if (!valid.gathers()) return;
+    dim& gathered = asked.matrix.order == source_order::k_by_n ? row_ : column_;
+    gathered = layout::index_at(valid, args.indices, gathered);
+  }
+
+  dim plain_offset() const { return asked_.matrix.source_offset(row_, column_); }
+
+  std::uint32_t converted(std::uint32_t code) const {
+    if (valid_.converts == conversion::none) return code;
+    if (valid_.converts == conversion::sign_flip) return code ^ 0x80;
+    return encode(row_of(valid_.type_written()), scaled(decode(row_of(valid_.type_read()), code)));
+  }
+
+ private:
+  float value_of(const block_values& array, const layout::value_grid& grid,
+                 const void* values) const {
+    return decode(row_of(array.type),
+                  load(values, grid.offset(row_, column_), grid.bits, nibble_order::low_first));
+  }
+
+  float scaled(float x) const {
+    const transform_desc& desc = valid_.desc;
+    if (!desc.scales && !desc.zero_points) return x;
+    const float scale = desc.scales ? value_of(*desc.scales, asked_.grids.scales, args_.scales) : 1;
+    const float zero_point =
+        desc.zero_points ? value_of(*desc.zero_points, asked_.grids.zero_points, args_.zero_points)
+                         : 0;
+    if (valid_.converts == conversion::dequantize) {
+      x = (x - zero_point) * scale;
+    } else {
+      x = row_of(desc.dst.type).is_integer() ? std::nearbyint(x / scale) + zero_point : x / scale;
+    }
+    return std::isnan(x) ? NAN : x;
+  }
+
+  const layout::valid_desc& valid_;
+  const layout::call& asked_;
+  const transform_args& args_;
+  dim row_;
+  dim column_;
+};
+
+void add_to_sum(const transform_desc& desc, void* sums, dim offset_bytes, std::uint32_t code) {
+  const std::uint32_t value = desc.dst.type == data_type::s8 ? (code ^ 0x80) - 0x80 : code;
+  std::byte* place = static_cast<std::byte*>(sums) + offset_bytes;
+  std::uint32_t sum = 0;  // unsigned, so that it wraps
+  std::memcpy(&sum, place, sizeof sum);
+  sum += value * static_cast<std::uint32_t>(desc.sums_factor);
+  std::memcpy(place, &sum, sizeof sum);
 }
 
-void add_column_sums(const layout::geometry& matrix, const layout::region& window, data_type type,
-                     const void* src, void* sums) noexcept {
-  if (window.empty()) return;
-  for (dim n = window.n_begin; n < window.n_end; ++n) {
-    std::byte* place = static_cast<std::byte*>(sums) + n * layout::sum_bytes;
-    std::uint32_t sum = 0;  // unsigned, so that it wraps
-    std::memcpy(&sum, place, sizeof sum);
-    for (dim k = window.k_begin; k < window.k_end; ++k) {
-      const std::uint8_t bits = static_cast<const std::uint8_t*>(src)[matrix.source_offset(k, n)];
-      sum +=
-          type == data_type::s8 ? static_cast<std::uint32_t>(static_cast<std::int8_t>(bits)) : bits;
-    }
-    std::memcpy(place, &sum, sizeof sum);
+void pack_element(const layout::valid_desc& valid, const layout::call& asked,
+                  const transform_args& args, dim k, dim n) {
+  const transform_desc& desc = valid.desc;
+  const layout::geometry& m = asked.matrix;
+  const dim packed_offset = m.packed_offset(k, n);
+  if (k >= m.k || n >= m.n)
+    return store(args.dst, packed_offset, m.packed_bits, desc.dst.nibbles, 0);
+
+  const element at(valid, asked, args, k, n);
+  if (valid.unpacks()) {
+    const std::uint32_t code = load(args.src, packed_offset, m.packed_bits, desc.dst.nibbles);
+    return store(args.dst, at.plain_offset(), m.plain_bits, desc.src.nibbles, at.converted(code));
+  }
+  const dim source_offset = desc.kind == transform_kind::pack ? at.plain_offset() : packed_offset;
+  const std::uint32_t code =
+      at.converted(load(args.src, source_offset, m.plain_bits, desc.src.nibbles));
+  store(args.dst, packed_offset, m.packed_bits, desc.dst.nibbles, code);
+  if (valid.sums()) add_to_sum(desc, sums_of(valid, args), m.sum_offset_bytes(n), code);
+}
+
+void check_and_pack(const layout::valid_desc& valid, const layout::call& asked,
+                    const transform_args& args) {
+  layout::check_pointers(valid, asked, args);
+  if (args.source_rows != automatic) layout::check_indices(valid, asked, args);
+  start_column_sums(valid, asked, args);
+  pack_window(valid, asked, args);
+}
+
+}  // namespace
+
+void start_column_sums(const layout::valid_desc& valid, const layout::call& asked,
+                       const transform_args& args) noexcept {
+  if (!valid.sums() || !layout::sets_sums(asked.window)) return;
+  auto* sums = static_cast<std::byte*>(sums_of(valid, args));
+  layout::for_each_stretch_of_sums(asked.matrix, asked.window, [&](dim offset_bytes, dim bytes) {
+    std::memset(sums + offset_bytes, 0, static_cast<std::size_t>(bytes));
+  });
+}
+
+void pack_window(const layout::valid_desc& valid, const layout::call& asked,
+                 const transform_args& args) noexcept {
+  if (asked.window.empty()) return;
+  const ieee_arithmetic modes;
+  const layout::region written =
+      valid.unpacks() ? asked.window : layout::with_padding(asked.matrix, asked.window);
+  for (dim k = written.k_begin; k < written.k_end; ++k) {
+    for (dim n = written.n_begin; n < written.n_end; ++n) pack_element(valid, asked, args, k, n);
   }
 }
 
 void pack(const transform_desc& desc, const void* src, void* dst) {
-  layout::check_no_column_sums(desc);
+  layout::check_no_operands(layout::validate(desc));
   pack(desc, src, dst, nullptr);
 }
 
 void pack(const transform_desc& desc, const void* src, void* dst, std::int32_t* column_sums) {
-  const layout::geometry matrix = layout::fixed_geometry(desc);
-  const layout::region all = layout::whole(matrix);
-  layout::check_pointers(layout::sizes_of(matrix, all), src, dst);
-  layout::check_sums_pointer(layout::column_sums_bytes(desc, all), column_sums);
-  pack_window(matrix, all, src, dst);
-  if (!desc.column_sums) return;
-  start_column_sums(all, column_sums);
-  add_column_sums(matrix, all, desc.dst.type, src, column_sums);
+  const layout::valid_desc valid = layout::validate(desc);
+  check_and_pack(valid, layout::whole_call(valid),
+                 {.src = src, .dst = dst, .column_sums = column_sums});
+}
+
+void pack(const transform_desc& desc, const transform_args& args) {
+  const layout::valid_desc valid = layout::validate(desc);
+  check_and_pack(valid, layout::measure_args(valid, args), args);
 }
 
 }  // namespace reference

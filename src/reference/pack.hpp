@@ -1,21 +1,23 @@
 #pragma once
 
-#include "src/layout/geometry.hpp"
+#include "src/layout/call.hpp"
 
 namespace tilepack {
 inline namespace v1 {
 namespace reference {
 
-// `pack` for one window of a matrix that is known to be valid.
-void pack_window(const layout::geometry& matrix, const layout::region& window, const void* src,
-                 void* dst) noexcept;
+// Where the sums are counted from: their own array, or the destination.
+inline void* sums_of(const layout::valid_desc& valid, const transform_args& args) {
+  return valid.has_sums_array() ? args.column_sums : args.dst;
+}
 
 // Zeroes the sums that the window sets, so that whatever packs it only has to add.
-void start_column_sums(const layout::region& window, void* sums) noexcept;
+void start_column_sums(const layout::valid_desc& valid, const layout::call& asked,
+                       const transform_args& args) noexcept;
 
-// Adds the window's elements, which are s8 or u8, to the sums of their columns.
-void add_column_sums(const layout::geometry& matrix, const layout::region& window, data_type type,
-                     const void* src, void* sums) noexcept;
+// The rest of a call that is known to be valid.
+void pack_window(const layout::valid_desc& valid, const layout::call& asked,
+                 const transform_args& args) noexcept;
 
 }  // namespace reference
 }  // namespace v1

@@ -2,8 +2,8 @@
 
 #include <cstddef>
 
-#include "src/layout/measure.hpp"
-#include "src/plan/block.hpp"
+#include "src/plan/window_cutter.hpp"
+#include "src/reference/pack.hpp"
 
 // Weak, and so null without the sanitizer. This way a library built without it serves too.
 // NOLINTBEGIN(bugprone-reserved-identifier, readability-identifier-naming)
@@ -30,18 +30,52 @@ enum class access { read, write };
                       kind == access::write ? 1 : 0, 1);
 }
 
-void ask_about_source(const layout::geometry& matrix, const layout::region& window,
-                      const void* src) {
-  const dim size = matrix.element_bytes;
-  if (matrix.order == source_order::k_by_n) {
-    for (dim k = window.k_begin; k < window.k_end; ++k) {
-      ask(src, matrix.source_offset(k, window.n_begin) * size,
-          (window.n_end - window.n_begin) * size, access::read);
+// Asks about the lines of one buffer in one panel of a block.
+class line_asker {
+ public:
+  line_asker(const plan::buffer_form& form, const void* buffer, access kind)
+      : form_(form), buffer_(buffer), kind_(kind) {}
+
+  void ask_line(dim start, const plan::block& part) const {
+    if (form_.lines_are_columns) return ask_run(start, (part.rows - 1) * form_.step + 1);
+    if (form_.step <= form_.group)
+      return ask_run(start, (part.columns - 1) * form_.step + form_.group);
+    for (dim column = 0; column < part.columns; ++column) {
+      ask_run(start + form_.units(column * form_.step), form_.group);
     }
-  } else {
-    for (dim n = window.n_begin; n < window.n_end; ++n) {
-      ask(src, matrix.source_offset(window.k_begin, n) * size,
-          (window.k_end - window.k_begin) * size, access::read);
+  }
+
+ private:
+  void ask_run(dim start, dim elements) const {
+    const dim skipped = form_.in_nibbles ? start % 2 : 0;
+    ask(buffer_, form_.in_nibbles ? start / 2 : start,
+        static_cast<dim>(layout::bytes_of(skipped + elements, form_.bits())), kind_);
+  }
+
+  const plan::buffer_form& form_;
+  const void* buffer_;
+  access kind_;
+};
+
+void ask_about_block(const layout::valid_desc& valid, const transform_args& args,
+                     const plan::buffer_form& form, std::size_t buffer, const plan::block& part) {
+  const plan::for_each_role<const void*> starts{args.src, args.dst, nullptr, args.scales,
+                                                args.zero_points};
+  const line_asker asker(form, starts.at(buffer),
+                         buffer == plan::role::destination ? access::write : access::read);
+  const plan::buffer_walk& walk = part.walks.at(buffer);
+  const plan::buffer_walk& indices = part.walks[plan::role::indices];
+  const dim lines = form.lines_are_columns ? part.columns : (part.rows - 1) / form.group + 1;
+  for (dim i = 0; i < part.bands * part.panels; ++i) {
+    const dim panel = i % part.panels;
+    const dim first = walk.offset + i / part.panels * walk.band + panel * walk.panel;
+    const dim first_index = (indices.offset + panel * indices.panel) / valid.index_bytes();
+    for (dim line = 0; line < (form.lines_move ? lines : 1); ++line) {
+      const dim stored =
+          form.gathered_rows == 0
+              ? line
+              : layout::index_at(valid, args.indices, first_index + line) / form.gathered_rows;
+      asker.ask_line(first + stored * walk.line, part);
     }
   }
 }
@@ -50,23 +84,32 @@ void ask_about_source(const layout::geometry& matrix, const layout::region& wind
 
 void ask_address_sanitizer(const layout::valid_desc& valid, const transform_args& args) {
   if (__asan_region_is_poisoned == nullptr) return;
-  const layout::geometry matrix = layout::measure(valid, args.shape);
-  const layout::region window = layout::locate(matrix, args.window);
-  if (layout::column_sums_bytes(valid.desc, window) != 0) {
-    ask(args.column_sums, window.n_begin * layout::sum_bytes,
-        (window.n_end - window.n_begin) * layout::sum_bytes, access::write);
+  const layout::call asked = layout::measure_args(valid, args);
+  if (valid.sums()) {
+    layout::for_each_stretch_of_sums(asked.matrix, asked.window, [&](dim offset_bytes, dim bytes) {
+      ask(reference::sums_of(valid, args), offset_bytes, bytes, access::write);
+    });
   }
-  if (window.empty()) return;
+  if (asked.window.empty()) return;
 
-  ask_about_source(matrix, window, args.src);
-  plan::for_each_block(matrix, window, [&](plan::content /*fill*/, const plan::block& part) {
-    for (dim panel = 0; panel < part.panels; ++panel) {
-      const dim first_bytes = part.dst_offset_bytes + panel * part.dst_panel_bytes;
-      for (dim line = 0; line * matrix.k_group < part.rows; ++line) {
-        ask(args.dst, first_bytes + line * part.dst_line_bytes, part.columns * layout::group_bytes,
-            access::write);
-      }
+  const plan::kernel_family whole = plan::family_of(valid, isa::reference);
+  const plan::kernel_family within = plan::within_group(whole);
+  if (valid.gathers()) {
+    const bool by_k = asked.matrix.order == source_order::k_by_n;
+    const dim begin = by_k ? asked.window.k_begin : asked.window.n_begin;
+    const dim end = by_k ? asked.window.k_end : asked.window.n_end;
+    ask(args.indices, begin * valid.index_bytes(), (end - begin) * valid.index_bytes(),
+        access::read);
+  }
+  plan::for_each_block(valid, whole, asked, 1, [&](const plan::queued_block& queued) {
+    using namespace plan::role;
+    const plan::kernel_family& family = plan::is_within_group(queued.taken) ? within : whole;
+    for (const std::size_t buffer : {source, scales, zero_points, destination}) {
+      const std::optional<plan::buffer_form>& form = family.forms.at(buffer);
+      if (!form || (plan::writes_zeros(queued.taken) && buffer != destination)) continue;
+      ask_about_block(valid, args, *form, buffer, queued.extent);
     }
+    return true;
   });
 }
 

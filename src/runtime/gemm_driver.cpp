@@ -108,7 +108,7 @@ class driver {
   }
 
   a_rows rows_of(const gemm_term& term, const gemm_range& part, dim k) const {
-    const dim size = shape_.b.element_bytes;
+    const dim size = shape_.b.element_bytes();
     return {static_cast<const std::byte*>(term.a) + (part.m_begin * shape_.lda + k) * size,
             shape_.lda * size};
   }
@@ -118,7 +118,7 @@ class driver {
     const layout::geometry& b = shape_.b;
     const dim rows = part.m_end - part.m_begin;
     const a_rows source = rows_of(term, part, k_begin);
-    const k_split k = tiles_.split((k_end - k_begin) * b.element_bytes);
+    const k_split k = tiles_.split((k_end - k_begin) * b.element_bytes());
     const bool copies = plan::copy_pays(source.line_bytes, part.n_end - part.n_begin);
     const a_block a = prepare_a(plan_, source, rows, k, copies, scratch_);
     if (needs_row_sums() || plan_.family.flips_b()) sum_rows(source, rows, k.bytes);
@@ -131,7 +131,7 @@ class driver {
     for (dim n = part.n_begin; n < part.n_end; n += plan_.packed_columns) {
       const dim columns = std::min(plan_.packed_columns, part.n_end - n);
       pack_b(*prepared_.b_packer,
-             {elements + b.source_offset(k_begin, n) * b.element_bytes,
+             {elements + b.source_offset(k_begin, n) * b.element_bytes(),
               packed,
               {k_end - k_begin, columns, b.src_ld}},
              n - part.n_begin);
@@ -140,9 +140,9 @@ class driver {
       const dim next_offset = b.source_offset(k_begin, std::min(n + columns, part.n_end - 1));
       const bool lines_are_columns = b.order == source_order::n_by_k;
       const lookahead after{
-          reinterpret_cast<std::uintptr_t>(elements + next_offset * b.element_bytes),
-          lines_are_columns ? k.bytes : columns * b.element_bytes,
-          (lines_are_columns ? b.n : b.k) > 1 ? b.src_ld * b.element_bytes : 0};
+          reinterpret_cast<std::uintptr_t>(elements + next_offset * b.element_bytes()),
+          lines_are_columns ? k.bytes : columns * b.element_bytes(),
+          (lines_are_columns ? b.n : b.k) > 1 ? b.src_ld * b.element_bytes() : 0};
       tiles_.multiply(a, rows, k, {block, packed, 0, 0, columns, after}, sums);
       sums.first += columns * group_bytes;
     }

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "jit/pack/generator.hpp"
-#include "src/layout/measure.hpp"
+#include "src/layout/sizes.hpp"
 #include "src/runtime/self_check.hpp"
 
 namespace tilepack::runtime {
@@ -17,15 +17,17 @@ namespace {
 // With a page of code each, about 5 MiB.
 constexpr std::size_t most_cached_transforms = 1024;
 
-std::optional<layout::geometry> known_geometry(const layout::valid_desc& valid) {
-  if (layout::first_run_time_field(valid.desc) != nullptr) return std::nullopt;
-  return layout::measure(valid, {});
+// A specialised kernel above this is dropped: it would no longer be faster than the general one.
+constexpr std::size_t most_specialised_code_bytes = 16 << 10;
+
+bool is_fixed(const layout::valid_desc& valid) {
+  return layout::first_run_time_field(valid.desc) == nullptr;
 }
 
 std::optional<plan::pack_plan> specialised_plan(const prepared_transform& prepared) {
-  const std::optional<layout::geometry> matrix = known_geometry(prepared.valid);
-  if (!matrix) return std::nullopt;
-  return plan::plan_specialised(*matrix, prepared.general.family, prepared.size_classes);
+  if (!is_fixed(prepared.valid)) return std::nullopt;
+  return plan::plan_specialised(prepared.valid, layout::whole_call(prepared.valid),
+                                prepared.general.family, prepared.routes);
 }
 
 class kernel_cache {
@@ -70,14 +72,14 @@ class kernel_cache {
     auto made = std::make_shared<prepared_transform>();
     made->valid = layout::validate(desc);
     made->chosen = chosen;
-    if (const auto matrix = known_geometry(made->valid)) {
-      made->sizes = layout::sizes_of(*matrix, layout::whole(*matrix));
+    if (is_fixed(made->valid) && layout::first_operand_field(made->valid) == nullptr) {
+      made->sizes = layout::buffer_bytes(made->valid, layout::whole_call(made->valid), automatic);
     }
     if (chosen.target == isa::reference) return made;
 
     // Any call may bring a window, and `execute` must not generate code then.
     made->general = plan::general_kernel_for(made->valid, chosen.target);
-    made->size_classes = plan::size_classes_for(cpu::host(), made->valid.element_bytes);
+    made->routes = plan::routing_for(cpu::host(), made->general.family);
     shared_kernel& shared = find_or_make_general(made->general);
     made->general_code = shared.code;
     if (chosen.verify && !shared.verified) {
@@ -86,16 +88,20 @@ class kernel_cache {
     }
 
     if (const auto plan = specialised_plan(*made)) {
-      made->specialised_code = jit::make_executable(jit::generate(*plan));
+      const std::vector<std::uint8_t> code = jit::generate(*plan);
+      if (code.size() > most_specialised_code_bytes) return made;
+      made->specialised_code = jit::make_executable(code);
       if (chosen.verify) check_specialised_kernel(*made);
     }
     return made;
   }
 
-  // There are at most a few dozen for an instruction set, so they are never dropped.
   shared_kernel& find_or_make_general(const plan::general_kernel& kernel) {
     for (shared_kernel& shared : general_) {
       if (shared.kernel == kernel) return shared;
+    }
+    if (general_.size() >= most_cached_transforms) {
+      std::erase_if(general_, [](const shared_kernel& old) { return old.code.use_count() == 1; });
     }
     general_.push_back({kernel, jit::make_executable(jit::generate(plan::plan_general(kernel)))});
     return general_.back();
@@ -117,6 +123,7 @@ std::shared_ptr<const prepared_transform> prepare(const transform_desc& desc,
 }
 
 plan::pack_plan whole_matrix_plan(const prepared_transform& prepared) {
+  if (!prepared.specialised_code) return plan::plan_general(prepared.general);
   return specialised_plan(prepared).value_or(plan::plan_general(prepared.general));
 }
 

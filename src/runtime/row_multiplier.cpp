@@ -46,13 +46,13 @@ struct row_product {
   const std::byte* b;
 
   const std::byte* b_at(dim k, dim n) const {
-    return b + matrix.source_offset(k, n) * matrix.element_bytes;
+    return b + matrix.source_offset(k, n) * matrix.element_bytes();
   }
 
   // From n_by_k: a dot product for each column, a few columns at a time.
   void dot_columns(dim begin, dim end, std::byte* sums, std::byte* scratch) const {
     const plan::scratch_layout& places = prepared.plan.scratch;
-    const dim bytes = matrix.k * matrix.element_bytes;
+    const dim bytes = matrix.k * matrix.element_bytes();
     const dim tail_bytes = bytes % line_bytes;
     const auto padded_tail = [&](const std::byte* line, std::byte* copy) {
       if (tail_bytes != 0) copy_padded(copy, line + bytes - tail_bytes, tail_bytes, line_bytes);
@@ -88,7 +88,7 @@ struct row_product {
         const std::size_t rows = matrix.k - k >= lines_at_once ? lines_at_once : 1;
         for (std::size_t i = 0; i < rows; ++i, ++k) {
           call.b[i] = b_at(k, n);
-          call.a_bits[i] = widened_bits(a + k * matrix.element_bytes, prepared.valid.a_type);
+          call.a_bits[i] = widened_bits(a + k * matrix.element_bytes(), prepared.valid.a_type);
         }
         call_kernel(rows == 1 ? prepared.kernels->one_row_add : prepared.kernels->row_adds, &call);
       }

@@ -4,15 +4,17 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <limits>
 #include <random>
 #include <tilepack/text.hpp>
-#include <utility>
+#include <tuple>
 #include <vector>
 
 #include "src/layout/refuse.hpp"
-#include "src/plan/loop_nests.hpp"
-#include "src/reference/pack.hpp"
+#include "src/layout/sizes.hpp"
+#include "src/plan/tile_shapes.hpp"
+#include "src/reference/numbers.hpp"
 
 namespace tilepack::runtime {
 namespace {
@@ -20,31 +22,58 @@ namespace {
 constexpr std::size_t margin_bytes = 256;
 constexpr std::uint8_t stale = 0xA5;
 
-template <class Pack>
-void compare_with_reference(const transform_desc& desc, isa target, const char* how, Pack pack) {
-  const layout::geometry matrix = layout::fixed_geometry(desc);
-  const layout::buffer_sizes sizes = layout::sizes_of(matrix, layout::whole(matrix));
-  std::vector<std::uint8_t> src(sizes.source_bytes + margin_bytes);
+using bytes = std::vector<std::uint8_t>;
+
+bytes random_bytes(std::size_t count) {
+  bytes made(count + margin_bytes);
   std::minstd_rand random;
-  for (std::uint8_t& byte : src) byte = static_cast<std::uint8_t>(random() >> 8);
+  for (std::uint8_t& byte : made) byte = static_cast<std::uint8_t>(random() >> 8);
+  return made;
+}
+
+// The rows of the plain buffer, last first.
+bytes reversing_indices(const layout::valid_desc& valid, dim rows) {
+  const auto each = static_cast<std::size_t>(valid.index_bytes());
+  bytes indices(valid.gathers() ? static_cast<std::size_t>(rows) * each : 0);
+  for (std::size_t at = 0; at < indices.size(); at += each) {
+    --rows;
+    std::memcpy(&indices[at], &rows, each);
+  }
+  return indices;
+}
+
+// `run(asked, args)` calls the kernel.
+template <class Run>
+void compare_with_reference(const layout::valid_desc& valid, const matrix_window& window,
+                            isa target, const char* how, Run run) {
+  const transform_desc& desc = valid.desc;
+  transform_args args{.window = window};
+  const layout::call asked = layout::measure_args(valid, args);
+  const dim source_rows = asked.matrix.plain_rows();
+  const transform_bytes sizes = layout::buffer_bytes(valid, asked, source_rows);
+  const bytes inputs = random_bytes(std::max({sizes.src, sizes.scales, sizes.zero_points}));
+  const bytes indices = reversing_indices(valid, source_rows);
+  args.src = inputs.data();
+  args.scales = &inputs[margin_bytes / 2];
+  args.zero_points = &inputs[margin_bytes];
+  args.indices = indices.data();
 
   // The destination starts on a cache line, so that a kernel that can stream does.
-  std::vector<std::uint8_t> actual(sizes.required_bytes + 2 * margin_bytes, stale);
-  std::vector<std::uint8_t> expected = actual;
+  bytes actual(sizes.dst + 2 * margin_bytes, stale);
+  bytes expected = actual;
   const std::size_t start =
       margin_bytes - reinterpret_cast<std::uintptr_t>(actual.data()) % plan::cache_line_bytes;
   // Kernels only ever add to the sums, so stale ones show a kernel that overwrites them.
-  const layout::region all = layout::whole(matrix);
-  std::vector<std::uint8_t> actual_sums(layout::column_sums_bytes(desc, all) + 2 * margin_bytes,
-                                        stale);
-  std::vector<std::uint8_t> expected_sums = actual_sums;
-
-  pack(matrix, src.data(), &actual[start], desc.column_sums ? &actual_sums[margin_bytes] : nullptr);
-  reference::pack_window(matrix, all, src.data(), &expected[start]);
-  if (desc.column_sums) {
-    reference::add_column_sums(matrix, all, desc.dst.type, src.data(),
-                               &expected_sums[margin_bytes]);
-  }
+  bytes actual_sums(sizes.column_sums + 2 * margin_bytes, stale);
+  bytes expected_sums = actual_sums;
+  const auto writing_to = [&](bytes& dst, bytes& sums) {
+    args.dst = &dst[start];
+    args.column_sums = reinterpret_cast<std::int32_t*>(&sums[margin_bytes]);
+    return args;
+  };
+  const reference::ieee_arithmetic modes;
+  run(asked, writing_to(actual, actual_sums));
+  reference::pack_window(valid, asked, writing_to(expected, expected_sums));
 
   const auto compare = [&](const auto& got, const auto& wanted, std::size_t first, const char* of) {
     if (got == wanted) return;
@@ -59,43 +88,65 @@ void compare_with_reference(const transform_desc& desc, isa target, const char* 
   compare(actual_sums, expected_sums, margin_bytes, " of the column sums");
 }
 
+// A small matrix of the same kernel family, with two panels and a tail, and padding all round.
+layout::valid_desc probe_of(const layout::valid_desc& valid, dim k, dim run_columns) {
+  transform_desc desc = valid.desc;
+  // Rows of 4-bit elements may not end in mid-byte.
+  const bool needs_pairs = layout::row_of(valid.type_written()).bits == 4 || valid.packed_bits == 4;
+  const auto even = [&](dim extent) { return needs_pairs ? extent - extent % 2 : extent; };
+  const dim runs = desc.dst.column_interleave;
+  const dim width = even(run_columns) * runs;
+  desc.k = valid.unpacks() ? even(k) : k;
+  desc.n = even(2 * width + 3);
+  desc.src.ld = automatic;
+  desc.dst = {.type = desc.dst.type,
+              .k_group = valid.k_group,
+              .panel_width = width,
+              .k_align = 32,
+              .tail = column_tail::zero_filled,
+              .column_interleave = runs,
+              .nibbles = desc.dst.nibbles};
+  for (std::optional<block_values>* values : {&desc.scales, &desc.zero_points}) {
+    if (*values && (*values)->ld != automatic) (*values)->ld = std::max(desc.k, desc.n);
+  }
+  return layout::validate(desc);
+}
+
 }  // namespace
 
 void check_specialised_kernel(const prepared_transform& prepared) {
-  compare_with_reference(
-      prepared.valid.desc, prepared.chosen.target, "",
-      [&](const layout::geometry& /*matrix*/, const void* src, void* dst, void* sums) {
-        call_kernel(prepared.specialised_code, src, dst, nullptr, sums);
-      });
+  compare_with_reference(prepared.valid, {}, prepared.chosen.target, "",
+                         [&](const layout::call& /*asked*/, const transform_args& args) {
+                           run_specialised_kernel(prepared, args);
+                         });
 }
 
 void check_general_kernel(const prepared_transform& prepared) {
   constexpr dim never = std::numeric_limits<dim>::max();
   const dim usual = prepared.general.usual_columns;
-  const source_layout src{prepared.valid.desc.src.type, prepared.valid.desc.src.order};
   prepared_transform probe = prepared;
-  const std::array<std::pair<plan::size_classes, const char*>, 3> routes{{
-      {{never, never}, " with its shape at run time"},
-      {{0, never}, " on the blocked route, which only larger matrices take"},
-      {{0, 0}, " on the streamed route, which only larger matrices take"},
+  const auto compare = [&](dim k, dim width, const matrix_window& window, const char* how) {
+    probe.valid = probe_of(prepared.valid, k, width);
+    compare_with_reference(probe.valid, window, prepared.chosen.target, how,
+                           [&](const layout::call& asked, const transform_args& args) {
+                             run_general_kernel(probe, asked, args);
+                           });
+  };
+  const std::array<std::tuple<dim, dim, const char*>, 3> routes{{
+      {never, never, " with its shape at run time"},
+      {0, never, " on the blocked route, which only larger matrices take"},
+      {0, 0, " on the streamed route, which only larger matrices take"},
   }};
-  for (const auto& [forced, how] : routes) {
-    probe.size_classes = forced;
+  for (const auto& [blocked_from, streamed_from, how] : routes) {
+    probe.routes.blocked_from = blocked_from;
+    probe.routes.streamed_from = streamed_from;
     // 63 columns and 76 rows hold every half of a tile; the rows after them begin a group.
-    for (const dim width : {usual != 0 ? usual : 80, dim{63}}) {
-      for (const dim k : {77, 78, 79}) {
-        const packed_layout dst{.type = src.type,
-                                .panel_width = width,
-                                .k_align = 32,
-                                .tail = column_tail::zero_filled};
-        compare_with_reference(
-            {k, 2 * width + 1, src, dst, prepared.valid.desc.column_sums}, prepared.chosen.target,
-            how, [&](const layout::geometry& matrix, const void* from, void* to, void* sums) {
-              run_general_kernel(probe, matrix, layout::whole(matrix), from, to, sums);
-            });
-      }
+    for (const dim width : {usual != 0 ? usual : 64, dim{63}}) {
+      for (const dim k : {77, 78, 79}) compare(k, width, {}, how);
     }
   }
+  const bool writes_pairs = layout::row_of(prepared.valid.type_written()).bits == 4;
+  compare(writes_pairs ? 60 : 59, 63, {.k_begin = writes_pairs ? 2 : 1}, " from inside a group");
 }
 
 }  // namespace tilepack::runtime

@@ -35,7 +35,7 @@ const std::byte* address_of(const b_block& b, dim column) {
   const dim panel = layout::divide(column, m.panel_width);
   const dim offset = panel * m.panel_stride + b.row * m.panel_ld(panel) +
                      (column - panel * m.panel_width) * m.k_group;
-  return b.elements + offset * m.element_bytes;
+  return b.elements + offset * m.element_bytes();
 }
 
 }  // namespace

@@ -1,8 +1,8 @@
-
 #include <tilepack/transform.hpp>
 
 #include "src/layout/buffers.hpp"
-#include "src/layout/measure.hpp"
+#include "src/layout/sizes.hpp"
+#include "src/reference/numbers.hpp"
 #include "src/reference/pack.hpp"
 #include "src/runtime/address_sanitizer.hpp"
 #include "src/runtime/kernel_cache.hpp"
@@ -20,60 +20,60 @@ const prepared_transform& prepared(const void* state) {
   return *static_cast<const prepared_transform*>(state);
 }
 
-layout::buffer_sizes fixed_sizes(const transform_desc& desc) {
-  const layout::geometry matrix = layout::fixed_geometry(desc);
-  return layout::sizes_of(matrix, layout::whole(matrix));
+// Out of line, so that the many calls that only want sizes share one copy of the rules.
+[[gnu::noinline]] layout::call measure(const prepared_transform& self, const transform_args& args) {
+  return layout::measure_args(self.valid, args);
 }
 
-// Without known sizes the descriptor has a run-time field, which the second form refuses by name.
-layout::buffer_sizes fixed_sizes(const prepared_transform& self) {
-  return self.sizes ? *self.sizes : fixed_sizes(self.valid.desc);
+void pack_basic(const prepared_transform& self, const transform_args& args) {
+  const layout::call asked = layout::measure_args<true>(self.valid, args);
+  if (!asked.window.empty()) runtime::run_general_kernel<true>(self, asked, args);
 }
 
-layout::region call_window(const prepared_transform& self, const transform_args& args) {
-  return layout::locate(layout::measure_call(self.valid, args.shape), args.window);
-}
-
-layout::buffer_sizes call_sizes(const prepared_transform& self, const transform_args& args) {
-  const layout::geometry matrix = layout::measure_call(self.valid, args.shape);
-  return layout::sizes_of(matrix, layout::locate(matrix, args.window));
-}
-
-void pack_window(const prepared_transform& self, const transform_args& args) {
-  const layout::geometry matrix = layout::measure_call(self.valid, args.shape);
-  const layout::region window = layout::locate(matrix, args.window);
-  if (window.empty()) return;
-  if (self.chosen.target == isa::reference) {
-    return reference::pack_window(matrix, window, args.src, args.dst);
+void run_kernel(const prepared_transform& self, const layout::call& asked,
+                const transform_args& args) {
+  if (self.specialised_code && asked.window == layout::whole(asked.matrix)) {
+    return runtime::run_specialised_kernel(self, args);
   }
-  runtime::run_general_kernel(self, matrix, window, args.src, args.dst);
+  runtime::run_general_kernel(self, asked, args);
 }
 
-// Out of line, so that calls without sums pay nothing for it.
-[[gnu::noinline]] void pack_and_sum_window(const prepared_transform& self,
-                                           const transform_args& args) {
-  const layout::geometry matrix = layout::measure_call(self.valid, args.shape);
-  const layout::region window = layout::locate(matrix, args.window);
-  layout::check_sums_pointer(layout::column_sums_bytes(self.valid.desc, window), args.column_sums);
-  reference::start_column_sums(window, args.column_sums);
-  if (window.empty()) return;
-  if (self.chosen.target == isa::reference) {
-    reference::pack_window(matrix, window, args.src, args.dst);
-    reference::add_column_sums(matrix, window, self.valid.desc.dst.type, args.src,
-                               args.column_sums);
-  } else if (self.specialised_code && window == layout::whole(matrix)) {
-    runtime::call_kernel(self.specialised_code, args.src, args.dst, nullptr, args.column_sums);
-  } else {
-    runtime::run_general_kernel(self, matrix, window, args.src, args.dst, args.column_sums);
-  }
+bool lacks_an_operand(const layout::valid_desc& valid, const transform_args& args) {
+  return (valid.has_sums_array() && args.column_sums == nullptr) ||
+         (valid.desc.scales && args.scales == nullptr) ||
+         (valid.desc.zero_points && args.zero_points == nullptr) ||
+         (valid.gathers() && args.indices == nullptr);
 }
 
-// Takes the place of a specialised kernel where there is none, or it needs more arguments.
+[[gnu::noinline]] void pack_measured(const prepared_transform& self, const layout::call& asked,
+                                     const transform_args& args) {
+  if (lacks_an_operand(self.valid, args)) layout::check_pointers(self.valid, asked, args);
+  reference::start_column_sums(self.valid, asked, args);
+  if (asked.window.empty()) return;
+  if (self.chosen.target == isa::reference) return reference::pack_window(self.valid, asked, args);
+  if (!layout::goes_through_f32(self.valid.converts)) return run_kernel(self, asked, args);
+  const reference::ieee_arithmetic modes;
+  run_kernel(self, asked, args);
+}
+
+void pack(const prepared_transform& self, const transform_args& args) {
+  const bool only_moves = self.valid.is_basic && !layout::goes_through_f32(self.valid.converts);
+  if (only_moves && self.general_code) return pack_basic(self, args);
+  pack_measured(self, measure(self, args), args);
+}
+
+// Refuses a descriptor that needs more than a source and a destination, naming the field.
+transform_bytes whole_sizes(const prepared_transform& self) {
+  if (self.sizes) return *self.sizes;
+  layout::check_no_operands(self.valid);
+  return layout::buffer_bytes(self.valid, layout::whole_call(self.valid), automatic);
+}
+
+// Takes the place of a specialised kernel where there is none, or it needs C++ around it.
 void pack_whole_as_window(const void* src, void* dst, const void* state) noexcept {
   or_abort([&] {
-    layout::check_no_column_sums(prepared(state).valid.desc);
-    fixed_sizes(prepared(state));
-    pack_window(prepared(state), {src, dst});
+    whole_sizes(prepared(state));
+    pack(prepared(state), {src, dst});
   });
 }
 
@@ -82,47 +82,62 @@ void pack_whole_as_window(const void* src, void* dst, const void* state) noexcep
 transform::transform(const transform_desc& desc, const options& opts)
     : state_(runtime::prepare(desc, runtime::settings_for(opts))),
       pack_whole_(pack_whole_as_window) {
-  const jit::executable_code& specialised = prepared(state_.get()).specialised_code;
-  if (specialised && !desc.column_sums) pack_whole_ = entry_of(specialised);
+  const prepared_transform& self = prepared(state_.get());
+  if (self.specialised_code && self.sizes && !self.valid.sums() &&
+      !layout::goes_through_f32(self.valid.converts)) {
+    pack_whole_ = entry_of(self.specialised_code);
+  }
 }
 
 std::size_t transform::required_bytes(const transform_desc& desc) {
-  return fixed_sizes(desc).required_bytes;
+  const layout::valid_desc valid = layout::validate(desc);
+  return layout::bytes_written(valid, layout::whole_call(valid), automatic);
 }
 std::size_t transform::source_bytes(const transform_desc& desc) {
-  return fixed_sizes(desc).source_bytes;
+  const layout::valid_desc valid = layout::validate(desc);
+  return layout::bytes_read(valid, layout::whole_call(valid), automatic);
 }
 std::size_t transform::padded_bytes(const transform_desc& desc) {
-  return fixed_sizes(desc).padded_bytes;
+  return layout::padded_bytes(layout::fixed_geometry(layout::validate(desc)));
 }
 std::size_t transform::column_sums_bytes(const transform_desc& desc) {
-  return layout::column_sums_bytes(desc, layout::whole(layout::fixed_geometry(desc)));
+  const layout::valid_desc valid = layout::validate(desc);
+  return layout::sums_array_bytes(valid, layout::whole_call(valid));
 }
 
 std::size_t transform::required_bytes() const noexcept {
-  return or_abort([&] { return fixed_sizes(prepared(state_.get())).required_bytes; });
+  const auto& known = prepared(state_.get()).sizes;
+  return known ? known->dst : or_abort([&] { return required_bytes(desc()); });
 }
 std::size_t transform::source_bytes() const noexcept {
-  return or_abort([&] { return fixed_sizes(prepared(state_.get())).source_bytes; });
+  const auto& known = prepared(state_.get()).sizes;
+  return known ? known->src : or_abort([&] { return source_bytes(desc()); });
 }
 std::size_t transform::padded_bytes() const noexcept {
-  return or_abort([&] { return fixed_sizes(prepared(state_.get())).padded_bytes; });
+  return or_abort([&] { return padded_bytes(desc()); });
 }
 std::size_t transform::column_sums_bytes() const noexcept {
   return or_abort([&] { return column_sums_bytes(desc()); });
 }
 
 std::size_t transform::required_bytes(const transform_args& args) const {
-  return call_sizes(prepared(state_.get()), args).required_bytes;
+  const prepared_transform& self = prepared(state_.get());
+  return layout::bytes_written(self.valid, measure(self, args), args.source_rows);
 }
 std::size_t transform::source_bytes(const transform_args& args) const {
-  return call_sizes(prepared(state_.get()), args).source_bytes;
+  const prepared_transform& self = prepared(state_.get());
+  return layout::bytes_read(self.valid, measure(self, args), args.source_rows);
 }
 std::size_t transform::padded_bytes(const transform_args& args) const {
-  return call_sizes(prepared(state_.get()), args).padded_bytes;
+  return layout::padded_bytes(measure(prepared(state_.get()), args).matrix);
 }
 std::size_t transform::column_sums_bytes(const transform_args& args) const {
-  return layout::column_sums_bytes(desc(), call_window(prepared(state_.get()), args));
+  const prepared_transform& self = prepared(state_.get());
+  return layout::sums_array_bytes(self.valid, measure(self, args));
+}
+transform_bytes transform::buffer_bytes(const transform_args& args) const {
+  const prepared_transform& self = prepared(state_.get());
+  return layout::buffer_bytes(self.valid, measure(self, args), args.source_rows);
 }
 
 const transform_desc& transform::desc() const noexcept { return prepared(state_.get()).valid.desc; }
@@ -141,30 +156,28 @@ kernel_info transform::inspect() const {
 void transform::execute(const void* src, std::size_t src_bytes, void* dst,
                         std::size_t dst_bytes) const {
   const prepared_transform& self = prepared(state_.get());
-  layout::check_no_column_sums(self.valid.desc);
-  layout::check_buffers(fixed_sizes(self), src, src_bytes, dst, dst_bytes);
-  runtime::ask_address_sanitizer(self.valid, {src, dst});
+  const transform_args args{src, dst};
+  layout::check_buffers(whole_sizes(self), args, {src_bytes, dst_bytes});
+  runtime::ask_address_sanitizer(self.valid, args);
   execute(src, dst);
 }
 
 void transform::execute(const transform_args& args) const noexcept {
+  or_abort([&] { pack(prepared(state_.get()), args); });
+}
+
+void transform::execute(const transform_args& args, const transform_bytes& sizes) const {
   const prepared_transform& self = prepared(state_.get());
-  or_abort([&] {
-    self.valid.desc.column_sums ? pack_and_sum_window(self, args) : pack_window(self, args);
-  });
+  const layout::call asked = measure(self, args);
+  layout::check_buffers(layout::buffer_bytes(self.valid, asked, args.source_rows), args, sizes);
+  layout::check_indices(self.valid, asked, args);
+  runtime::ask_address_sanitizer(self.valid, args);
+  pack_measured(self, asked, args);
 }
 
 void transform::execute(const transform_args& args, std::size_t src_bytes, std::size_t dst_bytes,
                         std::size_t sums_bytes) const {
-  const prepared_transform& self = prepared(state_.get());
-  const layout::buffer_sizes needed = call_sizes(self, args);
-  layout::check_buffers(needed, args.src, src_bytes, args.dst, dst_bytes);
-  if (self.valid.desc.column_sums) {
-    layout::check_sums_buffer(column_sums_bytes(args), args.column_sums, sums_bytes, needed,
-                              args.src, args.dst);
-  }
-  runtime::ask_address_sanitizer(self.valid, args);
-  execute(args);
+  execute(args, {src_bytes, dst_bytes, sums_bytes});
 }
 
 }  // namespace v1

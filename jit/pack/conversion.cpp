@@ -1,0 +1,102 @@
+#include "jit/pack/conversion.hpp"
+
+#include <utility>
+
+#include "jit/pack/numbers.hpp"
+#include "jit/pack/word_reader.hpp"
+
+namespace tilepack::jit {
+
+using layout::conversion;
+
+Xbyak::Xmm block_values_reader::of_row(int row) {
+  if (values_ && !buffer_.varies_with_rows()) return columns_.all(*values_);
+  values_.reset();
+  const bool is_shared = !buffer_.varies_with_columns();
+  const data_type type = buffer_.form().type;
+  if (is_shared && type == data_type::f32) {
+    columns_.code().vbroadcastss(columns_.all(values_.emplace(columns_.owner().new_vector())),
+                                 columns_.code().ptr[buffer_.at(row, 0)]);
+  } else {
+    const tile_columns loaded(columns_.owner(), columns_.backend(),
+                              is_shared ? value(1) : columns_.count());
+    const std::vector<word> words = word_reader(loaded, buffer_).read(row, 1);
+    const vector_register& decoded =
+        values_.emplace(decode(loaded, type, words.front(), row, false));
+    if (is_shared) columns_.code().vpbroadcastd(columns_.all(decoded), decoded);
+  }
+  buffer_.forget();
+  return columns_.all(*values_);
+}
+
+conversion_stage::conversion_stage(const tile_columns& columns, const plan::kernel_family& family,
+                                   const walked_buffers& buffers, int rows, sink next)
+    : columns_(columns),
+      family_(family),
+      bits_(family.destination().bits()),
+      rows_(rows),
+      next_(std::move(next)) {
+  if (family.has(plan::role::scales)) scales_.emplace(columns, buffers, plan::role::scales);
+  if (family.has(plan::role::zero_points)) {
+    zero_points_.emplace(columns, buffers, plan::role::zero_points);
+  }
+}
+
+void conversion_stage::convert(word from) {
+  if (!layout::goes_through_f32(family_.converts)) {
+    if (family_.converts == conversion::sign_flip) flip_signs(columns_, from.bits, from.rows);
+    columns_.shift(from.bits, from.bits, first_bit_of(from.first_row));
+    return add(std::move(from.bits), from.first_row, from.rows);
+  }
+
+  const layout::data_type_row& src = layout::row_of(family_.source().type);
+  const bool is_scaled = scales_ || zero_points_;
+  const float_facts facts{.fit_bf16 = !is_scaled && src.bits <= 8,
+                          .plain_nans = is_scaled || src.code != layout::encoding::ieee};
+  for (int row = from.first_row; row < from.first_row + from.rows; ++row) {
+    vector_register values = decode(columns_, src.value, from, row, !is_scaled);
+    if (is_scaled) scale(columns_.all(values), row);
+    encode(columns_, family_.destination().type, values, first_bit_of(row), facts);
+    add(std::move(values), row, 1);
+  }
+}
+
+void conversion_stage::scale(const Xbyak::Xmm& x, int row) {
+  assembler& code = columns_.code();
+  if (family_.converts == conversion::dequantize) {
+    if (zero_points_) code.vsubps(x, x, zero_points_->of_row(row));
+    if (scales_) code.vmulps(x, x, scales_->of_row(row));
+  } else {
+    if (scales_) code.vdivps(x, x, scales_->of_row(row));
+    if (zero_points_) {
+      columns_.backend().round_floats(x);
+      code.vaddps(x, x, zero_points_->of_row(row));
+    }
+  }
+  // Which of several NaNs survives depends on the order of operands, so none does.
+  if (!layout::row_of(family_.destination().type).is_integer()) {
+    columns_.backend().replace_nans(x, x, columns_.each(quiet_nan));
+  }
+}
+
+void conversion_stage::add(vector_register bits, int first_row, int rows) {
+  if (filling_) {
+    columns_.merge(filling_->bits, bits);
+    filling_->rows += rows;
+  } else {
+    filling_.emplace(word{std::move(bits), first_row, rows});
+  }
+  const int end = first_row + rows;
+  if (end != rows_ && first_bit_of(end) != 0) return;
+  word full = std::move(*filling_);
+  filling_.reset();
+  next_(std::move(full));
+}
+
+void flip_signs(const tile_columns& columns, const Xbyak::Xmm& vector, int rows) {
+  constexpr std::uint32_t four_signs = 0x80808080;
+  columns.code().vxorps(columns.all(vector), columns.all(vector),
+                        columns.each(four_signs >> (word_bits - 8 * rows)));
+}
+
+}  // namespace tilepack::jit

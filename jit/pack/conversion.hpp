@@ -1,0 +1,56 @@
+// The step of a tile between its reader and its writer: the source's words become full words of
+// the destination's type.
+#pragma once
+
+#include <functional>
+#include <optional>
+
+#include "jit/pack/words.hpp"
+
+namespace tilepack::jit {
+
+// The scales or zero points of a tile as f32, loaded again only if they change from row to row.
+class block_values_reader {
+ public:
+  block_values_reader(const tile_columns& columns, const walked_buffers& buffers, std::size_t role)
+      : columns_(columns), buffer_(columns.owner(), buffers, role) {}
+
+  Xbyak::Xmm of_row(int row);
+
+ private:
+  const tile_columns& columns_;
+  tile_buffer buffer_;
+  std::optional<vector_register> values_;
+};
+
+class conversion_stage {
+ public:
+  using sink = std::function<void(word)>;
+
+  conversion_stage(const tile_columns& columns, const plan::kernel_family& family,
+                   const walked_buffers& buffers, int rows, sink next);
+
+  // Takes the tile's words in order.
+  void convert(word from);
+
+ private:
+  void scale(const Xbyak::Xmm& x, int row);
+
+  // `bits` holds some rows, already at their place in a word.
+  void add(vector_register bits, int first_row, int rows);
+  int first_bit_of(int row) const { return row * bits_ % word_bits; }
+
+  const tile_columns& columns_;
+  const plan::kernel_family& family_;
+  int bits_;  // of the destination's type
+  int rows_;
+  sink next_;
+  std::optional<block_values_reader> scales_;
+  std::optional<block_values_reader> zero_points_;
+  std::optional<word> filling_;
+};
+
+// The signs of the first `rows` bytes of each word.
+void flip_signs(const tile_columns& columns, const Xbyak::Xmm& vector, int rows);
+
+}  // namespace tilepack::jit

@@ -1,0 +1,82 @@
+#include "jit/pack/tile_buffer.hpp"
+
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+
+namespace tilepack::jit {
+namespace {
+
+const walked_buffer& present(const std::optional<walked_buffer>& buffer) {
+  if (!buffer) throw std::logic_error("tilepack: a tile asked for a buffer that its pass lacks");
+  return *buffer;
+}
+
+}  // namespace
+
+tile_buffer::tile_buffer(function& owner, const walked_buffers& all, std::size_t role)
+    : owner_(owner),
+      buffer_(present(all.at(role))),
+      indices_(all[plan::role::indices]),
+      lines_(owner, *buffer_.position, buffer_.line) {}
+
+bool tile_buffer::varies_with_rows() const {
+  return form().lines_are_columns ? form().step != 0 : !buffer_.line.is(0);
+}
+
+bool tile_buffer::varies_with_columns() const {
+  return form().lines_are_columns ? !buffer_.line.is(0) : form().step != 0;
+}
+
+Xbyak::RegExp tile_buffer::at(int row, int column) {
+  const plan::buffer_form& f = form();
+  const int line = f.lines_are_columns ? column : row / to_int32(f.group);
+  const dim along = f.lines_are_columns ? row * f.step : column * f.step + row % f.group;
+  const int offset = to_int32(f.units(along));
+  return f.gathered_rows != 0 ? gathered_at(line, offset) : lines_.at(line, offset);
+}
+
+void tile_buffer::forget() {
+  lines_.forget();
+  gathered_.reset();
+  gathered_line_ = -1;
+}
+
+Xbyak::RegExp tile_buffer::gathered_at(int line, int offset) {
+  assembler& code = owner_.code();
+  if (!gathered_) gathered_.emplace(owner_.new_general());
+  const Xbyak::Reg64& distance = *gathered_;
+  if (line != gathered_line_) {
+    const walked_buffer& indices = present(indices_);
+    const dim index_bytes = indices.form.units(indices.form.step);
+    const Xbyak::RegExp index = line_addresses(owner_, *indices.position, index_bytes).at(line);
+    index_bytes == 4 ? code.movsxd(distance, code.dword[index])
+                     : code.mov(distance, code.qword[index]);
+    divide(distance);
+    if (buffer_.line.is_constant()) {
+      code.imul(distance, distance, to_int32(buffer_.line.most()));
+    } else {
+      buffer_.line.with_operand([&](const Xbyak::Operand& by) { code.imul(distance, by); });
+    }
+    gathered_line_ = line;
+  }
+  return buffer_.position->base() + distance +
+         static_cast<std::size_t>(to_int32(buffer_.position->displacement() + offset));
+}
+
+// By multiplying with the rounded-up reciprocal, which is exact for an index below 2^31.
+void tile_buffer::divide(const Xbyak::Reg64& index) const {
+  const auto divisor = static_cast<std::uint64_t>(form().gathered_rows);
+  if (divisor == 1) return;
+  assembler& code = owner_.code();
+  if (std::has_single_bit(divisor)) return code.shr(index, std::countr_zero(divisor));
+  const int shift = 31 + static_cast<int>(std::bit_width(divisor));
+  const std::uint64_t reciprocal = (std::uint64_t{1} << shift) / divisor + 1;
+  vector_constant bytes{};
+  std::memcpy(bytes.data(), &reciprocal, sizeof reciprocal);
+  code.imul(index, owner_.in_memory(bytes, sizeof reciprocal));
+  code.shr(index, shift);
+}
+
+}  // namespace tilepack::jit

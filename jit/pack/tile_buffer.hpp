@@ -1,0 +1,51 @@
+// Where the rows and columns of one tile lie in one buffer.
+#pragma once
+
+#include <optional>
+
+#include "jit/emit/cursor.hpp"
+#include "src/plan/family.hpp"
+
+namespace tilepack::jit {
+
+// A buffer as the loops move through it. Its strides count the form's address units.
+struct walked_buffer {
+  plan::buffer_form form;
+  cursor* position;
+  value line;
+  value panel;
+  value band;
+
+  // A gathered buffer stays where it is from line to line. Its indices move instead.
+  value line_advance() const { return form.gathered_rows != 0 ? value(0) : line; }
+};
+
+using walked_buffers = plan::for_each_role<std::optional<walked_buffer>>;
+
+class tile_buffer {
+ public:
+  tile_buffer(function& owner, const walked_buffers& all, std::size_t role);
+
+  const plan::buffer_form& form() const { return buffer_.form; }
+  bool varies_with_rows() const;
+  bool varies_with_columns() const;
+
+  // Valid until the next is asked for.
+  Xbyak::RegExp at(int row, int column);
+
+  // Gives up its register, as it must after code that may have been jumped over.
+  void forget();
+
+ private:
+  Xbyak::RegExp gathered_at(int line, int offset);
+  void divide(const Xbyak::Reg64& index) const;
+
+  function& owner_;
+  const walked_buffer& buffer_;
+  const std::optional<walked_buffer>& indices_;
+  line_addresses lines_;
+  std::optional<general_register> gathered_;
+  int gathered_line_ = -1;
+};
+
+}  // namespace tilepack::jit

@@ -1,0 +1,183 @@
+#include "jit/pack/word_reader.hpp"
+
+#include <algorithm>
+#include <cstddef>
+
+#include "jit/emit/lane_shuffles.hpp"
+
+namespace tilepack::jit {
+
+std::vector<word> word_reader::read(int first_row, const value& rows_left) {
+  std::vector<word> words;
+  if (form_.lies_across()) {
+    words.push_back({read_across(first_row), first_row, to_int32(form_.group)});
+    return words;
+  }
+  const dim in_lane = 8 * lane_bytes / form_.bits();
+  const dim most = form_.lines_are_columns ? in_lane : std::min(in_lane, form_.group);
+  const value rows = rows_left.most() <= most ? rows_left : value(most);
+  const int end = first_row + to_int32(rows.most());
+  const int rows_each = word_bits / form_.bits();
+  for (vector_register& bits : read_along(first_row, rows)) {
+    words.push_back({std::move(bits), first_row, std::min(rows_each, end - first_row)});
+    first_row += rows_each;
+  }
+  buffer_.forget();
+  return words;
+}
+
+// One line, with each column's group widened to a word.
+vector_register word_reader::read_across(int row) {
+  assembler& code = columns_.code();
+  vector_register loaded = columns_.owner().new_vector();
+  const Xbyak::Xmm all = columns_.all(loaded);
+  const Xbyak::Xmm lane = sized(loaded, lane_bytes);
+  const Xbyak::RegExp from = buffer_.at(row, 0);
+  if (form_.group_bits() == 4) {
+    load_nibbles(loaded, from, columns_.most());
+    code.vpunpcklbw(lane, lane, lane);
+    code.vpmovzxbd(all, lane);
+    vector_constant odd_columns_by_four{};
+    for (std::size_t i = word_bytes; i < odd_columns_by_four.size();
+         i += 2 * std::size_t{word_bytes}) {
+      odd_columns_by_four.at(i) = 4;
+    }
+    code.vpsrlvd(all, all, columns_.backend().constant(odd_columns_by_four));
+    columns_.keep(loaded, loaded, 0xF);
+    return loaded;
+  }
+
+  const int group_bytes = to_int32(form_.group_bits() / 8);
+  const auto widen = [&](const Xbyak::Operand& narrow) {
+    if (group_bytes == 1) code.vpmovzxbd(all, narrow);
+    if (group_bytes == 2) code.vpmovzxwd(all, narrow);
+  };
+  const auto load = [&](const Xbyak::RegExp& address) {
+    if (group_bytes < word_bytes && columns_.count().is(columns_.vector_bytes() / word_bytes)) {
+      return widen(code.ptr[address]);
+    }
+    columns_.backend().load(loaded, address,
+                            columns_.backend().leading(columns_.count(), group_bytes));
+    widen(sized(loaded, columns_.vector_bytes() * group_bytes / word_bytes));
+  };
+  if (form_.in_nibbles) {
+    // Groups of two or more start on a byte.
+    const general_register byte = columns_.owner().new_general();
+    code.lea(byte, code.ptr[from]);
+    code.shr(byte, 1);
+    load(byte);
+  } else {
+    load(from);
+  }
+  if (form_.high_nibble_first) columns_.swap_nibbles(loaded);
+  return loaded;
+}
+
+// Whatever the type, each lane transposes 4 columns of 4 words.
+vector_list word_reader::read_along(int first_row, const value& rows) {
+  const dim run_bits = rows.most() * form_.bits();
+  vector_list words;
+  if (rows.is_constant() && !form_.in_nibbles &&
+      (run_bits == 8 || run_bits == 16 || run_bits == 32)) {
+    words.push_back(insert_columns(first_row, to_int32(run_bits / 8)));
+    return words;
+  }
+  return interleave_in_lanes(
+      columns_.owner(),
+      load_lines(columns_.count(), rows, first_row, true, {words_in_lane, lane_bytes}), word_bytes,
+      columns_.vector_bytes(), to_int32((run_bits + word_bits - 1) / word_bits));
+}
+
+// Runs of at most a word go straight to their places.
+vector_register word_reader::insert_columns(int first_row, int run_bytes) {
+  vector_backend& backend = columns_.backend();
+  vector_list lanes;
+  for (int column = 0; column < columns_.most(); column += words_in_lane) {
+    const vector_register& lane = lanes.emplace_back(columns_.owner().new_vector());
+    columns_.code().vpxor(lane, lane, lane);
+  }
+  columns_.for_each_below(columns_.count(), 1, [&](int column) {
+    backend.insert_piece(lanes[static_cast<std::size_t>(column / words_in_lane)],
+                         buffer_.at(first_row, column), column % words_in_lane * word_bytes,
+                         run_bytes);
+  });
+  for (std::size_t i = 1; i < lanes.size(); ++i) {
+    backend.insert(lanes.front(), lanes[i], static_cast<int>(i), lane_bytes);
+  }
+  if (form_.high_nibble_first) columns_.swap_nibbles(lanes.front());
+  return std::move(lanes.front());
+}
+
+vector_list word_reader::load_lines(const value& lines, const value& length, int first_row,
+                                    bool are_columns, arrangement placed) {
+  function& owner = columns_.owner();
+  vector_backend& backend = columns_.backend();
+  vector_list loaded;
+  for (int i = 0; i < placed.registers; ++i) {
+    const vector_register& vector = loaded.emplace_back(owner.new_vector());
+    if (i >= lines.most()) owner.code().vpxor(vector, vector, vector);
+  }
+  const bool in_halves = form_.bits() == 4;
+  const vector_part part = in_halves ? vector_part{1, to_int32(length.most() / 2), std::nullopt}
+                                     : backend.leading(length, form_.bits() / 8);
+  const auto load = [&](const Xbyak::Xmm& vector, const Xbyak::RegExp& from) {
+    in_halves ? load_nibbles(vector, from, to_int32(length.most()))
+              : backend.load(vector, from, part);
+  };
+  const bool is_as_stored = !part.mask && !form_.in_nibbles && !form_.high_nibble_first;
+  columns_.for_each_below(lines, 1, [&](int line) {
+    const vector_register& vector = loaded[static_cast<std::size_t>(line % placed.registers)];
+    const int slot = line / placed.registers;
+    const Xbyak::RegExp from = are_columns ? buffer_.at(first_row, line) : buffer_.at(line, 0);
+    if (slot == 0) {
+      load(vector, from);
+    } else if (is_as_stored && part.bytes == placed.slot_bytes) {
+      backend.insert(vector, owner.code().ptr[from], slot, placed.slot_bytes);
+    } else {
+      // Load first: an insert reads all of its memory operand.
+      const vector_register partial = owner.new_vector();
+      load(partial, from);
+      backend.insert(vector, sized(partial, placed.slot_bytes), slot, placed.slot_bytes);
+    }
+  });
+  return loaded;
+}
+
+// Up to a lane of 4-bit elements, the first in the low nibble, and zeros after them.
+void word_reader::load_nibbles(const Xbyak::Xmm& vector, const Xbyak::RegExp& from, int count) {
+  function& owner = columns_.owner();
+  assembler& code = owner.code();
+  const tile_columns lane(owner, columns_.backend(), words_in_lane);
+  const auto load = [&](const Xbyak::Xmm& into, const Xbyak::RegExp& address, int bytes) {
+    lane.backend().load_pieces(into, address, bytes);
+    if (form_.high_nibble_first) lane.swap_nibbles(into);
+  };
+  if (form_.in_nibbles) {
+    const general_register byte = owner.new_general();
+    code.lea(byte, code.ptr[from]);
+    code.shr(byte, 1);
+    load(vector, byte, (count + 1) / 2);
+    // Vector instructions leave alone the carry, which says that it starts in mid-byte.
+    Xbyak::Label aligned;
+    code.jnc(aligned);
+    lane.keep(vector, vector, 0xF0F0F0F0);
+    lane.shift(vector, vector, -4);
+    if (count > 1) {
+      const vector_register next = owner.new_vector();
+      load(next, moved(byte, 1), count / 2);
+      lane.keep(next, next, 0x0F0F0F0F);
+      lane.shift(next, next, 4);
+      lane.merge(vector, next);
+    }
+    code.L(aligned);
+  } else {
+    load(vector, from, (count + 1) / 2);
+  }
+  if (count % 2 == 0) return;
+  vector_constant kept{};
+  std::fill_n(kept.begin(), count / 2, 0xFF);
+  kept.at(static_cast<std::size_t>(count / 2)) = 0x0F;
+  code.vandps(lane.all(vector), lane.all(vector), lane.backend().constant(kept));
+}
+
+}  // namespace tilepack::jit

@@ -1,0 +1,39 @@
+// The load step of a tile: any layout in, words out.
+#pragma once
+
+#include "jit/pack/words.hpp"
+
+namespace tilepack::jit {
+
+// Source line i goes to register i % registers, in slot i / registers.
+struct arrangement {
+  int registers;
+  int slot_bytes;
+};
+
+class word_reader {
+ public:
+  word_reader(const tile_columns& columns, tile_buffer& buffer)
+      : columns_(columns), buffer_(buffer), form_(buffer.form()) {}
+
+  // As many of the rows from `first_row` on as one round of loads gives. Only whole bytes of a
+  // plain `n_by_k` matrix may have a run-time `rows_left`; the rows that it lacks read as zeros.
+  std::vector<word> read(int first_row, const value& rows_left);
+
+  // Loads `length` elements of each line, starting at `first_row` if the lines are columns. A
+  // constant number of lines leaves zeros in the place of the missing ones.
+  vector_list load_lines(const value& lines, const value& length, int first_row, bool are_columns,
+                         arrangement placed);
+
+ private:
+  vector_register read_across(int row);
+  vector_list read_along(int first_row, const value& rows);
+  vector_register insert_columns(int first_row, int run_bytes);
+  void load_nibbles(const Xbyak::Xmm& vector, const Xbyak::RegExp& from, int count);
+
+  const tile_columns& columns_;
+  tile_buffer& buffer_;
+  const plan::buffer_form& form_;
+};
+
+}  // namespace tilepack::jit

@@ -1,0 +1,38 @@
+// The store step of a tile: words in, any layout out.
+#pragma once
+
+#include "jit/pack/words.hpp"
+
+namespace tilepack::jit {
+
+class word_writer {
+ public:
+  // `rows` is a constant, unless each word is a line. A last group that they only begin is written
+  // whole if the buffer lies across its columns.
+  word_writer(const tile_columns& columns, tile_buffer& buffer, const value& rows, bool streams)
+      : columns_(columns), buffer_(buffer), form_(buffer.form()), rows_(rows), streams_(streams) {}
+
+  // Takes the tile's words in order. Each but the last is full.
+  void write(word next);
+
+  void write_zeros();
+
+  void store(const Xbyak::RegExp& to, const Xbyak::Xmm& vector, const vector_part& part) const;
+
+ private:
+  void write_across(const word& next);
+  void write_nibble_rows(const word& next);
+  void write_along();
+
+  // Stores the rows of one column, which start at `first_byte` of `lane`.
+  void store_column(int column, int first_row, int rows, const Xbyak::Xmm& lane, int first_byte);
+
+  const tile_columns& columns_;
+  tile_buffer& buffer_;
+  const plan::buffer_form& form_;
+  value rows_;
+  bool streams_;
+  std::vector<word> waiting_;  // for the words that they are transposed with
+};
+
+}  // namespace tilepack::jit

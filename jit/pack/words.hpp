@@ -1,0 +1,89 @@
+// The form in which a tile holds any matrix: vectors with 32 bits, a word, for each column. A word
+// holds a few consecutive rows, the first in its lowest bits, and zeros above the last. Readers
+// make words of any layout and writers any layout of words, so no stage between them knows either.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "jit/emit/vector_backend.hpp"
+#include "jit/pack/tile_buffer.hpp"
+
+namespace tilepack::jit {
+
+inline constexpr int word_bytes = 4;
+inline constexpr int word_bits = 32;
+inline constexpr int words_in_lane = lane_bytes / word_bytes;
+
+struct word {
+  vector_register bits;
+  int first_row;
+  int rows;
+};
+
+// The columns of a tile, and the instructions that work on a word of each.
+class tile_columns {
+ public:
+  tile_columns(function& owner, vector_backend& backend, const value& count)
+      : owner_(owner), backend_(backend), count_(count) {}
+
+  function& owner() const { return owner_; }
+  assembler& code() const { return owner_.code(); }
+  vector_backend& backend() const { return backend_; }
+
+  // A constant, or a bounded register.
+  const value& count() const { return count_; }
+  int most() const { return to_int32(count_.most()); }
+
+  int vector_bytes() const { return vector_bytes_for(count_.most() * word_bytes); }
+  Xbyak::Xmm all(const Xbyak::Xmm& vector) const { return sized(vector, vector_bytes()); }
+  Xbyak::Address each(std::uint32_t bits) const { return backend_.repeated(bits); }
+
+  // Left if `bits` is positive, and else right. A shift by 0 is a move, or nothing.
+  void shift(const Xbyak::Xmm& result, const Xbyak::Xmm& from, int bits) const {
+    if (bits > 0) return code().vpslld(all(result), all(from), static_cast<std::uint8_t>(bits));
+    if (bits < 0) return code().vpsrld(all(result), all(from), static_cast<std::uint8_t>(-bits));
+    if (result.getIdx() != from.getIdx()) code().vmovups(all(result), all(from));
+  }
+  void keep(const Xbyak::Xmm& result, const Xbyak::Xmm& from, std::uint32_t bits) const {
+    code().vandps(all(result), all(from), each(bits));
+  }
+  void merge(const Xbyak::Xmm& result, const Xbyak::Xmm& other) const {
+    code().vorps(all(result), all(result), all(other));
+  }
+
+  // Exchanges the halves of every byte.
+  void swap_nibbles(const Xbyak::Xmm& vector) const {
+    const vector_register high = owner_.new_vector();
+    keep(high, vector, 0xF0F0F0F0);
+    keep(vector, vector, 0x0F0F0F0F);
+    shift(high, high, -4);
+    shift(vector, vector, 4);
+    merge(vector, high);
+  }
+
+  // Cuts each word into units of 1 or 2 bytes. Puts every column's first unit side by side, then
+  // every column's second, and so on.
+  void separate(const Xbyak::Xmm& vector, int unit_bytes) const;
+
+  // Calls `emit(i)` for each i with i * step below `count`, which is at least 1.
+  template <class Emit>
+  void for_each_below(const value& count, int step, Emit emit) const {
+    Xbyak::Label done;
+    for (int i = 0; dim{i} * step < count.most(); ++i) {
+      if (i > 0 && !count.is_constant()) {
+        code().cmp(count.reg(), immediate(dim{i} * step));
+        code().jbe(done, assembler::T_NEAR);
+      }
+      emit(i);
+    }
+    if (!count.is_constant()) code().L(done);
+  }
+
+ private:
+  function& owner_;
+  vector_backend& backend_;
+  value count_;
+};
+
+}  // namespace tilepack::jit

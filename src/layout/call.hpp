@@ -1,0 +1,42 @@
+// One call of a transform, with its shape and window checked.
+#pragma once
+
+#include <tilepack/transform.hpp>
+
+#include "src/layout/measure.hpp"
+#include "src/layout/operands.hpp"
+
+namespace tilepack::layout {
+
+struct call {
+  geometry matrix;
+  region window;
+  operand_grids grids;
+};
+
+// `Basic` promises `valid.is_basic`.
+template <bool Basic = false>
+[[gnu::always_inline]] inline call measure_args(const valid_desc& valid,
+                                                const transform_args& args) {
+  if (!Basic && args.plain_is_window &&
+      (valid.gathers() || valid.desc.kind == transform_kind::convert_packed)) {
+    refuse(status::invalid_argument, "plain_is_window is true, but ",
+           valid.gathers() ? "with gather the indices say where each row is"
+                           : "convert_packed has no plain buffer",
+           "; leave it false");
+  }
+  const geometry matrix =
+      measure_call<Basic>(valid, args.shape, args.plain_is_window ? &args.window : nullptr);
+  const region window = locate(matrix.k, matrix.n, args.window);
+  if constexpr (Basic) return {matrix, window, {}};
+  check_whole_bytes(valid, matrix, window);
+  return {matrix, window, measure_operands(valid, matrix)};
+}
+
+// The whole of a matrix. Refuses a descriptor with a field that is `at_run_time`.
+inline call whole_call(const valid_desc& valid) {
+  const geometry matrix = fixed_geometry(valid);
+  return {matrix, whole(matrix), measure_operands(valid, matrix)};
+}
+
+}  // namespace tilepack::layout

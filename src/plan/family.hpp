@@ -1,0 +1,75 @@
+// What a packing kernel knows of its buffers and stages: everything but extents and strides.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+
+#include <tilepack/options.hpp>
+
+#include "src/layout/validate.hpp"
+
+namespace tilepack::plan {
+
+// The buffers of a kernel, as indices. Those from `sums` on are its operands.
+namespace role {
+enum : std::size_t { source, destination, sums, scales, zero_points, indices, count };
+}
+
+template <class Each>
+using for_each_role = std::array<Each, role::count>;
+
+// Every buffer is a series of lines, one stride apart. A line holds a column, or a group of rows.
+struct buffer_form {
+  data_type type{};
+  bool lines_are_columns = false;
+  dim group = 1;            // the rows of a line, if lines are not columns
+  dim step = 1;             // elements between neighbours along a line; 0 if they share a value
+  bool lines_move = true;   // false if all lines are the same one
+  dim gathered_rows = 0;    // if not 0, a line is its index divided by this
+  bool in_nibbles = false;  // its addresses count nibbles, because a line may start in mid-byte
+  bool high_nibble_first = false;
+
+  int bits() const { return layout::row_of(type).bits; }
+  dim group_bits() const { return group * bits(); }
+
+  // One vector move covers a line's neighbouring columns, with at most 32 bits of each.
+  bool lies_across() const { return !lines_are_columns && step == group && group_bits() <= 32; }
+
+  // The address units that `elements` cover.
+  dim units(dim elements) const { return in_nibbles ? elements : elements * bits() / 8; }
+
+  bool operator==(const buffer_form&) const = default;
+};
+
+struct kernel_family {
+  isa target{};
+  for_each_role<std::optional<buffer_form>> forms{};
+  layout::conversion converts{};
+  std::int32_t sums_factor = 1;
+
+  // Which side is plain decides the order of the loops.
+  transform_kind kind{};
+
+  // Its tiles pad a last group that K only begins. Otherwise those rows are a block of their own.
+  bool completes_groups = false;
+
+  // If not 0, the scales of a column change every so many rows, and a block repeats that often.
+  dim band_rows = 0;
+
+  // NOLINTBEGIN(bugprone-unchecked-optional-access): every family has these two
+  const buffer_form& source() const { return *forms[role::source]; }
+  const buffer_form& destination() const { return *forms[role::destination]; }
+  // NOLINTEND(bugprone-unchecked-optional-access)
+
+  bool has(std::size_t buffer) const { return forms.at(buffer).has_value(); }
+  bool operator==(const kernel_family&) const = default;
+};
+
+kernel_family family_of(const layout::valid_desc& valid, isa target);
+
+// The same buffers, seen from inside one group: there each column is a run of rows.
+kernel_family within_group(kernel_family family);
+
+}  // namespace tilepack::plan

@@ -1,0 +1,112 @@
+#include "src/plan/tile_shapes.hpp"
+
+#include <algorithm>
+
+namespace tilepack::plan {
+namespace {
+
+constexpr dim word_bits = 32;
+constexpr dim lane_bits = 128;
+
+// Converting a row, or moving a row of nibbles, takes about 100 bytes of code in every tail.
+constexpr dim most_costly_rows = 8;
+
+dim words_in_vector(const kernel_family& family) { return has_masks(family) ? 16 : 8; }
+
+bool pairs_columns(const buffer_form& form) { return form.lies_across() && form.group_bits() == 4; }
+
+bool only_moves_bytes(const kernel_family& family) {
+  return !layout::goes_through_f32(family.converts) && family.source().bits() >= 8;
+}
+
+// An array with a value for every element, which a tile must load one at a time.
+bool is_scattered(const std::optional<buffer_form>& values) {
+  return values && values->lines_move && values->step != 0 &&
+         (values->lines_are_columns || values->in_nibbles);
+}
+
+bool has_scattered_values(const kernel_family& family) {
+  return is_scattered(family.forms[role::scales]) || is_scattered(family.forms[role::zero_points]);
+}
+
+// Masks cover whole bytes.
+remainder column_rest(const kernel_family& family) {
+  const bool has_nibbles = std::any_of(family.forms.begin(), family.forms.end(),
+                                       [](auto& form) { return form && pairs_columns(*form); });
+  return has_masks(family) && !has_nibbles ? remainder::peeled : remainder::halved;
+}
+
+// A lane's worth of the columns that are runs, and else a word's worth.
+dim word_rows(const kernel_family& family) {
+  const buffer_form& src = family.source();
+  const buffer_form& dst = family.destination();
+  dim rows = word_bits / dst.bits();
+  dim least = 1;
+  for (const buffer_form* side : {&src, &dst}) {
+    if (side->lies_across()) {
+      least = std::max(least, side->group);
+    } else {
+      const dim in_lane = lane_bits / std::max(side->bits(), dst.bits());
+      rows = std::max(rows, side->lines_are_columns ? in_lane : std::min(in_lane, side->group));
+    }
+  }
+  if (layout::goes_through_f32(family.converts) || pairs_columns(src) || pairs_columns(dst)) {
+    rows = std::min(rows, most_costly_rows);
+  }
+  if (has_scattered_values(family)) rows = dst.bits() == 4 ? 2 : 1;
+  return std::max(rows, least);
+}
+
+tile_shape zeros_tile(const kernel_family& family, route taken) {
+  const buffer_form& dst = family.destination();
+  const dim rows = taken == route::zeros ? std::min(dst.group, lane_bits / dst.bits())
+                                         : std::max(1, 8 / dst.bits());
+  return {tile_kind::zeros, rows, words_in_vector(family), column_rest(family)};
+}
+
+}  // namespace
+
+bool is_light(const kernel_family& family) {
+  const buffer_form& src = family.source();
+  const buffer_form& dst = family.destination();
+  return family.kind == transform_kind::pack && only_moves_bytes(family) && dst.lies_across() &&
+         dst.group_bits() == word_bits && !(src.lines_are_columns && src.gathered_rows != 0);
+}
+
+bool keeps_to_bytes(const kernel_family& family) {
+  const buffer_form& src = family.source();
+  if (!src.lines_are_columns && src.group == 1) return src.lies_across();
+  return tile_for(family, route::direct).rows % 2 == 0;
+}
+
+tile_shape tile_for(const kernel_family& family, route taken) {
+  if (writes_zeros(taken)) return zeros_tile(family, taken);
+  const buffer_form& src = family.source();
+  const buffer_form& dst = family.destination();
+  tile_shape tile{tile_kind::words, word_rows(family), words_in_vector(family),
+                  column_rest(family)};
+  if (taken == route::within_group) tile.rows = dst.bits() == 4 && !dst.lies_across() ? 2 : 1;
+  // Vectors gain nothing on those loads, and cost much code.
+  if (has_scattered_values(family)) tile.columns = 2;
+
+  if (is_light(family) && !src.lines_are_columns) {
+    // AVX-512 builds one vector of the destination at a time; AVX2 starts from one of each row.
+    tile.kind = tile_kind::interleave;
+    tile.columns *= has_masks(family) ? 1 : dst.group;
+  } else if (only_moves_bytes(family) && !family.has(role::sums)) {
+    if (src.lies_across() && dst.lies_across() && src.group == dst.group) {
+      constexpr dim most_masked_elements = 32;
+      tile = {tile_kind::copy_lines, dst.group,
+              std::min(tile.columns * word_bits / dst.group_bits(), most_masked_elements),
+              tile.column_rest};
+    } else if (!src.lies_across() && !dst.lies_across()) {
+      tile.kind = tile_kind::copy_runs;
+      for (const buffer_form* side : {&src, &dst}) {
+        if (!side->lines_are_columns) tile.rows = std::min(tile.rows, side->group);
+      }
+    }
+  }
+  return tile;
+}
+
+}  // namespace tilepack::plan
