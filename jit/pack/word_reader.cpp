@@ -19,6 +19,7 @@ std::vector<word> word_reader::read(int first_row, const value& rows_left) {
   const int end = first_row + to_int32(rows.most());
   const int rows_each = word_bits / form_.bits();
   for (vector_register& bits : read_along(first_row, rows)) {
+    if (form_.high_nibble_first) columns_.swap_nibbles(bits);
     words.push_back({std::move(bits), first_row, std::min(rows_each, end - first_row)});
     first_row += rows_each;
   }
@@ -37,12 +38,12 @@ vector_register word_reader::read_across(int row) {
     load_nibbles(loaded, from, columns_.most());
     code.vpunpcklbw(lane, lane, lane);
     code.vpmovzxbd(all, lane);
-    vector_constant odd_columns_by_four{};
-    for (std::size_t i = word_bytes; i < odd_columns_by_four.size();
-         i += 2 * std::size_t{word_bytes}) {
-      odd_columns_by_four.at(i) = 4;
+    vector_constant shifts{};
+    for (std::size_t column = 0; column < shifts.size() / word_bytes; ++column) {
+      const bool is_high = (column % 2 == 0) == form_.high_nibble_first;
+      shifts.at(column * word_bytes) = is_high ? 4 : 0;
     }
-    code.vpsrlvd(all, all, columns_.backend().constant(odd_columns_by_four));
+    code.vpsrlvd(all, all, columns_.backend().constant(shifts));
     columns_.keep(loaded, loaded, 0xF);
     return loaded;
   }
@@ -104,7 +105,6 @@ vector_register word_reader::insert_columns(int first_row, int run_bytes) {
   for (std::size_t i = 1; i < lanes.size(); ++i) {
     backend.insert(lanes.front(), lanes[i], static_cast<int>(i), lane_bytes);
   }
-  if (form_.high_nibble_first) columns_.swap_nibbles(lanes.front());
   return std::move(lanes.front());
 }
 
@@ -124,7 +124,7 @@ vector_list word_reader::load_lines(const value& lines, const value& length, int
     in_halves ? load_nibbles(vector, from, to_int32(length.most()))
               : backend.load(vector, from, part);
   };
-  const bool is_as_stored = !part.mask && !form_.in_nibbles && !form_.high_nibble_first;
+  const bool is_as_stored = !part.mask && !form_.in_nibbles && length.most() * form_.bits() % 8 == 0;
   columns_.for_each_below(lines, 1, [&](int line) {
     const vector_register& vector = loaded[static_cast<std::size_t>(line % placed.registers)];
     const int slot = line / placed.registers;
@@ -143,41 +143,40 @@ vector_list word_reader::load_lines(const value& lines, const value& length, int
   return loaded;
 }
 
-// Up to a lane of 4-bit elements, the first in the low nibble, and zeros after them.
+// Up to a lane of 4-bit elements, from the start of a byte on, and zeros after them.
 void word_reader::load_nibbles(const Xbyak::Xmm& vector, const Xbyak::RegExp& from, int count) {
   function& owner = columns_.owner();
   assembler& code = owner.code();
-  const tile_columns lane(owner, columns_.backend(), words_in_lane);
-  const auto load = [&](const Xbyak::Xmm& into, const Xbyak::RegExp& address, int bytes) {
-    lane.backend().load_pieces(into, address, bytes);
-    if (form_.high_nibble_first) lane.swap_nibbles(into);
-  };
+  vector_backend& backend = columns_.backend();
+  const tile_columns lane(owner, backend, words_in_lane);
+  const std::uint32_t first_halves = form_.high_nibble_first ? 0xF0F0F0F0 : 0x0F0F0F0F;
+  const int to_second_half = form_.high_nibble_first ? -4 : 4;
   if (form_.in_nibbles) {
     const general_register byte = owner.new_general();
     code.lea(byte, code.ptr[from]);
     code.shr(byte, 1);
-    load(vector, byte, (count + 1) / 2);
+    backend.load_pieces(vector, byte, (count + 1) / 2);
     // Vector instructions leave alone the carry, which says that it starts in mid-byte.
     Xbyak::Label aligned;
     code.jnc(aligned);
-    lane.keep(vector, vector, 0xF0F0F0F0);
-    lane.shift(vector, vector, -4);
+    lane.keep(vector, vector, ~first_halves);
+    lane.shift(vector, vector, -to_second_half);
     if (count > 1) {
       const vector_register next = owner.new_vector();
-      load(next, moved(byte, 1), count / 2);
-      lane.keep(next, next, 0x0F0F0F0F);
-      lane.shift(next, next, 4);
+      backend.load_pieces(next, moved(byte, 1), count / 2);
+      lane.keep(next, next, first_halves);
+      lane.shift(next, next, to_second_half);
       lane.merge(vector, next);
     }
     code.L(aligned);
   } else {
-    load(vector, from, (count + 1) / 2);
+    backend.load_pieces(vector, from, (count + 1) / 2);
   }
   if (count % 2 == 0) return;
   vector_constant kept{};
   std::fill_n(kept.begin(), count / 2, 0xFF);
-  kept.at(static_cast<std::size_t>(count / 2)) = 0x0F;
-  code.vandps(lane.all(vector), lane.all(vector), lane.backend().constant(kept));
+  kept.at(static_cast<std::size_t>(count / 2)) = static_cast<std::uint8_t>(first_halves);
+  code.vandps(lane.all(vector), lane.all(vector), backend.constant(kept));
 }
 
 }  // namespace tilepack::jit

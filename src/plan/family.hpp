@@ -58,6 +58,9 @@ struct kernel_family {
   // If not 0, the scales of a column change every so many rows, and a block repeats that often.
   dim band_rows = 0;
 
+  // How often its tiles were made smaller, because the code of their tails came to too much.
+  int times_shrunk = 0;
+
   // NOLINTBEGIN(bugprone-unchecked-optional-access): every family has these two
   const buffer_form& source() const { return *forms[role::source]; }
   const buffer_form& destination() const { return *forms[role::destination]; }

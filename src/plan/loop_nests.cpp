@@ -92,9 +92,11 @@ std::vector<level> transpose_direct(const kernel_family& family, const tile_shap
             {axis::rows, tile.rows, remainder::none},
             {axis::columns, tile.columns, remainder::none, 2}};
   }
+  // Masked-off rows are loaded as zeros, which a sign flip would not leave alone.
+  const bool masks_rows = has_masks(family) && family.converts == layout::conversion::none;
   return {each_panel,
           {axis::columns, strip_columns},
-          has_masks(family) ? level{axis::rows, tile.rows} : down_groups(family, tile.rows),
+          masks_rows ? level{axis::rows, tile.rows} : down_groups(family, tile.rows),
           across_columns(tile, 2)};
 }
 

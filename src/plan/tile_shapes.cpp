@@ -53,8 +53,8 @@ dim word_rows(const kernel_family& family) {
   if (layout::goes_through_f32(family.converts) || pairs_columns(src) || pairs_columns(dst)) {
     rows = std::min(rows, most_costly_rows);
   }
-  if (has_scattered_values(family)) rows = dst.bits() == 4 ? 2 : 1;
-  return std::max(rows, least);
+  rows >>= has_scattered_values(family) ? most_times_shrunk : family.times_shrunk;
+  return std::max({rows, least, dim{dst.bits() == 4 && !dst.lies_across() ? 2 : 1}});
 }
 
 tile_shape zeros_tile(const kernel_family& family, route taken) {
@@ -69,7 +69,7 @@ tile_shape zeros_tile(const kernel_family& family, route taken) {
 bool is_light(const kernel_family& family) {
   const buffer_form& src = family.source();
   const buffer_form& dst = family.destination();
-  return family.kind == transform_kind::pack && only_moves_bytes(family) && dst.lies_across() &&
+  return family.times_shrunk == 0 && family.kind == transform_kind::pack && only_moves_bytes(family) && dst.lies_across() &&
          dst.group_bits() == word_bits && !(src.lines_are_columns && src.gathered_rows != 0);
 }
 
@@ -88,6 +88,7 @@ tile_shape tile_for(const kernel_family& family, route taken) {
   if (taken == route::within_group) tile.rows = dst.bits() == 4 && !dst.lies_across() ? 2 : 1;
   // Vectors gain nothing on those loads, and cost much code.
   if (has_scattered_values(family)) tile.columns = 2;
+  tile.columns = std::max<dim>(tile.columns >> std::max(family.times_shrunk - 1, 0), 2);
 
   if (is_light(family) && !src.lines_are_columns) {
     // AVX-512 builds one vector of the destination at a time; AVX2 starts from one of each row.

@@ -7,6 +7,9 @@ namespace tilepack::plan {
 
 inline constexpr dim cache_line_bytes = 64;
 
+// By then a tile has two columns and as few rows as it can.
+inline constexpr int most_times_shrunk = 4;
+
 struct tile_shape {
   tile_kind kind;
   dim rows;

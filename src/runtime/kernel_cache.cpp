@@ -9,6 +9,7 @@
 
 #include "jit/pack/generator.hpp"
 #include "src/layout/sizes.hpp"
+#include "src/plan/tile_shapes.hpp"
 #include "src/runtime/self_check.hpp"
 
 namespace tilepack::runtime {
@@ -17,8 +18,8 @@ namespace {
 // With a page of code each, about 5 MiB.
 constexpr std::size_t most_cached_transforms = 1024;
 
-// A specialised kernel above this is dropped: it would no longer be faster than the general one.
-constexpr std::size_t most_specialised_code_bytes = 16 << 10;
+// Half of an instruction cache. A larger kernel is made of smaller tiles, or not specialised.
+constexpr std::size_t most_code_bytes = 16 << 10;
 
 bool is_fixed(const layout::valid_desc& valid) {
   return layout::first_run_time_field(valid.desc) == nullptr;
@@ -62,6 +63,7 @@ class kernel_cache {
   };
 
   struct shared_kernel {
+    plan::general_kernel asked;
     plan::general_kernel kernel;
     jit::executable_code code;
     bool verified = false;
@@ -78,9 +80,10 @@ class kernel_cache {
     if (chosen.target == isa::reference) return made;
 
     // Any call may bring a window, and `execute` must not generate code then.
-    made->general = plan::general_kernel_for(made->valid, chosen.target);
+    shared_kernel& shared =
+        find_or_make_general(plan::general_kernel_for(made->valid, chosen.target));
+    made->general = shared.kernel;
     made->routes = plan::routing_for(cpu::host(), made->general.family);
-    shared_kernel& shared = find_or_make_general(made->general);
     made->general_code = shared.code;
     if (chosen.verify && !shared.verified) {
       check_general_kernel(*made);
@@ -89,7 +92,7 @@ class kernel_cache {
 
     if (const auto plan = specialised_plan(*made)) {
       const std::vector<std::uint8_t> code = jit::generate(*plan);
-      if (code.size() > most_specialised_code_bytes) return made;
+      if (code.size() > most_code_bytes) return made;
       made->specialised_code = jit::make_executable(code);
       if (chosen.verify) check_specialised_kernel(*made);
     }
@@ -98,12 +101,19 @@ class kernel_cache {
 
   shared_kernel& find_or_make_general(const plan::general_kernel& kernel) {
     for (shared_kernel& shared : general_) {
-      if (shared.kernel == kernel) return shared;
+      if (shared.asked == kernel) return shared;
     }
     if (general_.size() >= most_cached_transforms) {
       std::erase_if(general_, [](const shared_kernel& old) { return old.code.use_count() == 1; });
     }
-    general_.push_back({kernel, jit::make_executable(jit::generate(plan::plan_general(kernel)))});
+    plan::general_kernel fitted = kernel;
+    std::vector<std::uint8_t> code = jit::generate(plan::plan_general(fitted));
+    while (code.size() > most_code_bytes && fitted.family.times_shrunk < plan::most_times_shrunk) {
+      ++fitted.family.times_shrunk;
+      fitted.usual_columns = 0;
+      code = jit::generate(plan::plan_general(fitted));
+    }
+    general_.push_back({kernel, fitted, jit::make_executable(code)});
     return general_.back();
   }
 
