@@ -23,6 +23,7 @@ add_library(tilepack_portable OBJECT
   plan/loop_nests.cpp
   plan/pack_plan.cpp
   plan/planner.cpp
+  plan/quick_cut.cpp
   plan/tile_shapes.cpp
   runtime/a_block.cpp
   runtime/address_sanitizer.cpp

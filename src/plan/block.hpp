@@ -27,7 +27,7 @@ struct block {
 enum class route : dim {
   direct,              // any block that starts on a group
   usual_width,         // the same, for the one panel width that a general kernel knows
-  blocked,             // a large block, in an order that suits the caches
+  blocked,             // whole tiles of a large block, in an order that suits the caches
   streamed,            // a larger one, in whole lines that bypass them
   within_group,        // some of the rows of one group
   zeros,               // padding: nothing is read

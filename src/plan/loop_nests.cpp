@@ -60,6 +60,11 @@ level down_groups(const kernel_family& family, dim rows, dim most_unrolled = 1) 
 std::vector<level> interleave_direct(const kernel_family& family, const tile_shape& tile,
                                      const block& extent) {
   const level columns = across_columns(tile, tiles_per_iteration);
+  if (extent.columns == at_run_time && !has_masks(family)) {
+    // Branching on the halves of a row costs more than packing a short one, so a strip shares it.
+    return {each_panel, {axis::rows, 2 * most_strip_rows, remainder::shared}, columns,
+            down_groups(family, tile.rows)};
+  }
   if (extent.rows == at_run_time) return {each_panel, down_groups(family, tile.rows), columns};
   const dim tiles_in_row = tiles_over(extent.columns, columns);
   const level groups = down_groups(family, tile.rows, most_straight_line_tiles);
@@ -95,7 +100,7 @@ std::vector<level> transpose_direct(const kernel_family& family, const tile_shap
   // Masked-off rows are loaded as zeros, which a sign flip would not leave alone.
   const bool masks_rows = has_masks(family) && family.converts == layout::conversion::none;
   return {each_panel,
-          {axis::columns, strip_columns},
+          {axis::columns, strip_columns, tile.column_rest},
           masks_rows ? level{axis::rows, tile.rows} : down_groups(family, tile.rows),
           across_columns(tile, 2)};
 }
@@ -128,7 +133,7 @@ std::vector<level> heavy_nest(const kernel_family& family, const tile_shape& til
   const buffer_form& plain =
       family.kind == transform_kind::unpack ? family.destination() : family.source();
   const dim rows = std::max(tile.rows, largest_group(family));
-  const bool has_tails = taken != route::streamed;
+  const bool has_tails = taken != route::streamed && taken != route::blocked;
   std::vector<level> levels;
   if (writes_zeros(taken) || is_within_group(taken) ||
       family.kind == transform_kind::convert_packed) {
@@ -159,6 +164,10 @@ dim line_columns(const kernel_family& family) {
                               (dst.lies_across() && dst.group_bits() == 32 && tile.columns >= 8);
   if (family.source().in_nibbles && !keeps_to_bytes(family)) return 0;
   return stores_vectors && dst.gathered_rows == 0 ? 8 * cache_line_bytes / dst.group_bits() : 0;
+}
+
+dim blocked_columns_multiple(const kernel_family& family) {
+  return is_light(family) ? 1 : std::max(strip_columns, tile_for(family, route::direct).columns);
 }
 
 dim blocked_rows_multiple(const kernel_family& family) {

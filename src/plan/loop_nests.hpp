@@ -10,7 +10,8 @@ namespace tilepack::plan {
 // The columns that fill one cache line of the destination, or 0 if its tiles write no whole lines.
 dim line_columns(const kernel_family& family);
 
-// The blocked and streamed routes only take a multiple of this many rows, a power of two.
+// The blocked and streamed routes only take multiples of these, which are powers of two.
+dim blocked_columns_multiple(const kernel_family& family);
 dim blocked_rows_multiple(const kernel_family& family);
 
 // Fields of `extent` may be `at_run_time`.

@@ -61,6 +61,15 @@ block any_block(const kernel_family& family, route taken) {
   return extent;
 }
 
+// The direct pass of a 4-bit source asks of every line whether it starts in mid-byte.
+bool gains_from_whole_bytes(const kernel_family& family) {
+  return family.source().in_nibbles && keeps_to_bytes(family);
+}
+
+bool has_blocked(const kernel_family& family) {
+  return is_light(family) || gains_from_whole_bytes(family);
+}
+
 bool writes_whole_lines(const block& part, const routing& routes, std::uintptr_t dst_address) {
   const buffer_walk& dst = part.walks[role::destination];
   const auto first = static_cast<dim>(dst_address % cache_line_bytes) + dst.offset;
@@ -101,11 +110,12 @@ routing routing_for(const cpu::description& cpu, const kernel_family& family) {
   // to find, and streaming stores save reading the destination in.
   const dim cache_bytes = std::min(cpu.last_level_bytes, most_usable_cache_bytes);
   const dim bits_moved = family.source().bits() + family.destination().bits();
-  return {.blocked_from = 8 * cpu.level1_bytes * 8 / bits_moved,
+  return {.blocked_from = gains_from_whole_bytes(family) ? 0 : 8 * cpu.level1_bytes * 8 / bits_moved,
           .streamed_from = cache_bytes / 2 * 8 / bits_moved,
           .rows_multiple = blocked_rows_multiple(family),
+          .columns_multiple = blocked_columns_multiple(family),
           .line_columns = line_columns(family),
-          .has_blocked = is_light(family)};
+          .has_blocked = has_blocked(family)};
 }
 
 pack_plan plan_general(const general_kernel& kernel) {
@@ -114,8 +124,9 @@ pack_plan plan_general(const general_kernel& kernel) {
   const auto add = [&](route taken, dim columns) {
     block extent = any_block(family, taken);
     if (columns != 0) extent.columns = columns;
+    const bool is_large = taken == route::blocked || taken == route::streamed;
     plan.passes.push_back(
-        pass_for(taken == route::streamed ? with_source_in_bytes(family) : family, taken, extent));
+        pass_for(is_large ? with_source_in_bytes(family) : family, taken, extent));
   };
   const bool pads = family.kind != transform_kind::unpack;
   const bool has_groups = family.source().group > 1 || family.destination().group > 1;
@@ -125,7 +136,7 @@ pack_plan plan_general(const general_kernel& kernel) {
   if (has_groups) add(route::within_group, 0);
   if (pads) add(route::zeros, 0);
   if (pads && has_groups) add(route::zeros_within_group, 0);
-  if (is_light(family)) add(route::blocked, kernel.usual_columns);
+  if (has_blocked(family)) add(route::blocked, kernel.usual_columns);
   if (streamed_multiple != 0 && kernel.usual_columns % streamed_multiple == 0) {
     add(route::streamed, kernel.usual_columns);
   }
@@ -141,7 +152,7 @@ std::optional<pack_plan> plan_specialised(const layout::valid_desc& valid, const
     return std::nullopt;
   }
   pack_plan plan{family, false, {}};
-  const bool large = routes.has_blocked && is_large(routes, all.window);
+  const bool large = is_light(family) && is_large(routes, all.window);
   int blocks_left =
       is_light(family) ? most_specialised_light_blocks : most_specialised_heavy_blocks;
   const auto add = [&](queued_block& queued) {
@@ -164,16 +175,16 @@ void route_large_block(const general_kernel& kernel, const routing& routes, bool
                        std::uintptr_t dst_address, queued_block& queued) {
   block& part = queued.extent;
   const route usual = kernel.usual_columns != 0 ? route::usual_width : route::direct;
-  if (queued.taken != usual || part.rows % routes.rows_multiple != 0) return;
-  if (routes.has_blocked) queued.taken = route::blocked;
-  if (!may_stream || !writes_whole_lines(part, routes, dst_address)) return;
-
-  buffer_walk& source = part.walks[role::source];
+  const bool has_whole_tiles = (part.rows & (routes.rows_multiple - 1)) == 0 &&
+                               (part.columns & (routes.columns_multiple - 1)) == 0;
+  if (queued.taken != usual || !has_whole_tiles) return;
   if (kernel.family.source().in_nibbles) {
-    if (!starts_on_bytes(source)) return;
+    buffer_walk& source = part.walks[role::source];
+    if (!routes.has_blocked || !starts_on_bytes(source)) return;
     source = in_bytes(source);
   }
-  queued.taken = route::streamed;
+  if (routes.has_blocked) queued.taken = route::blocked;
+  if (may_stream && writes_whole_lines(part, routes, dst_address)) queued.taken = route::streamed;
 }
 
 }  // namespace tilepack::plan

@@ -24,6 +24,7 @@ struct routing {
   dim blocked_from;   // elements of the window
   dim streamed_from;  // elements of the matrix, whose other windows fill the caches all the same
   dim rows_multiple;
+  dim columns_multiple;
   dim line_columns;  // 0 if nothing streams
   bool has_blocked;
 };

@@ -84,6 +84,7 @@ class kernel_cache {
         find_or_make_general(plan::general_kernel_for(made->valid, chosen.target));
     made->general = shared.kernel;
     made->routes = plan::routing_for(cpu::host(), made->general.family);
+    made->quick = plan::quick_cut::of(made->valid, made->general, made->routes);
     made->general_code = shared.code;
     if (chosen.verify && !shared.verified) {
       check_general_kernel(*made);

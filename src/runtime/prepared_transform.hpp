@@ -6,6 +6,7 @@
 #include "jit/memory/executable_code.hpp"
 #include "jit/pack/generator.hpp"
 #include "src/plan/planner.hpp"
+#include "src/plan/quick_cut.hpp"
 #include "src/plan/window_cutter.hpp"
 #include "src/reference/pack.hpp"
 #include "src/runtime/settings.hpp"
@@ -18,6 +19,7 @@ struct prepared_transform {
   std::optional<transform_bytes> sizes;  // if a source and a destination are all that it needs
   plan::general_kernel general;
   plan::routing routes;
+  std::optional<plan::quick_cut> quick;
   jit::executable_code general_code;      // null for isa::reference
   jit::executable_code specialised_code;  // null if the general kernel does it all
 };

@@ -1,3 +1,6 @@
+#include <cstring>
+#include <optional>
+
 #include <tilepack/transform.hpp>
 
 #include "src/layout/buffers.hpp"
@@ -25,7 +28,7 @@ const prepared_transform& prepared(const void* state) {
   return layout::measure_args(self.valid, args);
 }
 
-void pack_basic(const prepared_transform& self, const transform_args& args) {
+[[gnu::noinline]] void pack_basic(const prepared_transform& self, const transform_args& args) {
   const layout::call asked = layout::measure_args<true>(self.valid, args);
   if (!asked.window.empty()) runtime::run_general_kernel<true>(self, asked, args);
 }
@@ -56,10 +59,43 @@ bool lacks_an_operand(const layout::valid_desc& valid, const transform_args& arg
   run_kernel(self, asked, args);
 }
 
-void pack(const prepared_transform& self, const transform_args& args) {
-  const bool only_moves = self.valid.is_basic && !layout::goes_through_f32(self.valid.converts);
-  if (only_moves && self.general_code) return pack_basic(self, args);
-  pack_measured(self, measure(self, args), args);
+bool only_moves(const layout::valid_desc& valid) {
+  return valid.is_basic && !layout::goes_through_f32(valid.converts);
+}
+
+[[gnu::noinline]] bool pack_quickly_with_stages(const prepared_transform& self,
+                                                const plan::quick_cut& quick,
+                                                const transform_args& args) {
+  plan::kernel_call call;  // NOLINT(*-member-init): filled as far as it is read
+  const dim n = quick.cut<true>(args, call.queue.data());
+  if (n == 0 || lacks_an_operand(self.valid, args)) return false;
+  runtime::set_operands(self, args, call);
+  if (self.valid.sums()) std::memset(args.column_sums, 0, layout::bytes_of(n, 32));
+  const jit::pack_kernel kernel =
+      entry_of(self.specialised_code ? self.specialised_code : self.general_code);
+  std::optional<reference::ieee_arithmetic> modes;
+  if (layout::goes_through_f32(self.valid.converts)) modes.emplace();
+  kernel(args.src, args.dst, &call);
+  return true;
+}
+
+[[gnu::noinline]] void pack_slowly(const prepared_transform& self,
+                                   const transform_args& args) noexcept {
+  or_abort([&] {
+    if (only_moves(self.valid) && self.general_code) return pack_basic(self, args);
+    if (self.quick && pack_quickly_with_stages(self, *self.quick, args)) return;
+    pack_measured(self, measure(self, args), args);
+  });
+}
+
+[[gnu::always_inline]] inline void pack(const prepared_transform& self,
+                                        const transform_args& args) noexcept {
+  plan::kernel_call call;  // NOLINT(*-member-init): filled as far as it is read
+  if (self.quick && only_moves(self.valid) && self.quick->cut<false>(args, call.queue.data()) != 0) {
+    return entry_of(self.specialised_code ? self.specialised_code : self.general_code)(
+        args.src, args.dst, &call);
+  }
+  pack_slowly(self, args);
 }
 
 // Refuses a descriptor that needs more than a source and a destination, naming the field.
@@ -71,10 +107,8 @@ transform_bytes whole_sizes(const prepared_transform& self) {
 
 // Takes the place of a specialised kernel where there is none, or it needs C++ around it.
 void pack_whole_as_window(const void* src, void* dst, const void* state) noexcept {
-  or_abort([&] {
-    whole_sizes(prepared(state));
-    pack(prepared(state), {src, dst});
-  });
+  or_abort([&] { whole_sizes(prepared(state)); });
+  pack(prepared(state), {src, dst});
 }
 
 }  // namespace
@@ -163,7 +197,7 @@ void transform::execute(const void* src, std::size_t src_bytes, void* dst,
 }
 
 void transform::execute(const transform_args& args) const noexcept {
-  or_abort([&] { pack(prepared(state_.get()), args); });
+  pack(prepared(state_.get()), args);
 }
 
 void transform::execute(const transform_args& args, const transform_bytes& sizes) const {
@@ -172,7 +206,7 @@ void transform::execute(const transform_args& args, const transform_bytes& sizes
   layout::check_buffers(layout::buffer_bytes(self.valid, asked, args.source_rows), args, sizes);
   layout::check_indices(self.valid, asked, args);
   runtime::ask_address_sanitizer(self.valid, args);
-  pack_measured(self, asked, args);
+  execute(args);
 }
 
 void transform::execute(const transform_args& args, std::size_t src_bytes, std::size_t dst_bytes,
