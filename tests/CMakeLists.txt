@@ -8,6 +8,7 @@ add_subdirectory(support)
 # Compiled once, and linked twice: with this CPU and with the simulator in its place.
 add_library(kernel_tests OBJECT
   jit/column_sums_test.cpp
+  jit/float_modes_test.cpp
   jit/large_matrix_test.cpp
   jit/multiply_numbers_test.cpp
   jit/multiply_sweep_test.cpp
@@ -49,6 +50,7 @@ add_executable(allocation_tests runtime/allocation_test.cpp)
 target_link_libraries(allocation_tests PRIVATE native_machine GTest::gtest_main)
 gtest_discover_tests(allocation_tests DISCOVERY_MODE PRE_TEST)
 
+add_subdirectory(conversion)
 add_subdirectory(fuzz)
 add_subdirectory(onednn)
 add_subdirectory(package)

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <array>
 #include <barrier>
+#include <bit>
 #include <cstdint>
 #include <cstring>
 #include <memory>
@@ -139,6 +140,95 @@ TEST_P(Weights, KeepNanPayloadsAndDenormals) {
   const transform packer = make(plain_desc(2, 2, data_type::f32, source_order::n_by_k));
   run([&] { packer.execute(src.data(), dst.data()); });
   EXPECT_THAT(dst, testing::ElementsAre(0x7F800001, 0x00000001, 0xFFC12345, 0x80000000));
+}
+
+constexpr std::array both_orders{source_order::k_by_n, source_order::n_by_k};
+
+class converted_matrix : public each_isa {
+ protected:
+  // Packs a square matrix in groups of 1, and gives the result in the source's order.
+  template <class Result>
+  static std::vector<Result> convert(const void* src, std::size_t side, const source_layout& from,
+                                     data_type to) {
+    const auto extent = static_cast<dim>(side);
+    const transform packer = make({extent, extent, from, {to, 1}});
+    std::vector<Result> dst(side * side);
+    run([&] { packer.execute(src, dst.data()); });
+    if (from.order == source_order::k_by_n) return dst;
+    for (std::size_t k = 0; k < side; ++k) {
+      for (std::size_t n = 0; n < k; ++n) std::swap(dst[k * side + n], dst[n * side + k]);
+    }
+    return dst;
+  }
+
+  // In every place of a matrix that has a body and a tail.
+  static void expect_bf16(std::uint32_t from, std::uint16_t to) {
+    constexpr std::size_t side = 67;
+    const std::vector<std::uint32_t> src(side * side, from);
+    for (const source_order order : both_orders) {
+      EXPECT_THAT(
+          convert<std::uint16_t>(src.data(), side, {data_type::f32, order}, data_type::bf16),
+          testing::Each(to))
+          << order << " of " << std::hex << from;
+    }
+  }
+
+  // Each run of 16 elements holds all the codes, starting one later than the run before.
+  template <class Result>
+  static void expect_nibbles(data_type from, data_type to, const std::array<Result, 16>& values) {
+    constexpr std::size_t side = 131;
+    std::vector<std::uint8_t> src((side * side + 1) / 2);
+    std::vector<Result> expected(side * side);
+    for (std::size_t i = 0; i < expected.size(); ++i) {
+      const std::size_t code = (i + i / 16) % 16;
+      src[i / 2] |= static_cast<std::uint8_t>(code << i % 2 * 4);
+      expected[i] = values.at(code);
+    }
+    for (const source_order order : both_orders) {
+      EXPECT_EQ(convert<Result>(src.data(), side, {from, order}, to), expected)
+          << from << " to " << to << ", " << order;
+    }
+  }
+};
+
+TILEPACK_SUITE_OVER(Conversion, converted_matrix, packing_isas());
+
+TEST_P(Conversion, ToBf16RoundsTiesToEvenOverflowsAndKeepsNans) {
+  expect_bf16(0x3F808000, 0x3F80);
+  expect_bf16(0x3F818000, 0x3F82);
+  expect_bf16(0x7F7FFFFF, 0x7F80);
+  expect_bf16(0x7F800001, 0x7FC0);
+}
+
+TEST_P(Conversion, ToBf16KeepsDenormals) { expect_bf16(0x00400000, 0x0040); }
+
+TEST_P(Conversion, KeepsEachNibbleInItsLane) {
+  expect_nibbles<std::int8_t>(data_type::s4, data_type::s8,
+                              {0, 1, 2, 3, 4, 5, 6, 7, -8, -7, -6, -5, -4, -3, -2, -1});
+  expect_nibbles<std::int8_t>(data_type::u4, data_type::s8,
+                              {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15});
+  expect_nibbles<std::uint16_t>(data_type::f4_e2m1, data_type::bf16,
+                                {0x0000, 0x3F00, 0x3F80, 0x3FC0, 0x4000, 0x4040, 0x4080, 0x40C0,
+                                 0x8000, 0xBF00, 0xBF80, 0xBFC0, 0xC000, 0xC040, 0xC080, 0xC0C0});
+}
+
+TILEPACK_EACH_ISA(Nibbles);
+
+TEST_P(Nibbles, AreMovedWithoutMixingLanes) {
+  // Row k holds k, k + 1, ... modulo 16, so column n's group of 8 holds n to n + 7.
+  constexpr std::size_t columns = 144;
+  std::vector<std::uint64_t> src;
+  for (int k = 0; k < 8; ++k) {
+    src.insert(src.end(), columns / 16, std::rotr(std::uint64_t{0xFEDCBA9876543210}, 4 * k));
+  }
+  constexpr std::array<std::uint32_t, 16> groups{0x76543210, 0x87654321, 0x98765432, 0xA9876543,
+                                                 0xBA987654, 0xCBA98765, 0xDCBA9876, 0xEDCBA987,
+                                                 0xFEDCBA98, 0x0FEDCBA9, 0x10FEDCBA, 0x210FEDCB,
+                                                 0x3210FEDC, 0x43210FED, 0x543210FE, 0x6543210F};
+  std::vector<std::uint32_t> dst(columns);
+  const transform packer = make(plain_desc(8, columns, data_type::u4));
+  run([&] { packer.execute(src.data(), dst.data()); });
+  for (std::size_t n = 0; n < columns; ++n) ASSERT_EQ(dst[n], groups.at(n % 16)) << "column " << n;
 }
 
 TILEPACK_EACH_ISA(EmptyMatrix);

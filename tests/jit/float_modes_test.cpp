@@ -1,0 +1,161 @@
+// Conversions neither follow nor change the caller's MXCSR.
+#include <gtest/gtest.h>
+#include <xmmintrin.h>
+
+#include <array>
+#include <cstdint>
+#include <functional>
+#include <random>
+#include <vector>
+
+#include "tests/support/each_isa.hpp"
+
+namespace tilepack::test {
+namespace {
+
+using bytes = std::vector<std::uint8_t>;
+
+constexpr unsigned all_flags = 0x003f;
+constexpr unsigned denormals_are_zero = 0x0040;
+constexpr unsigned all_masked = 0x1f80;
+constexpr unsigned round_down = 0x2000;
+constexpr unsigned round_up = 0x4000;
+constexpr unsigned round_to_zero = 0x6000;
+constexpr unsigned flush_to_zero = 0x8000;
+
+constexpr auto modes = std::to_array<unsigned>({
+    all_masked,
+    all_masked | all_flags,
+    all_masked | round_down,
+    all_masked | round_up,
+    all_masked | round_to_zero,
+    all_masked | flush_to_zero,
+    all_masked | denormals_are_zero,
+    0,  // every exception traps
+    round_up | flush_to_zero | denormals_are_zero,
+});
+
+constexpr auto conversions = std::to_array<const char*>({
+    "src.type=f32 dst.type=bf16",
+    "src.type=f32 dst.type=f16",
+    "src.type=f32 dst.type=s8",
+    "src.type=f32 dst.type=f8_e4m3",
+    "src.type=f16 dst.type=f32",
+    "src.type=f16 dst.type=bf16",
+    "src.type=f16 dst.type=f8_e5m2",
+    "src.type=f16 dst.type=u4",
+    "src.type=bf16 dst.type=f32",
+    "src.type=bf16 dst.type=f16",
+    "src.type=bf16 dst.type=f4_e2m1",
+    "src.type=f8_e4m3 dst.type=bf16",
+    "src.type=f8_e5m2 dst.type=f32",
+    "src.type=s8 dst.type=f16",
+    "src.type=f4_e2m1 dst.type=s8",
+    "src.type=f32 dst.type=f32 scales.type=f32 scales.n=1",
+    "src.type=f32 dst.type=f8_e4m3 scales.type=f32 scales.k=1",
+    "src.type=f16 dst.type=u8 scales.type=f16 scales.n=1 zero_points.type=u8",
+    "src.type=s8 dst.type=f32 zero_points.type=s32 zero_points.n=1",
+    "src.type=u4 dst.type=bf16 scales.type=bf16 scales.n=1 zero_points.type=u4 zero_points.k=1",
+    "src.type=f4_e2m1 dst.type=bf16 scales.type=f8_e8m0 scales.k=32 scales.n=1",
+    "src.type=f8_e4m3 dst.type=bf16 scales.type=f32 scales.n=1 kind=convert_packed",
+    "src.type=f16 dst.type=f32 kind=unpack",
+    "src.type=f8_e4m3 dst.type=bf16 kind=unpack",
+});
+
+constexpr std::size_t buffer_bytes = 16 << 10;
+
+// Bytes of all zeros and all ones are common, and so are denormals and both kinds of NaN.
+bytes edgy_bytes(unsigned seed) {
+  constexpr std::array<std::uint8_t, 4> edges{0x00, 0x7f, 0x80, 0xff};
+  std::mt19937 random(seed);
+  bytes values(buffer_bytes);
+  for (std::uint8_t& value : values) {
+    value =
+        random() % 2 == 0 ? edges[random() % edges.size()] : static_cast<std::uint8_t>(random());
+  }
+  return values;
+}
+
+// MXCSR as `call` left it.
+unsigned call_in_mode(unsigned mode, const std::function<void()>& call) {
+  const unsigned usual = _mm_getcsr();
+  _mm_setcsr(mode);
+  call();
+  const unsigned after = _mm_getcsr();
+  _mm_setcsr(usual);
+  return after;
+}
+
+class float_modes : public each_isa {
+ protected:
+  using call = std::function<void(const transform_args&)>;
+
+  static transform_desc desc_of(const char* conversion, dim n) {
+    return parse_transform_desc("k=35 n=" + std::to_string(n) + " " + conversion);
+  }
+
+  bytes packed_in_mode(unsigned mode, const call& pack) const {
+    bytes dst(buffer_bytes);
+    const transform_args args{.src = src_.data(),
+                              .dst = dst.data(),
+                              .scales = scales_.data(),
+                              .zero_points = zero_points_.data()};
+    run([&] { EXPECT_EQ(call_in_mode(mode, [&] { pack(args); }), mode) << "MXCSR has changed"; });
+    return dst;
+  }
+
+  void expect_the_same_in_every_mode(const call& pack) const {
+    const bytes usual = packed_in_mode(all_masked, pack);
+    for (const unsigned mode : modes) {
+      EXPECT_TRUE(packed_in_mode(mode, pack) == usual) << "MXCSR " << std::hex << mode;
+    }
+  }
+
+ private:
+  bytes src_ = edgy_bytes(1);
+  bytes scales_ = edgy_bytes(2);
+  bytes zero_points_ = edgy_bytes(3);
+};
+
+TILEPACK_SUITE_OVER(FloatModes, float_modes, packing_isas());
+
+TEST_P(FloatModes, NeitherChangeAResultNorAreChangedByACall) {
+  for (const char* conversion : conversions) {
+    SCOPED_TRACE(conversion);
+    const transform_desc desc = desc_of(conversion, 67);
+    const transform packer = make(desc);
+    const transform_bytes sizes = packer.buffer_bytes();
+    expect_the_same_in_every_mode([&](const transform_args& args) { packer.execute(args); });
+    expect_the_same_in_every_mode([&](const transform_args& args) { packer.execute(args, sizes); });
+    if (GetParam() == isa::reference) {
+      expect_the_same_in_every_mode(
+          [&](const transform_args& args) { reference::pack(desc, args); });
+    }
+    if (desc.scales || desc.zero_points) continue;
+    expect_the_same_in_every_mode(
+        [&](const transform_args& args) { packer.execute(args.src, args.dst); });
+    expect_the_same_in_every_mode([&](const transform_args& args) {
+      packer.execute(args.src, sizes.src, args.dst, sizes.dst);
+    });
+  }
+}
+
+// A generator that computed its tables with the CPU's floats would bake the mode into the kernel.
+TEST_P(FloatModes, DoNotChangeAKernelThatIsGeneratedUnderThem) {
+  dim n = 32;  // A new shape each time, or the kernel would come from the cache.
+  for (const unsigned rounding : {round_down, round_up}) {
+    ++n;
+    for (const char* conversion : conversions) {
+      const transform_desc desc = desc_of(conversion, n);
+      std::optional<transform> packer;
+      call_in_mode(all_masked | rounding | flush_to_zero | denormals_are_zero,
+                   [&] { packer = make(desc); });
+      const call kernel = [&](const transform_args& args) { packer->execute(args); };
+      const call scalar = [&](const transform_args& args) { reference::pack(desc, args); };
+      EXPECT_TRUE(packed_in_mode(all_masked, kernel) == packed_in_mode(all_masked, scalar)) << desc;
+    }
+  }
+}
+
+}  // namespace
+}  // namespace tilepack::test
