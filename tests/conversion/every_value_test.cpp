@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <array>
+#include <random>
 #include <vector>
 
 #include "tests/conversion/table_matrices.hpp"
@@ -18,29 +19,37 @@ constexpr dim tail_side = 7;
 std::vector<conversion_table> unscaled_tables() { return read_tables(TABLES "/unscaled.tables"); }
 std::vector<conversion_table> scaled_tables() { return read_tables(TABLES "/scaled.tables"); }
 
+bool is_scaled(const conversion_table& table) { return table.scale_type || table.zero_point_type; }
+
 // A block holds one row of the table, so a table of many rows would take too many large blocks.
 std::vector<block_extents> blocks_for(const conversion_table& table, dim side) {
-  if (!table.scale_type && !table.zero_point_type) return {block_extents{}};
+  if (!is_scaled(table)) return {block_extents{}};
   std::vector<block_extents> blocks{{1, 1}};
   if (table.rows() <= 256) blocks.insert(blocks.end(), {{32, 1}, {automatic, 1}, {1, automatic}});
   if (table.rows() <= (side == tail_side ? 256 : 32)) blocks.emplace_back();
   return blocks;
 }
 
+// A table has four turns: both orders, each in the body and in the tail. A sweep that is not full
+// takes one turn in this many, which is odd so that it favours none of the four.
+std::size_t turn_interval(const conversion_table& table) {
+  if (sampling_interval() == 1) return 1;
+  const bool is_long = is_scaled(table) && table.results.size() > 10'000;
+  const bool is_sanitized = sampling_interval() > 6;
+  return std::size_t{is_long ? 3U : 1U} * (is_sanitized ? 11U : 1U);
+}
+
 class table_checks : public each_isa {
  protected:
-  // Each table in both orders, in the body and in the tail. The blocks take turns unless the sweep
-  // is full, and a sanitizer sees a sample.
   static void check_all(const std::vector<conversion_table>& tables) {
-    const auto interval = static_cast<std::size_t>(sampling_interval());
-    const std::size_t one_in = interval > 6 ? 7 : 1;
+    std::mt19937 random;
     std::size_t turn = 0;
     for (const conversion_table& table : tables) {
       for (const source_order order : {source_order::k_by_n, source_order::n_by_k}) {
         for (const dim side : {body_side, tail_side}) {
-          if (++turn % one_in != 0) continue;
+          if (++turn % turn_interval(table) != 0) continue;
           std::vector<block_extents> blocks = blocks_for(table, side);
-          if (interval > 1) blocks = {blocks[(turn + turn / 4 * 3) % blocks.size()]};
+          if (sampling_interval() > 1) blocks = {blocks[random() % blocks.size()]};
           for (const block_extents block : blocks) check({table, order, side, block});
         }
       }
