@@ -103,14 +103,14 @@ class packing_presets : public each_isa {
   // With the extents fixed, and with them given at run time.
   static void expect_packs(const preset& describe, const plain_matrix& src,
                            const engine_buffer& expected, dim engine_bytes) {
-    const transform_desc fixed = describe(src.k, src.n);
-    EXPECT_EQ(transform::padded_bytes(fixed), as_size(engine_bytes)) << fixed;
-    for (const transform_desc& desc : {fixed, describe(at_run_time, at_run_time)}) {
+    for (const transform_desc& desc :
+         {describe(src.k, src.n), describe(at_run_time, at_run_time)}) {
       const transform pack = make(desc);
       byte_list dst(as_size(engine_bytes), stale);
       transform_args args{src.bytes.data(), dst.data()};
       if (desc.k == at_run_time) args.shape = {.k = src.k, .n = src.n};
       if (desc.src.ld == at_run_time) args.shape.src_ld = src.ld;
+      EXPECT_EQ(pack.padded_bytes(args), dst.size()) << desc;
       run([&] { pack.execute(args, src.bytes.size(), dst.size()); });
       EXPECT_EQ(dst, expected.bytes()) << desc << "\nfor " << src.k << " x " << src.n;
     }
