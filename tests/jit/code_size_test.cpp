@@ -2,8 +2,6 @@
 
 #include <cstdint>
 
-#include "jit/pack/generator.hpp"
-#include "src/plan/planner.hpp"
 #include "tests/support/each_isa.hpp"
 #include "tests/support/random_case.hpp"
 
@@ -12,20 +10,19 @@ namespace {
 
 constexpr std::size_t most_code_bytes = 16 << 10;
 
-TEST(CodeSize, OfEveryGeneralKernelIsBounded) {
-  for (const isa target : {isa::avx2, isa::avx512, isa::avx512_bf16}) {
-    for (const source_order order : {source_order::k_by_n, source_order::n_by_k}) {
-      for (const dim element_bytes : {1, 2, 4}) {
-        for (dim columns = 0; columns <= 64; columns += 8) {
-          const auto plan = plan::plan_general({{target, order, element_bytes}, columns});
-          EXPECT_LE(jit::generate(plan).size(), most_code_bytes) << plan::to_string(plan);
-        }
+TILEPACK_EACH_ISA(KernelCode);
+
+TEST_P(KernelCode, StaysSmallForRunTimeShapesOfEveryUsualWidth) {
+  for (const source_order order : {source_order::k_by_n, source_order::n_by_k}) {
+    for (const data_type type : {data_type::s8, data_type::bf16, data_type::f32}) {
+      for (dim width = 8; width <= 72; width += 8) {
+        transform_desc desc = plain_desc(at_run_time, at_run_time, type, order);
+        desc.dst.panel_width = width;
+        EXPECT_LE(make(desc).inspect().code.size(), most_code_bytes) << desc;
       }
     }
   }
 }
-
-TILEPACK_EACH_ISA(KernelCode);
 
 TEST_P(KernelCode, StaysSmallWhenEveryTailIsCutIntoHalves) {
   for (const source_order order : {source_order::k_by_n, source_order::n_by_k}) {

@@ -6,7 +6,7 @@
 #include <cstring>
 #include <vector>
 
-#include "src/layout/data_types.hpp"
+#include "src/layout/validate.hpp"
 #include "src/plan/planner.hpp"
 #include "tests/support/check_pack.hpp"
 #include "tests/support/each_isa.hpp"
@@ -21,7 +21,9 @@ constexpr std::array types{data_type::s8, data_type::bf16, data_type::f32};
 
 // Just large enough to stream on this machine, with a tail in K and in N.
 transform_desc streaming_desc(data_type type, source_order order, dim panel_width) {
-  const dim elements = plan::size_classes_for(cpu::host(), element_bits(type) / 8).streamed_from;
+  const plan::general_kernel kernel =
+      plan::general_kernel_for(layout::validate(plain_desc(1, 1, type, order)), isa::avx2);
+  const dim elements = plan::routing_for(cpu::host(), kernel.family).streamed_from;
   const dim k = is_simulated() ? 131 : 1027;
   transform_desc desc =
       plain_desc(k, (elements / k / panel_width + 2) * panel_width + 3, type, order);

@@ -174,6 +174,13 @@ TEST(StageRules, OfAPackedSource) {
                  "dst.panel_stride is 46116", status::too_large}});
 }
 
+TEST(StageRules, KeepGroupsOfAPackedSourceOnWholeBytes) {
+  expect_rules("k=4 n=3 src.type=s4 dst.type=s8 kind=convert_packed",
+               {{"dst.panel_width=2 dst.panel_stride=9", "dst.panel_stride is 9"},
+                {"dst.panel_width=2 dst.panel_stride=9 dst.k_group=1", accepted},
+                {"dst.k_group=2 dst.k_block=2 dst.k_block_stride=7", "dst.k_block_stride is 7"}});
+}
+
 TEST(StageRules, OfUnpacking) {
   expect_rules("k=4 n=4 src.type=s8 dst.type=f32 kind=unpack",
                {{"scales.type=f32", "kind is unpack, but scales is set"},

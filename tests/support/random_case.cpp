@@ -81,8 +81,10 @@ void case_source::choose_strides(transform_desc& desc) {
     dst.panel_stride = pitch * k_group_of(dst);
     return;
   }
+  const bool reads_groups = desc.kind == transform_kind::convert_packed && k_group_of(dst) > 1;
+  const dim step = std::max(byte_step(dst.type), reads_groups ? byte_step(desc.src.type) : 1);
   const auto with_gap = [&](dim dense) {
-    return round_up(dense + one_of<dim>({0, 1, 7, 64}), byte_step(dst.type));
+    return round_up(dense + one_of<dim>({0, 1, 7, 64}), step);
   };
   if (one_in(3)) {
     const bool needs_width = dst.tail == column_tail::zero_filled || dst.column_interleave != 1;
