@@ -45,6 +45,7 @@ OUTSIDE: list[tuple[str, str, set[str]]] = [
     ("cpu_features", r"cpu_features|cpuinfo_", {"src/cpu"}),
     ("a peer", r"oneapi/|dnnl|libxsmm", set()),
     ("the program's libraries", r"CLI/|nlohmann/", {"src/cli"}),
+    ("the floating-point modes", r"xmmintrin", {"src/reference"}),
     ("the system", r"", {"src/cpu", "jit/memory", "src/runtime", "src/cli"}),
 ]
 

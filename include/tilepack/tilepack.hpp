@@ -5,6 +5,7 @@
 #include <tilepack/error.hpp>
 #include <tilepack/gemm.hpp>
 #include <tilepack/options.hpp>
+#include <tilepack/presets.hpp>
 #include <tilepack/reference.hpp>
 #include <tilepack/text.hpp>
 #include <tilepack/transform.hpp>

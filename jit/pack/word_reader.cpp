@@ -124,7 +124,8 @@ vector_list word_reader::load_lines(const value& lines, const value& length, int
     in_halves ? load_nibbles(vector, from, to_int32(length.most()))
               : backend.load(vector, from, part);
   };
-  const bool is_as_stored = !part.mask && !form_.in_nibbles && length.most() * form_.bits() % 8 == 0;
+  const bool is_as_stored =
+      !part.mask && !form_.in_nibbles && length.most() * form_.bits() % 8 == 0;
   columns_.for_each_below(lines, 1, [&](int line) {
     const vector_register& vector = loaded[static_cast<std::size_t>(line % placed.registers)];
     const int slot = line / placed.registers;

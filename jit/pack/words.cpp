@@ -18,6 +18,13 @@ void tile_columns::separate(const Xbyak::Xmm& vector, int unit_bytes) const {
 
   const auto lanes = static_cast<std::size_t>(vector_bytes() / lane_bytes);
   if (lanes == 1) return;
+  // Xbyak takes the wider registers as this type.
+  const auto wide = [&](const Xbyak::Xmm& named) {
+    return Xbyak::Ymm(named.getIdx(), all(named).getKind(), 8 * vector_bytes());
+  };
+  constexpr std::uint8_t middle_quarters_swapped = 0xD8;
+  if (lanes == 2 && unit == 2)
+    return code().vpermq(wide(vector), wide(vector), middle_quarters_swapped);
   const std::size_t run_words = run_bytes / word_bytes;
   vector_constant across_lanes{};
   for (std::size_t i = 0; i < lanes * words_in_lane; ++i) {
@@ -27,10 +34,6 @@ void tile_columns::separate(const Xbyak::Xmm& vector, int unit_bytes) const {
   }
   const vector_register order = owner_.new_vector();
   code().vmovups(all(order), backend_.constant(across_lanes));
-  // Xbyak takes the wider registers as this type.
-  const auto wide = [&](const Xbyak::Xmm& named) {
-    return Xbyak::Ymm(named.getIdx(), all(named).getKind(), 8 * vector_bytes());
-  };
   code().vpermd(wide(vector), wide(order), wide(vector));
 }
 

@@ -130,7 +130,7 @@ std::size_t std::hash<tilepack::transform_desc>::operator()(
   };
   std::apply(mix, tilepack::fields(desc));
   for (const auto* values : {&desc.scales, &desc.zero_points}) {
-    if (*values) std::apply(mix, tilepack::fields(**values));
+    *values ? std::apply(mix, tilepack::fields(**values)) : mix();
   }
   return mixed ^ (mixed >> 32);
 }

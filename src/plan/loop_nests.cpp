@@ -62,7 +62,9 @@ std::vector<level> interleave_direct(const kernel_family& family, const tile_sha
   const level columns = across_columns(tile, tiles_per_iteration);
   if (extent.columns == at_run_time && !has_masks(family)) {
     // Branching on the halves of a row costs more than packing a short one, so a strip shares it.
-    return {each_panel, {axis::rows, 2 * most_strip_rows, remainder::shared}, columns,
+    return {each_panel,
+            {axis::rows, 2 * most_strip_rows, remainder::shared},
+            columns,
             down_groups(family, tile.rows)};
   }
   if (extent.rows == at_run_time) return {each_panel, down_groups(family, tile.rows), columns};

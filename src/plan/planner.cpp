@@ -110,12 +110,13 @@ routing routing_for(const cpu::description& cpu, const kernel_family& family) {
   // to find, and streaming stores save reading the destination in.
   const dim cache_bytes = std::min(cpu.last_level_bytes, most_usable_cache_bytes);
   const dim bits_moved = family.source().bits() + family.destination().bits();
-  return {.blocked_from = gains_from_whole_bytes(family) ? 0 : 8 * cpu.level1_bytes * 8 / bits_moved,
-          .streamed_from = cache_bytes / 2 * 8 / bits_moved,
-          .rows_multiple = blocked_rows_multiple(family),
-          .columns_multiple = blocked_columns_multiple(family),
-          .line_columns = line_columns(family),
-          .has_blocked = has_blocked(family)};
+  return {
+      .blocked_from = gains_from_whole_bytes(family) ? 0 : 8 * cpu.level1_bytes * 8 / bits_moved,
+      .streamed_from = cache_bytes / 2 * 8 / bits_moved,
+      .rows_multiple = blocked_rows_multiple(family),
+      .columns_multiple = blocked_columns_multiple(family),
+      .line_columns = line_columns(family),
+      .has_blocked = has_blocked(family)};
 }
 
 pack_plan plan_general(const general_kernel& kernel) {

@@ -88,7 +88,9 @@ class quick_cut {
     dim at_least(dim dense, dim given, dim& unusual) const {
       const dim chosen = take(given, unusual);
       const dim stride = chosen == automatic ? dense : chosen;
-      unusual |= static_cast<dim>(static_cast<std::uint64_t>(stride) - static_cast<std::uint64_t>(dense)) >> stride_bits;
+      unusual |= static_cast<dim>(static_cast<std::uint64_t>(stride) -
+                                  static_cast<std::uint64_t>(dense)) >>
+                 stride_bits;
       return stride;
     }
   };

@@ -91,7 +91,8 @@ bool only_moves(const layout::valid_desc& valid) {
 [[gnu::always_inline]] inline void pack(const prepared_transform& self,
                                         const transform_args& args) noexcept {
   plan::kernel_call call;  // NOLINT(*-member-init): filled as far as it is read
-  if (self.quick && only_moves(self.valid) && self.quick->cut<false>(args, call.queue.data()) != 0) {
+  if (self.quick && only_moves(self.valid) &&
+      self.quick->cut<false>(args, call.queue.data()) != 0) {
     return entry_of(self.specialised_code ? self.specialised_code : self.general_code)(
         args.src, args.dst, &call);
   }
