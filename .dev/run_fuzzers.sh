@@ -47,7 +47,7 @@ report_finding() {
   printf 'To reproduce:\n  %q %q\n' "$programs/${name}_fuzzer" "$input"
   printf 'On another machine, after ./dev fuzz:\n  echo %s | base64 -d >/tmp/input\n' \
     "'$(base64 -w0 "$input")'"
-  echo "  build/dev/fuzz/tests/fuzz/${name}_fuzzer /tmp/input"
+  echo "  build/dev/sanitize/tests/fuzz/${name}_fuzzer /tmp/input"
 }
 
 for name in "${!short_runs[@]}"; do start "$name"; done

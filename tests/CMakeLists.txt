@@ -63,3 +63,5 @@ if(TILEPACK_BUILD_CLI)
                                                    GTest::gtest_main)
   gtest_discover_tests(wrong_kernel_tests DISCOVERY_MODE PRE_TEST)
 endif()
+
+include(compile_quickly.cmake)
