@@ -3,11 +3,11 @@ find_package(CpuFeatures REQUIRED)
 
 # Two halves, so that the simulated tests can link the portable one with a host of their own.
 add_library(tilepack_portable OBJECT
+  layout/blocks_and_sums.cpp
   layout/buffers.cpp
   layout/conversion.cpp
   layout/descriptor.cpp
   layout/descriptor_text.cpp
-  layout/layout_extras.cpp
   layout/operands.cpp
   layout/presets.cpp
   layout/product.cpp
@@ -15,6 +15,7 @@ add_library(tilepack_portable OBJECT
   layout/sizes.cpp
   layout/text.cpp
   layout/validate.cpp
+  layout/whole_bytes.cpp
   reference/multiply.cpp
   reference/numbers.cpp
   reference/pack.cpp

@@ -174,7 +174,8 @@ TILEPACK_API packed_layout resolve(const transform_desc& desc);
 TILEPACK_API transform_desc with_shape(const transform_desc& desc, const run_time_shape& shape);
 
 /// The descriptor that undoes `desc`: `unpack` for `pack` and the other way round. Throws `error`
-/// if `desc` is invalid, or loses information, as rounding, scales and zero points do.
+/// if `desc` is invalid, or loses information, as rounding, scales and zero points do; for
+/// `convert_packed`; and if unpacking would write half a byte, as 4-bit rows of odd length need.
 TILEPACK_API transform_desc inverse(const transform_desc& desc);
 
 /// Where element (k, n) lies in the packed matrix, in elements. Throws `error` if `desc` is

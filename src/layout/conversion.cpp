@@ -14,21 +14,22 @@ bool computes(const data_type_row& src, const data_type_row& dst) {
          (src.bits == 4 && dst.value == data_type::s8);
 }
 
-void check_extent(dim extent, const char* owner, const char* field, const data_type_row& dst) {
+void check_extent(dim extent, const char* owner, const char* field, bool shares_bytes) {
   if (extent == automatic) return;
   if (extent < 1) {
     refuse(status::invalid_argument, owner, field, " is ", extent,
            ", but must be 1 or more, or automatic");
   }
-  if (dst.bits == 4 && extent > 1 && extent % 2 != 0) {
-    refuse(status::unsupported, owner, field, " is ", extent, ", but dst.type is ", dst.name,
-           " and a block may not end in mid-byte; use 1 or an even extent");
+  if (shares_bytes && extent > 1 && extent % 2 != 0) {
+    refuse(status::unsupported, owner, field, " is ", extent, ", but dst.type has 4 bits and a ",
+           "block may not end in mid-byte; use 1 or an even extent");
   }
 }
 
 void check_blocks(const transform_desc& desc, const block_values& values, const char* owner) {
-  check_extent(values.k, owner, ".k", row_of(desc.dst.type));
-  check_extent(values.n, owner, ".n", row_of(desc.dst.type));
+  const bool has_nibbles = row_of(desc.dst.type).bits == 4;
+  check_extent(values.k, owner, ".k", has_nibbles && desc.dst.k_group != 1);
+  check_extent(values.n, owner, ".n", has_nibbles && desc.dst.k_group == 1);
   if (values.ld < 0 && values.ld != automatic) {
     refuse(status::invalid_argument, owner, ".ld is ", values.ld,
            ", but must be 0 or more, or automatic");

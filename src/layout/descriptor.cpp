@@ -61,9 +61,7 @@ int element_bits(data_type type) {
 }
 
 packed_layout resolve(const transform_desc& desc) {
-  layout::valid_desc valid = layout::validate(desc);
-  // Whether panels overlap depends on `ld`, so only a call that gives one can tell.
-  if (desc.dst.ld == at_run_time) valid.desc.dst.panel_stride = automatic;
+  const layout::valid_desc valid = layout::with_open_strides(layout::validate(desc));
   // Zero stands in for an unknown extent; what follows from it is not taken over.
   const layout::geometry matrix = layout::measure(valid, {.k = 0, .n = 0});
   packed_layout dst = desc.dst;
@@ -77,7 +75,8 @@ packed_layout resolve(const transform_desc& desc) {
   if (dst.panel_stride == automatic && rows_known && ld_known && sums_known) {
     dst.panel_stride = matrix.panel_stride;
   }
-  if (dst.k_block != automatic && desc.n != at_run_time && ld_known && dst.panel_stride >= 0) {
+  if (dst.k_block != automatic && dst.k_block_stride == automatic && desc.n != at_run_time &&
+      ld_known && dst.panel_stride >= 0) {
     dst.k_block_stride = matrix.k_block_stride;
   }
   return dst;
@@ -101,7 +100,7 @@ transform_desc with_shape(const transform_desc& desc, const run_time_shape& shap
 transform_desc inverse(const transform_desc& desc) {
   if (layout::validate(desc).desc.kind == transform_kind::convert_packed) {
     layout::refuse(status::unsupported, "kind is convert_packed, but only pack and unpack have an ",
-                   "inverse; convert the packed matrix back with the types swapped");
+                   "inverse; unpack the result as it is");
   }
   transform_desc undoing = desc;
   undoing.kind = desc.kind == transform_kind::pack ? transform_kind::unpack : transform_kind::pack;

@@ -6,10 +6,11 @@
 
 #include <tilepack/descriptor.hpp>
 
+#include "src/layout/blocks_and_sums.hpp"
 #include "src/layout/geometry.hpp"
-#include "src/layout/layout_extras.hpp"
 #include "src/layout/refuse.hpp"
 #include "src/layout/validate.hpp"
+#include "src/layout/whole_bytes.hpp"
 
 namespace tilepack::layout {
 namespace rules {
@@ -171,7 +172,9 @@ template <bool Basic = false>
     rules::check_destination(m);
   }
   if constexpr (!Basic) {
-    if (!valid.is_basic) finish_measuring(valid, m);
+    if (valid.is_basic) return m;
+    place_blocks_and_sums(valid, m);
+    check_whole_bytes(valid, m);
   }
   return m;
 }

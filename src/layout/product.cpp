@@ -85,10 +85,13 @@ void check_multipliable(const valid_desc& b) {
     refuse(status::unsupported, "b.k_group is ", b.k_group, ", but only groups that fill 32 bits ",
            "are multiplied; use ", vnni_group, ", or leave it automatic");
   }
-  if (!b.is_basic) {
-    refuse(status::unsupported, "b.k_block is ", b.desc.dst.k_block, " and b.column_interleave is ",
-           b.desc.dst.column_interleave, ", but only plain panels are multiplied; leave them ",
-           "automatic and 1");
+  if (b.desc.dst.k_block != automatic) {
+    refuse(status::unsupported, "b.k_block is ", b.desc.dst.k_block,
+           ", but only plain panels are multiplied; leave it automatic");
+  }
+  if (b.desc.dst.column_interleave != 1) {
+    refuse(status::unsupported, "b.column_interleave is ", b.desc.dst.column_interleave,
+           ", but only plain panels are multiplied; leave it 1");
   }
 }
 

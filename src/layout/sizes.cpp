@@ -86,7 +86,7 @@ std::size_t padded_bytes(const geometry& m) {
   dim end = start + whole_rows;
   if (m.sums_at == sums_place::after_each_panel) {
     const bool is_narrowed = m.tail == column_tail::narrowed && m.tail_columns != 0;
-    end = is_narrowed ? end + m.tail_columns * sum_bytes : start + m.panel_stride;
+    end = is_narrowed ? end + m.tail_columns * sum_bytes : std::max(end, start + m.panel_stride);
   } else if (panel > 0 && m.panel_stride < m.panel_span()) {
     // Panels that stand side by side share their rows.
     end = std::max(m.data_offset + whole_rows, start + m.panel_span());

@@ -136,13 +136,8 @@ bool is_basic(const valid_desc& valid) {
 }
 
 // What fails for the smallest matrix that a call could name fails for all of them.
-void check_smallest_shape(valid_desc smallest) {
-  transform_desc& desc = smallest.desc;
-  // Whether panels overlap depends on `ld`.
-  if (desc.dst.ld == at_run_time && desc.dst.panel_stride >= 0) desc.dst.panel_stride = automatic;
-  if (desc.dst.ld == at_run_time || desc.dst.panel_stride == at_run_time) {
-    desc.dst.k_block_stride = automatic;
-  }
+void check_smallest_shape(const valid_desc& valid) {
+  const valid_desc smallest = with_open_strides(valid);
   // A row of one 4-bit element ends in mid-byte, which says nothing about longer ones.
   const dim least = row_of(smallest.type_written()).bits == 4 || smallest.packed_bits == 4 ? 2 : 1;
   const geometry matrix = measure(smallest, {.k = least, .n = least});
@@ -169,6 +164,13 @@ valid_desc validate(const transform_desc& desc) {
   check_column_interleave(desc.dst, valid.k_group * valid.packed_bits);
   valid.is_basic = is_basic(valid);
   check_smallest_shape(valid);
+  return valid;
+}
+
+valid_desc with_open_strides(valid_desc valid) {
+  packed_layout& dst = valid.desc.dst;
+  if (dst.ld == at_run_time || dst.panel_stride == at_run_time) dst.k_block_stride = automatic;
+  if (dst.ld == at_run_time && dst.panel_stride >= 0) dst.panel_stride = automatic;
   return valid;
 }
 

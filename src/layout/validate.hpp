@@ -32,6 +32,10 @@ struct valid_desc {
 
 valid_desc validate(const transform_desc& desc);
 
+// Whether panels or blocks overlap depends on the strides inside them. Where one of those comes
+// with the call, this makes the outer ones automatic, so that the rest can be measured before.
+valid_desc with_open_strides(valid_desc valid);
+
 // The name of the first field that is `at_run_time`, or null.
 const char* first_run_time_field(const transform_desc& desc);
 

@@ -9,8 +9,10 @@ bool is_power_of_two(dim value) { return std::has_single_bit(static_cast<std::ui
 
 // One value, or a dense array with one for each row or each column.
 bool is_vector(const std::optional<block_values>& values) {
-  return !values || (values->ld == automatic && layout::row_of(values->type).bits >= 8 &&
-                     values->k <= 1 && values->n <= 1 && values->k + values->n <= 0);
+  if (!values) return true;
+  const bool has_one_axis = values->k == automatic || values->n == automatic;
+  return has_one_axis && values->k <= 1 && values->n <= 1 && values->ld == automatic &&
+         layout::row_of(values->type).bits >= 8;
 }
 
 }  // namespace

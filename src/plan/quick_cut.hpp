@@ -23,6 +23,7 @@ class quick_cut {
     const run_time_shape& shape = args.shape;
     const matrix_window& window = args.window;
     dim unusual = window.k_begin | window.n_begin | ~window.k_end | ~window.n_end;
+    if (Operands && args.plain_is_window) return 0;
     const dim k = k_.take(shape.k, unusual);
     const dim n = n_.take(shape.n, unusual);
     // Within these bounds nothing below overflows.

@@ -25,9 +25,12 @@ int nibble_shift(dim offset, nibble_order order) {
 std::uint32_t load(const void* buffer, dim offset, dim bits, nibble_order order) {
   const auto* bytes = static_cast<const std::uint8_t*>(buffer);
   if (bits == 4) return (bytes[offset / 2] >> nibble_shift(offset, order)) & 0xF;
-  std::uint32_t code = 0;
-  std::memcpy(&code, bytes + offset * (bits / 8), layout::bytes_of(1, bits));
-  return code;
+  const auto read = [&](auto code) -> std::uint32_t {
+    std::memcpy(&code, bytes + offset * dim{sizeof code}, sizeof code);
+    return code;
+  };
+  if (bits == 8) return bytes[offset];
+  return bits == 16 ? read(std::uint16_t{}) : read(std::uint32_t{});
 }
 
 // A call that writes one half of a byte also writes the other.
@@ -37,8 +40,11 @@ void store(void* buffer, dim offset, dim bits, nibble_order order, std::uint32_t
     const int shift = nibble_shift(offset, order);
     const std::uint32_t other_half = bytes[offset / 2] & (0xF0U >> shift);
     bytes[offset / 2] = static_cast<std::uint8_t>(other_half | code << shift);
+  } else if (bits == 8) {
+    bytes[offset] = static_cast<std::uint8_t>(code);
   } else {
-    std::memcpy(bytes + offset * (bits / 8), &code, layout::bytes_of(1, bits));
+    bits == 16 ? std::memcpy(bytes + offset * 2, &code, 2)
+               : std::memcpy(bytes + offset * 4, &code, 4);
   }
 }
 

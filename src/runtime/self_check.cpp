@@ -95,7 +95,8 @@ layout::valid_desc probe_of(const layout::valid_desc& valid, dim k, dim run_colu
   const bool needs_pairs = layout::row_of(valid.type_written()).bits == 4 || valid.packed_bits == 4;
   const auto even = [&](dim extent) { return needs_pairs ? extent - extent % 2 : extent; };
   const dim runs = desc.dst.column_interleave;
-  const dim width = even(run_columns) * runs;
+  // Each run is a block of its own, so many of them need not be long.
+  const dim width = (runs > 4 ? 18 : even(run_columns)) * runs;
   desc.k = valid.unpacks() ? even(k) : k;
   desc.n = even(2 * width + 3);
   desc.src.ld = automatic;
@@ -107,7 +108,8 @@ layout::valid_desc probe_of(const layout::valid_desc& valid, dim k, dim run_colu
               .column_interleave = runs,
               .nibbles = desc.dst.nibbles};
   for (std::optional<block_values>* values : {&desc.scales, &desc.zero_points}) {
-    if (*values && (*values)->ld != automatic) (*values)->ld = std::max(desc.k, desc.n);
+    if (!*values || (*values)->ld == automatic) continue;
+    (*values)->ld = layout::rows_are_k(desc, **values) ? desc.n : desc.k;
   }
   return layout::validate(desc);
 }

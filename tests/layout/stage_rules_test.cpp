@@ -72,7 +72,9 @@ TEST(StageRules, OfScalesAndZeroPoints) {
        {"scales.k=4 scales.n=2 scales.ld=2", "scales.ld is 2, but a row of the array has 3"},
        {"scales.k=4 scales.n=2 scales.ld=2 scales.transposed=true", accepted},
        {"scales.k=3 dst.type=s4", "scales.k is 3", status::unsupported},
-       {"zero_points.n=5 dst.type=u4", "zero_points.n is 5", status::unsupported},
+       {"zero_points.n=5 dst.type=u4 dst.k_group=1", "zero_points.n is 5", status::unsupported},
+       {"zero_points.n=5 dst.type=u4", accepted},
+       {"scales.k=3 dst.type=s4 dst.k_group=1", accepted},
        {"scales.k=1 scales.n=2 dst.type=s4", accepted},
        {"scales.k=9223372036854775807", accepted},
        {"scales.k=1 scales.ld=1152921504606846976", "scales.ld is 11529", status::too_large}});
@@ -151,6 +153,11 @@ TEST(StageRules, OfSums) {
                 {"dst.panel_width=2305843009213693952 dst.ld=4", "2^63", status::too_large}});
   expect_rules("k=1 src.type=s8 dst.k_group=1 column_sums=true sums_at=before_data",
                {{"n=2000000000000000000", "n is 2000000000000000000", status::too_large}});
+}
+
+TEST(StageRules, LeaveOverlapsToTheCallThatGivesTheInnerStride) {
+  expect_rules("k=128 n=16 src.type=bf16 dst.panel_width=64 dst.k_block=32 dst.k_block_stride=512",
+               {{"dst.ld=at_run_time", accepted}, {"dst.ld=64", "dst.k_block_stride is 512"}});
 }
 
 TEST(StageRules, OfGathering) {

@@ -1,4 +1,4 @@
-#include "src/layout/layout_extras.hpp"
+#include "src/layout/blocks_and_sums.hpp"
 
 #include <limits>
 
@@ -6,44 +6,6 @@
 
 namespace tilepack::layout {
 namespace {
-
-void check_even(dim value, const char* field, const char* what) {
-  if (value % 2 == 0) return;
-  refuse(status::invalid_argument, field, " is ", value, ", but then 4-bit ", what,
-         " would start or end in mid-byte; it must be even");
-}
-
-void check_packed_nibbles(const geometry& m) {
-  if (m.k_group == 1) {
-    if (m.tail != column_tail::zero_filled) check_even(m.n, "n", "rows");
-    check_even(m.panel_width, "dst.panel_width", "rows");
-    check_even(m.ld, "dst.ld", "rows");
-  }
-}
-
-void check_nibble_strides(const geometry& m) {
-  if (m.panels() > 1) check_even(m.panel_stride, "dst.panel_stride", "panels");
-  if (m.k_blocks() > 1) check_even(m.k_block_stride, "dst.k_block_stride", "blocks");
-}
-
-// Each byte of an unpacked row must also come from one panel, run and block.
-void check_plain_nibbles(const valid_desc& valid, const geometry& m) {
-  const bool rows_are_k = m.order == source_order::k_by_n;
-  const bool is_whole = m.plain == whole(m);
-  if (is_whole) check_even(m.plain_row_length(), rows_are_k ? "n" : "k", "rows");
-  // A window's rows are checked with the window.
-  if ((m.plain_rows() > 1 || valid.gathers()) && m.plain_row_length() % 2 == 0) {
-    check_even(m.src_ld, "src.ld", "rows");
-  }
-  if (!rows_are_k) {
-    if (m.k_blocks() > 1) check_even(m.k_block, "dst.k_block", "parts of rows");
-  } else if (m.n > m.run_columns()) {
-    check_even(
-        m.run_columns(),
-        m.column_interleave > 1 ? "dst.panel_width / dst.column_interleave" : "dst.panel_width",
-        "parts of rows");
-  }
-}
 
 // Such panels cannot stand side by side.
 void check_panel_room(const geometry& m) {
@@ -82,13 +44,9 @@ void check_size(const valid_desc& valid, const geometry& m, rules::overflow_watc
          ", but a packed matrix must be smaller than 2^63 bytes");
 }
 
-void check_edge(dim edge, dim extent, const char* field) {
-  if (edge != extent) check_even(edge, field, "writes");
-}
-
 }  // namespace
 
-void finish_measuring(const valid_desc& valid, geometry& m) {
+void place_blocks_and_sums(const valid_desc& valid, geometry& m) {
   if (valid.desc.column_sums && m.n > std::numeric_limits<dim>::max() / sum_bytes) {
     refuse(status::too_large, "n is ", m.n,
            ", but the column sums must be smaller than 2^63 bytes");
@@ -115,26 +73,6 @@ void finish_measuring(const valid_desc& valid, geometry& m) {
     geometry filled = m;
     filled.tail = column_tail::zero_filled;
     rules::check_panels_apart(filled);
-  }
-  if (m.packed_bits == 4) check_packed_nibbles(m);
-  const bool packed_source = valid.desc.kind == transform_kind::convert_packed;
-  if (m.packed_bits == 4 || (packed_source && m.plain_bits == 4 && m.k_group > 1)) {
-    check_nibble_strides(m);
-  }
-  if (m.plain_bits == 4 && valid.unpacks() && !m.plain.empty()) check_plain_nibbles(valid, m);
-}
-
-void check_whole_bytes(const valid_desc& valid, const geometry& m, const region& window) {
-  if (row_of(valid.type_written()).bits != 4 || window.empty()) return;
-  // Only padding completes a byte, and an unpacked matrix has none.
-  constexpr dim never = -1;
-  const bool pairs_columns = valid.unpacks() ? m.order == source_order::k_by_n : m.k_group == 1;
-  if (pairs_columns) {
-    check_edge(window.n_begin, never, "window.n_begin");
-    check_edge(window.n_end, valid.unpacks() ? never : m.n, "window.n_end");
-  } else {
-    check_edge(window.k_begin, never, "window.k_begin");
-    check_edge(window.k_end, valid.unpacks() ? never : m.k, "window.k_end");
   }
 }
 
