@@ -2,25 +2,31 @@ find_package(CLI11 REQUIRED)
 find_package(nlohmann_json 3.10 REQUIRED)
 
 # Apart from the program, so that tests and fuzzers can hand it bytes.
-add_library(tilepack_safetensors STATIC dtype.cpp message.cpp safetensors.cpp strict_json.cpp)
+add_library(tilepack_safetensors STATIC
+  dtype.cpp json_fields.cpp message.cpp safetensors.cpp strict_json.cpp)
 target_include_directories(tilepack_safetensors PUBLIC
   ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(tilepack_safetensors PRIVATE nlohmann_json::nlohmann_json)
 
 # Apart too, so that a test can run it on kernels that are wrong.
-add_library(tilepack_verify OBJECT check_descriptor.cpp sweep.cpp verify_command.cpp)
+add_library(tilepack_verify OBJECT
+  call_inputs.cpp check_descriptor.cpp sweep.cpp verify_command.cpp)
 target_link_libraries(tilepack_verify PUBLIC tilepack_safetensors)
 
 add_executable(tilepack_cli
   demo_command.cpp
+  file_rewriter.cpp
   input_file.cpp
   main.cpp
   output_file.cpp
   pack_command.cpp
-  packed_format.cpp
+  pack_plan.cpp
+  packed_record.cpp
   progress.cpp
   selection.cpp
-  temporary_file.cpp)
+  temporary_file.cpp
+  unpack_command.cpp
+  unpack_plan.cpp)
 target_link_libraries(tilepack_cli PRIVATE
   tilepack::tilepack tilepack_verify CLI11::CLI11 nlohmann_json::nlohmann_json)
 set_source_files_properties(main.cpp PROPERTIES

@@ -1,11 +1,9 @@
 #include "src/cli/check_descriptor.hpp"
 
-#include <sys/mman.h>
-
 #include <algorithm>
 #include <array>
+#include <cstdint>
 #include <cstring>
-#include <random>
 #include <utility>
 
 #include "src/cli/message.hpp"
@@ -13,23 +11,10 @@
 namespace tilepack::cli {
 namespace {
 
-constexpr std::size_t page_bytes = 4096;
-constexpr std::size_t margin_bytes = 256;  // Watched on both sides of the destination.
-constexpr std::size_t most_buffer_bytes = std::size_t{1} << 30U;
+constexpr std::size_t margin_bytes = 256;
 constexpr std::byte stale{0xA5};
 
-std::size_t within_limit(std::size_t bytes, const char* buffer) {
-  if (bytes <= most_buffer_bytes) return bytes;
-  fail("the descriptor's ", buffer, " has ", bytes, " bytes, but verify takes at most ",
-       most_buffer_bytes);
-}
-
 transform_desc verifiable(const transform_desc& desc) {
-  if (desc.column_sums) {
-    fail(
-        "column_sums is true, but verify checks only the packed bytes; leave it out, and use "
-        "options::verify or TILEPACK_VERIFY=1 for the sums");
-  }
   for (const dim field : {desc.k, desc.n, desc.src.ld, desc.dst.ld, desc.dst.panel_stride}) {
     if (field != at_run_time) continue;
     fail("the descriptor has a field at_run_time; give a number, which is also tried at run time");
@@ -39,64 +24,117 @@ transform_desc verifiable(const transform_desc& desc) {
 
 std::pair<transform_desc, run_time_shape> with_shape_deferred(transform_desc desc) {
   run_time_shape shape{desc.k, desc.n, desc.src.ld, desc.dst.ld, desc.dst.panel_stride};
-  desc.k = desc.n = desc.src.ld = desc.dst.ld = desc.dst.panel_stride = at_run_time;
+  desc.k = desc.n = desc.dst.ld = desc.dst.panel_stride = at_run_time;
+  if (desc.kind != transform_kind::convert_packed) desc.src.ld = at_run_time;
   return {desc, shape};
+}
+
+// The cuts fall anywhere in a group or panel, but not within a byte that is written. A window that
+// wrote into another's part shows if it comes later, so the lower ones go first, unless sums
+// forbid.
+std::array<matrix_window, 4> quarters(const transform_desc& desc) {
+  const data_type written = desc.kind == transform_kind::unpack ? desc.src.type : desc.dst.type;
+  const dim step = element_bits(written) == 4 ? 2 : 1;
+  const dim k = desc.k / 2 / step * step;
+  const dim n = desc.n / 3 / step * step;
+  std::array<matrix_window, 4> parts{
+      {{k, automatic, n, automatic}, {0, k, n, automatic}, {k, automatic, 0, n}, {0, k, 0, n}}};
+  if (desc.column_sums) std::reverse(parts.begin(), parts.end());
+  return parts;
+}
+
+// The same call with `plain_is_window`, if the descriptor allows it and the window starts on a
+// byte.
+transform_args as_append(const transform_desc& desc, transform_args args) {
+  const matrix_window& part = args.window;
+  const bool is_empty = part.k_begin == desc.k || part.n_begin == desc.n;
+  if (is_empty || desc.gather != index_type::none || desc.kind == transform_kind::convert_packed) {
+    return args;
+  }
+  const bool rows_are_k = desc.src.order == source_order::k_by_n;
+  if (args.shape.src_ld == automatic) args.shape.src_ld = rows_are_k ? desc.n : desc.k;
+  const dim first = rows_are_k ? part.k_begin * args.shape.src_ld + part.n_begin
+                               : part.n_begin * args.shape.src_ld + part.k_begin;
+  const dim first_bit = first * element_bits(desc.src.type);
+  if (first_bit % 8 != 0) return args;
+
+  args.plain_is_window = true;
+  if (desc.kind == transform_kind::unpack) {
+    args.dst = static_cast<std::byte*>(args.dst) + first_bit / 8;
+  } else {
+    args.src = static_cast<const std::byte*>(args.src) + first_bit / 8;
+  }
+  return args;
 }
 
 }  // namespace
 
 descriptor_check::descriptor_check(const transform_desc& desc)
     : desc_(verifiable(desc)),
-      source_bytes_(within_limit(transform::source_bytes(desc), "source")),
-      required_bytes_(within_limit(transform::required_bytes(desc), "destination")),
-      source_pages_((source_bytes_ / page_bytes + 2) * page_bytes),
-      expected_(required_bytes_ + 2 * margin_bytes),
+      inputs_(desc),
+      expected_(sums_start_bytes() + inputs_.sizes().column_sums + margin_bytes),
       actual_(expected_.size() + margin_bytes) {
-  if (::mprotect(source() + source_bytes_, page_bytes, PROT_NONE) != 0) {
-    fail_with_errno("protect", "a guard page");
-  }
-  std::minstd_rand random;
-  std::generate_n(source(), source_bytes_, [&] { return static_cast<std::byte>(random() >> 8U); });
-  std::fill_n(expected_.data(), expected_.size(), stale);
-  reference::pack(desc, source(), expected_.data() + margin_bytes);
+  write_outputs(expected_.data(), [&](const transform_args& args) { reference::pack(desc, args); });
 }
 
-// It ends where the last page, a guard, begins.
-std::byte* descriptor_check::source() const {
-  return source_pages_.data() + source_pages_.size() - page_bytes - source_bytes_;
+// Aligned if the destination is.
+std::size_t descriptor_check::sums_start_bytes() const {
+  return (inputs_.sizes().dst / margin_bytes + 3) * margin_bytes;
 }
 
-std::string descriptor_check::compare(std::size_t misalignment_bytes,
-                                      const std::function<void(void*)>& pack) const {
+void descriptor_check::write_outputs(std::byte* outputs, const packer& pack) const {
+  std::fill_n(outputs, expected_.size(), stale);
+  transform_args args = inputs_.args();
+  args.dst = outputs + margin_bytes;
+  args.column_sums = reinterpret_cast<std::int32_t*>(outputs + sums_start_bytes());
+  pack(args);
+}
+
+std::string descriptor_check::compare(std::size_t misalignment_bytes, const packer& pack) const {
   std::byte* actual = actual_.data() + misalignment_bytes;
-  std::fill_n(actual, expected_.size(), stale);
-  pack(actual + margin_bytes);
+  write_outputs(actual, pack);
   if (std::memcmp(actual, expected_.data(), expected_.size()) == 0) return "";
   const std::byte* wrong = std::mismatch(actual, actual + expected_.size(), expected_.data()).first;
-  return "byte " + std::to_string(wrong - (actual + margin_bytes)) + " differs from the reference";
+  const std::byte* sums = actual + sums_start_bytes();
+  const bool is_sum = inputs_.sizes().column_sums != 0 && wrong >= sums - margin_bytes / 2;
+  const std::string place = is_sum ? std::to_string(wrong - sums) + " of the sums"
+                                   : std::to_string(wrong - (actual + margin_bytes));
+  return "byte " + place + " differs from the reference";
 }
 
 std::string descriptor_check::first_fault(isa level) const {
   const auto deferred = with_shape_deferred(desc_);
   const transform fixed(desc_, {level});
   const transform open(deferred.first, {level});
-  const dim k_group = resolve(desc_).k_group;
-  const dim k = desc_.k / 2 / k_group * k_group;
-  const dim n = desc_.n / 3;
-  const std::array<matrix_window, 4> quarters{
-      {{k, automatic, n, automatic}, {0, k, n, automatic}, {k, automatic, 0, n}, {0, k, 0, n}}};
+  const bool has_operands = desc_.scales || desc_.zero_points || desc_.gather != index_type::none ||
+                            (desc_.column_sums && desc_.sums_at == sums_place::own_array);
 
-  const std::array<std::pair<const char*, std::function<void(void*)>>, 3> ways{{
-      {"", [&](void* dst) { fixed.execute(source(), dst); }},
-      {" with the shape at run time",
-       [&](void* dst) {
-         open.execute({source(), dst, deferred.second});
-       }},
-      {" in windows",
-       [&](void* dst) {
-         for (const matrix_window& part : quarters) fixed.execute({source(), dst, {}, part});
-       }},
-  }};
+  const packer whole = [&](const transform_args& args) {
+    return has_operands ? fixed.execute(args) : fixed.execute(args.src, args.dst);
+  };
+  const packer shape_deferred = [&](transform_args args) {
+    args.shape = deferred.second;
+    open.execute(args);
+  };
+  const packer in_windows = [&](transform_args args) {
+    for (const matrix_window& part : quarters(desc_)) {
+      args.window = part;
+      fixed.execute(args);
+    }
+  };
+  const packer appended = [&](transform_args args) {
+    args.shape = deferred.second;
+    for (const matrix_window& part : quarters(desc_)) {
+      args.window = part;
+      open.execute(as_append(desc_, args));
+    }
+  };
+
+  const std::array<std::pair<const char*, packer>, 4> ways{
+      {{"", whole},
+       {" with the shape at run time", shape_deferred},
+       {" in windows", in_windows},
+       {" in appended windows", appended}}};
   for (const auto& [way, pack] : ways) {
     for (const std::size_t misalignment_bytes : {0U, 1U}) {
       const std::string fault = compare(misalignment_bytes, pack);

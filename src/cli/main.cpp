@@ -15,6 +15,7 @@
 #include "src/cli/demo_command.hpp"
 #include "src/cli/message.hpp"
 #include "src/cli/pack_command.hpp"
+#include "src/cli/unpack_command.hpp"
 #include "src/cli/verify_command.hpp"
 
 namespace tilepack::cli {
@@ -44,6 +45,10 @@ std::optional<transform_desc> parse_optional_desc(std::string_view text) {
   return parse_transform_desc(text);
 }
 
+std::optional<data_type> parse_optional_type(std::string_view text) {
+  return parse_data_type(text);
+}
+
 template <typename Value>
 CLI::Option* add_value(CLI::App& command, const std::string& flag, const std::string& placeholder,
                        Value& value, Value (*parse)(std::string_view), const std::string& help) {
@@ -68,12 +73,21 @@ void add_layout(CLI::App& command, packed_layout& layout) {
     add_value(command, flag, "N", value, parse_extent, help)->group(group);
   };
   add_extent("--panel-width", layout.panel_width, "Columns in a panel; automatic is all [32]");
-  add_extent("--k-group", layout.k_group, "K values side by side [what fills 32 bits]");
+  add_extent("--k-group", layout.k_group,
+             "K values side by side: 1, 2, 4, 8, 16 [what fills 32 bits]");
   add_extent("--k-align", layout.k_align, "Pad K with zeros to a multiple of this [the group]");
   add_extent("--ld", layout.ld, "Columns from one packed row to the next [the panel width]");
   add_extent("--panel-stride", layout.panel_stride, "Elements from panel to panel [dense]");
   add_value(command, "--tail", "TAIL", layout.tail, parse_column_tail,
             "The last panel: zero_filled, untouched or narrowed [zero_filled]")
+      ->group(group);
+  add_extent("--k-block", layout.k_block,
+             "Order the panels within blocks of this many rows [none]");
+  add_value(command, "--last-block", "BLOCK", layout.last_block, parse_block_tail,
+            "The last of those blocks: shortened or full_stride [shortened]")
+      ->group(group);
+  add_value(command, "--column-interleave", "RUNS", layout.column_interleave, parse_count,
+            "Cut a panel's columns into this many runs, which take turns [1]")
       ->group(group);
 }
 
@@ -88,23 +102,39 @@ void add_selection(CLI::App& command, selection& patterns) {
   add_patterns("--exclude", patterns.exclude, "Copy tensors whose name matches");
 }
 
-void add_pack_command(CLI::App& app, pack_arguments& arguments) {
-  CLI::App& command =
-      *app.add_subcommand("pack", "Pack the 2-D tensors of a safetensors file and copy the rest");
+void add_files(CLI::App& command, rewrite_arguments& arguments) {
   command.add_option("IN", arguments.input_path, "The file to read")->required()->type_name("FILE");
   command.add_option("OUT", arguments.output_path, "The file to write or replace")
       ->required()
       ->type_name("FILE");
-  add_value(command, "--order", "ORDER", arguments.request.order, parse_source_order,
-            "n_by_k (Linear weights) or k_by_n (GPT-2's Conv1D) [n_by_k]");
   command.add_flag("--verify", arguments.verify, "Compare every tensor with the scalar reference");
   add_max_isa(command, arguments.kernel_options);
+}
+
+void add_pack_command(CLI::App& app, pack_arguments& arguments) {
+  CLI::App& command =
+      *app.add_subcommand("pack", "Pack the 2-D tensors of a safetensors file and copy the rest");
+  add_files(command, arguments.files);
+  add_value(command, "--order", "ORDER", arguments.request.order, parse_source_order,
+            "n_by_k (Linear weights) or k_by_n (GPT-2's Conv1D) [n_by_k]");
+  add_value(command, "--type", "TYPE", arguments.request.type, parse_optional_type,
+            "Convert the float tensors that are packed, such as to bf16 [each keeps its own]");
+  command.add_flag("--keep-order", arguments.request.keeps_order,
+                   "Record the order of the input's tensors, for unpack");
   add_layout(command, arguments.request.layout);
   add_selection(command, arguments.request.tensors);
   command.footer(
       "Example:\n"
       "  tilepack pack model.safetensors packed.safetensors --exclude '*embed*' --verify");
   command.callback([&arguments] { run_pack(arguments); });
+}
+
+void add_unpack_command(CLI::App& app, rewrite_arguments& arguments) {
+  CLI::App& command =
+      *app.add_subcommand("unpack", "Give back the tensors of a file that pack wrote");
+  add_files(command, arguments);
+  command.footer("Example:\n  tilepack unpack packed.safetensors model.safetensors");
+  command.callback([&arguments] { run_unpack(arguments); });
 }
 
 void add_demo_command(CLI::App& app, options& kernel_options) {
@@ -145,6 +175,8 @@ int run(int argc, char** argv) {
   app.footer("Example:\n  tilepack pack model.safetensors packed.safetensors");
   pack_arguments pack;
   add_pack_command(app, pack);
+  rewrite_arguments unpack;
+  add_unpack_command(app, unpack);
   verify_arguments verify;
   add_verify_command(app, verify);
   options demo;

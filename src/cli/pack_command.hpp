@@ -1,19 +1,14 @@
 // `tilepack pack`.
 #pragma once
 
-#include <string>
-#include <tilepack/options.hpp>
-
-#include "src/cli/packed_format.hpp"
+#include "src/cli/file_rewriter.hpp"
+#include "src/cli/pack_plan.hpp"
 
 namespace tilepack::cli {
 
 struct pack_arguments {
-  std::string input_path;
-  std::string output_path;
+  rewrite_arguments files;
   pack_request request;
-  options kernel_options;
-  bool verify = false;
 };
 
 /// Writes the packed file and prints a summary. If it throws, the output is as it was before.

@@ -1,37 +1,43 @@
-// The packed file format of docs/cli.md: what goes where, and what the metadata says.
+// The packed file format of docs/cli.md: its metadata keys, and a file laid out in either
+// direction.
 #pragma once
 
 #include <cstdint>
 #include <optional>
-#include <tilepack/descriptor.hpp>
+#include <string>
 #include <vector>
 
+#include "src/cli/packed_record.hpp"
 #include "src/cli/safetensors.hpp"
-#include "src/cli/selection.hpp"
 
 namespace tilepack::cli {
 
-/// What the user asks for. The defaults are part of the program's compatibility promise.
-struct pack_request {
-  selection tensors;
-  source_order order = source_order::n_by_k;
-  /// Its type is ignored: each tensor keeps its own.
-  packed_layout layout{.panel_width = 32, .tail = column_tail::zero_filled};
-};
+inline constexpr const char* reserved_prefix = "tilepack.";
+inline constexpr const char* version_key = "tilepack.format";
+inline constexpr const char* order_key = "tilepack.order";
+inline constexpr const char* record_prefix = "tilepack.tensor.";
 
 /// How one tensor of the output is made.
 struct tensor_job {
   tensor_entry source;
-  std::optional<transform_desc> packing;  ///< Fully resolved. Empty for a copy.
-  std::uint64_t output_bytes = 0;
+  tensor_entry result;                    ///< Its offset is not set.
+  std::optional<packed_record> record{};  ///< Of whichever of the two is packed. Empty for a copy.
 };
 
 struct file_plan {
-  file_header header;
+  std::string header_bytes;      ///< The file up to its data.
   std::vector<tensor_job> jobs;  ///< In the order of the output's data.
 };
 
-/// Lays out the output by arithmetic alone. Throws `failure` if the request cannot be met.
-file_plan plan_packed_file(const file_header& input, const pack_request& request);
+/// The jobs' results, one after another.
+inline std::vector<tensor_entry> lay_out_results(const std::vector<tensor_job>& jobs) {
+  std::vector<tensor_entry> tensors;
+  std::uint64_t offset_bytes = 0;
+  for (const tensor_job& job : jobs) {
+    tensors.emplace_back(job.result).offset_bytes = offset_bytes;
+    offset_bytes += job.result.size_bytes;
+  }
+  return tensors;
+}
 
 }  // namespace tilepack::cli

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <iostream>
+#include <utility>
 
 namespace tilepack::cli {
 namespace {
@@ -11,8 +12,10 @@ constexpr const char* erase_line = "\r\x1b[K";
 
 }  // namespace
 
-progress::progress(std::uint64_t total_bytes)
-    : visible_(total_bytes != 0 && ::isatty(STDERR_FILENO) != 0), total_bytes_(total_bytes) {
+progress::progress(std::string activity, std::uint64_t total_bytes)
+    : activity_(std::move(activity)),
+      visible_(total_bytes != 0 && ::isatty(STDERR_FILENO) != 0),
+      total_bytes_(total_bytes) {
   advance(0);
 }
 
@@ -26,7 +29,7 @@ void progress::advance(std::uint64_t bytes) {
   const auto percent = static_cast<int>(done_bytes_ * 100 / total_bytes_);
   if (percent == shown_percent_) return;
   shown_percent_ = percent;
-  std::cerr << erase_line << "packing: " << percent << "% of " << total_bytes_ << " bytes";
+  std::cerr << erase_line << activity_ << ": " << percent << "% of " << total_bytes_ << " bytes";
 }
 
 }  // namespace tilepack::cli

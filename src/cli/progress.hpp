@@ -1,13 +1,14 @@
 #pragma once
 
 #include <cstdint>
+#include <string>
 
 namespace tilepack::cli {
 
 /// A line on standard error that is redrawn in place, and erased at the end. Terminals only.
 class progress {
  public:
-  explicit progress(std::uint64_t total_bytes);
+  progress(std::string activity, std::uint64_t total_bytes);
   progress(const progress&) = delete;
   progress& operator=(const progress&) = delete;
   ~progress();
@@ -15,6 +16,7 @@ class progress {
   void advance(std::uint64_t bytes);
 
  private:
+  std::string activity_;
   bool visible_;
   std::uint64_t total_bytes_;
   std::uint64_t done_bytes_ = 0;

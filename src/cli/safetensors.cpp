@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 #include <tuple>
 
+#include "src/cli/json_fields.hpp"
 #include "src/cli/message.hpp"
 #include "src/cli/strict_json.hpp"
 
@@ -17,12 +18,7 @@ using nlohmann::json;
 static_assert(std::endian::native == std::endian::little, "the length field is copied as it is");
 
 constexpr std::string_view metadata_key = "__metadata__";
-
-std::string describe(const json& value) {
-  if (value.is_string()) return quote(value.get_ref<const std::string&>());
-  if (value.is_structured()) return std::string("an ") + value.type_name();
-  return value.dump();
-}
+constexpr std::size_t official_alignment_bytes = 8;
 
 std::map<std::string, std::string> parse_metadata(const json& object) {
   if (object.is_null()) return {};  // The official reader takes it.
@@ -35,29 +31,6 @@ std::map<std::string, std::string> parse_metadata(const json& object) {
     metadata.emplace(key, value.get<std::string>());
   }
   return metadata;
-}
-
-const json& field(const json& entry, const char* name) {
-  const auto found = entry.find(name);
-  if (found == entry.end()) fail(name, " is missing");
-  return *found;
-}
-
-dtype parse_dtype(const json& name) {
-  const auto type = name.is_string() ? find_dtype(name.get<std::string>()) : std::nullopt;
-  if (!type) fail("dtype is ", describe(name), "; it must be a safetensors type, such as \"F32\"");
-  return *type;
-}
-
-std::vector<std::uint64_t> parse_numbers(const json& entry, const char* name) {
-  const json& array = field(entry, name);
-  if (!array.is_array()) fail(name, " is ", describe(array), "; it must be an array");
-  for (const json& value : array) {
-    if (!value.is_number_unsigned()) {
-      fail(name, " holds ", describe(value), "; it must hold integers from 0 to 2^64 - 1");
-    }
-  }
-  return array.get<std::vector<std::uint64_t>>();
 }
 
 std::uint64_t multiply(std::uint64_t a, std::uint64_t b) {
@@ -112,6 +85,20 @@ void check_coverage(const std::vector<tensor_entry>& tensors, std::uint64_t data
   }
 }
 
+// The length field, `text`, and spaces.
+std::string framed(const std::string& text, std::size_t alignment_bytes) {
+  std::string bytes = std::string(length_field_bytes, '\0') + text;
+  while (bytes.size() % alignment_bytes != 0) bytes += ' ';
+
+  const std::uint64_t length = bytes.size() - length_field_bytes;
+  if (length > max_header_bytes) {
+    fail("the output's header would have ", length, " bytes, and the limit is ", max_header_bytes,
+         "; pack fewer tensors");
+  }
+  std::memcpy(bytes.data(), &length, length_field_bytes);
+  return bytes;
+}
+
 }  // namespace
 
 std::size_t data_start_bytes(std::string_view file_start, std::uint64_t file_bytes) {
@@ -164,16 +151,22 @@ std::string serialize_header(const file_header& header) {
         {"shape", tensor.shape},
         {"data_offsets", {tensor.offset_bytes, tensor.offset_bytes + tensor.size_bytes}}};
   }
-  std::string bytes = std::string(length_field_bytes, '\0') + root.dump();
-  while (bytes.size() % data_alignment_bytes != 0) bytes += ' ';
+  return framed(root.dump(), data_alignment_bytes);
+}
 
-  const std::uint64_t length = bytes.size() - length_field_bytes;
-  if (length > max_header_bytes) {
-    fail("the output's header would have ", length, " bytes, and the limit is ", max_header_bytes,
-         "; pack fewer tensors");
+// Piece by piece, because an object that keeps its keys in order takes quadratic time to fill.
+std::string serialize_as_official_writer(const file_header& header) {
+  std::string members;
+  const auto add = [&](std::string_view key, const std::string& value) {
+    members.append(members.empty() ? "" : ",").append(json(key).dump()).append(":").append(value);
+  };
+  if (!header.metadata.empty()) add(metadata_key, json(header.metadata).dump());
+  for (const tensor_entry& tensor : header.tensors) {
+    const json offsets = {tensor.offset_bytes, tensor.offset_bytes + tensor.size_bytes};
+    add(tensor.name, R"({"dtype":)" + json(tensor.type.name).dump() + R"(,"shape":)" +
+                         json(tensor.shape).dump() + R"(,"data_offsets":)" + offsets.dump() + "}");
   }
-  std::memcpy(bytes.data(), &length, length_field_bytes);
-  return bytes;
+  return framed("{" + members + "}", official_alignment_bytes);
 }
 
 }  // namespace tilepack::cli

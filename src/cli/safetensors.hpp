@@ -43,4 +43,7 @@ file_header parse_header(std::string_view file_start, std::uint64_t file_bytes);
 /// A file up to its data, padded to `data_alignment_bytes`. Throws `failure` if it is too long.
 std::string serialize_header(const file_header& header);
 
+/// The same as the official writer spells it, so that a file of that writer's comes back the same.
+std::string serialize_as_official_writer(const file_header& header);
+
 }  // namespace tilepack::cli

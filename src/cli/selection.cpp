@@ -10,7 +10,7 @@ namespace tilepack::cli {
 namespace {
 
 bool can_pack(const tensor_entry& tensor) {
-  return tensor.type.packs_as && tensor.shape.size() == 2 && tensor.size_bytes != 0;
+  return tensor.type.packs() && tensor.shape.size() == 2 && tensor.size_bytes != 0;
 }
 
 bool matches(const std::string& pattern, const tensor_entry& tensor) {

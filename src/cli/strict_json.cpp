@@ -16,6 +16,8 @@ using nlohmann::json;
 // json::parse with a callback takes quadratic time in the number of tensors.
 class checker final : public json::json_sax_t {
  public:
+  explicit checker(std::string_view subject) : subject_(subject) {}
+
   bool null() override { return count(); }
   bool boolean(bool /*value*/) override { return count(); }
   bool number_integer(number_integer_t /*value*/) override { return count(); }
@@ -30,7 +32,7 @@ class checker final : public json::json_sax_t {
 
   bool key(string_t& name) override {
     if (!keys_by_level_.back().insert(name).second) {
-      fail("the header has the key ", quote(name), " twice; keys must be unique");
+      fail(subject_, " has the key ", quote(name), " twice; keys must be unique");
     }
     return true;
   }
@@ -41,20 +43,20 @@ class checker final : public json::json_sax_t {
     std::string_view reason = cause.what();
     reason = reason.substr(0, reason.find("; last read"));
     reason.remove_prefix(reason.find(' ') + 1);
-    fail("the header is not valid JSON at byte ", position, ": ", reason.substr(0, 200));
+    fail(subject_, " is not valid JSON at byte ", position, ": ", reason.substr(0, 200));
   }
 
  private:
   bool count() {
     if (++values_ > max_json_values) {
-      fail("the header has more JSON values than the limit of ", max_json_values);
+      fail(subject_, " has more JSON values than the limit of ", max_json_values);
     }
     return true;
   }
 
   bool enter() {
     if (keys_by_level_.size() == max_json_depth) {
-      fail("the header nests deeper than the limit of ", max_json_depth, " levels");
+      fail(subject_, " nests deeper than the limit of ", max_json_depth, " levels");
     }
     keys_by_level_.emplace_back();
     return count();
@@ -65,18 +67,19 @@ class checker final : public json::json_sax_t {
     return true;
   }
 
+  std::string_view subject_;
   std::size_t values_ = 0;
   std::vector<std::set<std::string>> keys_by_level_;
 };
 
 }  // namespace
 
-json parse_strict_json(std::string_view text) {
+json parse_strict_json(std::string_view text, std::string_view subject) {
   // The parser would take a zero byte for the end, and ignore the rest.
   if (const std::size_t zero = text.find('\0'); zero != std::string_view::npos) {
-    fail("the header is not valid JSON at byte ", zero + 1, ": a zero byte");
+    fail(subject, " is not valid JSON at byte ", zero + 1, ": a zero byte");
   }
-  checker check;
+  checker check(subject);
   json::sax_parse(text, &check);
   return json::parse(text);
 }

@@ -11,7 +11,8 @@ inline constexpr std::size_t max_json_depth = 8;
 /// Bounds the memory of the parsed tree, which is many times that of the text.
 inline constexpr std::size_t max_json_values = 2'000'000;
 
-/// Parses a header's text. Throws `failure` for bad syntax, a repeated key, or a passed limit.
-nlohmann::json parse_strict_json(std::string_view text);
+/// Throws `failure` for bad syntax, a repeated key, or a passed limit, and calls the text
+/// `subject`.
+nlohmann::json parse_strict_json(std::string_view text, std::string_view subject = "the header");
 
 }  // namespace tilepack::cli

@@ -4,8 +4,10 @@ add_executable(tilepack_cli_tests
   harness.cpp
   output_test.cpp
   pack_test.cpp
-  safetensors_test.cpp)
-target_link_libraries(tilepack_cli_tests PRIVATE tilepack_safetensors GTest::gtest_main)
+  safetensors_test.cpp
+  sweep_test.cpp
+  unpack_test.cpp)
+target_link_libraries(tilepack_cli_tests PRIVATE tilepack_verify tilepack::tilepack GTest::gtest_main)
 set_source_files_properties(harness.cpp PROPERTIES
   COMPILE_DEFINITIONS TILEPACK_PROGRAM="$<TARGET_FILE:tilepack_cli>")
 set_source_files_properties(command_line_test.cpp PROPERTIES

@@ -7,8 +7,11 @@ namespace {
 using CommandLine = program_test;
 
 TEST_F(CommandLine, EveryHelpHasAnExample) {
-  for (const strings& arguments :
-       {strings{"--help"}, {"pack", "--help"}, {"verify", "-h"}, {"demo", "-h"}}) {
+  for (const strings& arguments : {strings{"--help"},
+                                   {"pack", "--help"},
+                                   {"unpack", "-h"},
+                                   {"verify", "-h"},
+                                   {"demo", "-h"}}) {
     const outcome result = run(arguments);
     EXPECT_TRUE(succeeded(result));
     EXPECT_TRUE(contains(result.out, "Example:\n  tilepack "));
@@ -28,6 +31,9 @@ TEST_F(CommandLine, UsageErrorsAreOneLineAndStatusTwo) {
   EXPECT_TRUE(refused(pack({"extra"}), "extra", 2));
   EXPECT_TRUE(refused(pack({"--order", "rows"}), "n_by_k", 2));
   EXPECT_TRUE(refused(pack({"--tail", "a\nb"}), "zero_filled", 2));
+  EXPECT_TRUE(refused(run({"unpack", "in"}), "OUT is required", 2));
+  EXPECT_TRUE(refused(pack({"--type", "half"}), "bf16", 2));
+  EXPECT_TRUE(refused(pack({"--last-block", "short"}), "full_stride", 2));
   EXPECT_TRUE(refused(pack({"--max-isa", "neon"}), "avx2", 2));
   for (const std::string value : {"0", "-1", "-2", "1.5", "0x10", "9223372036854775808"}) {
     EXPECT_TRUE(refused(pack({"--ld=" + value}), "--ld: \"" + value + "\" is not valid", 2));
@@ -46,6 +52,20 @@ TEST_F(CommandLine, VerifySweepsOrChecksOneDescriptor) {
   EXPECT_TRUE(refused(run({"verify", "--desc", "k=3 n=5 src.type=u8 dst.ld=4"}), "dst.ld is 4"));
   EXPECT_TRUE(refused(run({"verify", "--desc", "k=99999 n=99999 src.type=u8"}), "at most"));
   EXPECT_TRUE(refused(run({"verify", "--desc", "k=at_run_time n=5 src.type=u8"}), "give a number"));
+}
+
+TEST_F(CommandLine, VerifyChecksADescriptorWithStages) {
+  for (const std::string stages :
+       {"src.type=f8_e4m3 dst.type=bf16 gather=s64 scales.type=f32 scales.k=1",
+        "src.type=u8 dst.type=s8 dst.k_block=16 column_sums=true",
+        "src.type=u4 dst.type=f16 kind=convert_packed zero_points.type=u4 zero_points.n=1",
+        "src.type=s4 dst.panel_width=8 dst.column_interleave=2 gather=s32 kind=unpack"}) {
+    const outcome result = run({"verify", "--desc", "k=37 n=22 " + stages});
+    if (contains(result.err, "nothing to verify"))
+      GTEST_SKIP() << "this CPU runs no generated code";
+    EXPECT_TRUE(succeeded(result)) << stages;
+    EXPECT_TRUE(contains(result.out, "avx2: 1 descriptor matches the reference\n"));
+  }
 }
 
 TEST_F(CommandLine, VerifyRefusesWhatWouldCheckNothing) {

@@ -171,4 +171,9 @@ outcome program_test::pack(strings flags, const std::function<void()>& prepare) 
   return run(flags, prepare);
 }
 
+outcome program_test::unpack(strings flags) const {
+  flags.insert(flags.begin(), {"unpack", "out", "back"});
+  return run(flags);
+}
+
 }  // namespace tilepack::cli

@@ -76,6 +76,8 @@ class program_test : public testing::Test {
   outcome run(const strings& arguments, const std::function<void()>& prepare = {}) const;
   /// Runs `tilepack pack in out FLAGS`.
   outcome pack(strings flags = {}, const std::function<void()>& prepare = {}) const;
+  /// Runs `tilepack unpack out back FLAGS`.
+  outcome unpack(strings flags = {}) const;
 
  private:
   std::filesystem::path root_;

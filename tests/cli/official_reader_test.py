@@ -1,4 +1,5 @@
 """The official safetensors package opens our output, and NumPy packs the same bytes.
+A file that the package wrote comes back from pack and unpack byte for byte.
 
 Usage: official_reader_test.py PATH_TO_TILEPACK
 """
@@ -13,6 +14,7 @@ from pathlib import Path
 
 import numpy as np
 import safetensors
+import safetensors.numpy
 
 PACKED_BITS = {
     **dict.fromkeys(["F32", "I32"], 32),
@@ -35,7 +37,16 @@ FLAG_SETS = [
     "--panel-width automatic --tail untouched",
     "--panel-width 16 --tail narrowed --k-align 32",
     "--order k_by_n --panel-width 5 --ld 7 --panel-stride 999 --tail untouched",
+    "--k-group 16",
 ]
+# The official writer's names for the types that it takes.
+WRITER_BITS = {
+    **dict.fromkeys(["complex64", "float64", "int64", "uint64"], 64),
+    **dict.fromkeys(["float32", "int32", "uint32"], 32),
+    **dict.fromkeys(["float16", "bfloat16", "int16", "uint16"], 16),
+    **dict.fromkeys(["bool", "int8", "uint8", "float4_e2m1fn_x2", "float8_e8m0fnu"], 8),
+    **dict.fromkeys(["float8_e4m3fn", "float8_e4m3fnuz", "float8_e5m2", "float8_e5m2fnuz"], 8),
+}
 
 
 def write_input(path):
@@ -98,14 +109,46 @@ def check_output(source, output):
     return packed
 
 
+def write_official(path):
+    """Two tensors of each type, of which one can be packed, by the official writer."""
+    random = np.random.default_rng(2)
+    arrays, specs = [], {}
+    for dtype, bits in WRITER_BITS.items():
+        for name, shape in [(f"層.{dtype}", [9, 35]), (f"bias.{dtype}", [3])]:
+            array = random.integers(256, size=math.prod(shape) * bits // 8, dtype=np.uint8)
+            arrays.append(array)
+            specs[name] = safetensors.TensorSpec(
+                dtype=dtype, shape=shape, data_ptr=array.ctypes.data, data_len=array.size
+            )
+    path.write_bytes(safetensors.serialize(specs, {"format": "pt"}))
+
+
+def check_half_precision(program, source, output, back):
+    """--type f16 rounds as NumPy does, overflow and denormals included."""
+    random = np.random.default_rng(3)
+    weights = np.ldexp(random.normal(size=(37, 53)), random.integers(-28, 20, (37, 53)))
+    weights = weights.astype(np.float32)
+    safetensors.numpy.save_file({"w": weights}, source)
+    subprocess.run([program, "pack", source, output, "--type", "f16"], check=True)
+    subprocess.run([program, "unpack", output, back], check=True)
+    with np.errstate(over="ignore"):
+        assert back.read_bytes() == safetensors.numpy.save({"w": weights.astype(np.float16)})
+
+
 def main(program):
     with tempfile.TemporaryDirectory() as folder:
-        source, output = Path(folder, "in"), Path(folder, "out")
+        source, output, back = Path(folder, "in"), Path(folder, "out"), Path(folder, "back")
         write_input(source)
         for flags in FLAG_SETS:
             print("flags:", flags, flush=True)
             subprocess.run([program, "pack", source, output, *flags.split()], check=True)
             assert check_output(source, output) == len(PACKED_BITS)
+
+        write_official(source)
+        subprocess.run([program, "pack", source, output], check=True)
+        subprocess.run([program, "unpack", output, back], check=True)
+        assert back.read_bytes() == source.read_bytes()
+        check_half_precision(program, source, output, back)
 
 
 if __name__ == "__main__":

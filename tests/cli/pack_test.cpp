@@ -84,6 +84,18 @@ TEST_F(Pack, RefusesBadAndAbsurdLayouts) {
   EXPECT_EQ(files(), names{"in"});
 }
 
+TEST_F(Pack, ChecksItsFlagsEvenIfNoTensorIsPacked) {
+  write_input({{"bias", "F32", {2}}});
+  EXPECT_TRUE(refused(pack({"--k-group", "3"}), "dst.k_group is 3"));
+  EXPECT_TRUE(refused(pack({"--ld", "3"}), "dst.ld is 3"));
+  EXPECT_TRUE(refused(pack({"--k-align", "4", "--k-block", "6"}), "dst.k_block is 6"));
+  EXPECT_TRUE(refused(pack({"--column-interleave", "5"}), "dst.column_interleave is 5"));
+  EXPECT_TRUE(refused(pack({"--last-block", "full_stride"}), "there is no --k-block"));
+  EXPECT_TRUE(refused(pack({"--type", "s32"}), "s32"));
+  EXPECT_EQ(files(), names{"in"});
+  EXPECT_TRUE(succeeded(pack({"--type", "s4", "--k-group", "1", "--tail", "untouched"})));
+}
+
 TEST_F(Pack, RefusesWhatIsNotASafetensorsFile) {
   EXPECT_TRUE(refused(pack(), "cannot open in: No such file"));
   EXPECT_TRUE(refused(run({"pack", ".", "out"}), "is a directory"));

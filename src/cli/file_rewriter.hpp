@@ -1,0 +1,65 @@
+// What `pack` and `unpack` share: writing a planned file a tensor at a time, and the summary.
+#pragma once
+
+#include <chrono>
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <tilepack/descriptor.hpp>
+#include <tilepack/options.hpp>
+
+#include "src/cli/aligned_buffer.hpp"
+#include "src/cli/input_file.hpp"
+#include "src/cli/output_file.hpp"
+#include "src/cli/packed_format.hpp"
+
+namespace tilepack::cli {
+
+struct rewrite_arguments {
+  std::string input_path;
+  std::string output_path;
+  options kernel_options;
+  bool verify = false;
+};
+
+class file_rewriter {
+ public:
+  /// Fills `result`, which is zeroed, for a job that has a record.
+  using tensor_maker =
+      std::function<void(const packed_record& record, const tensor_job& job,
+                         const aligned_buffer& source, const aligned_buffer& result)>;
+
+  /// Opens the input. `verb` is "pack" or "unpack".
+  file_rewriter(std::string verb, const rewrite_arguments& arguments);
+
+  const file_header& input_header() const { return input_.header(); }
+
+  /// Writes the output, copying the tensors without a record. If it throws, the output is as it
+  /// was before.
+  void write(const file_plan& plan, const tensor_maker& make);
+
+  /// For a `tensor_maker`: runs one kernel into a zeroed buffer, and verifies it if asked to.
+  void run(const transform_desc& desc, const aligned_buffer& source, const aligned_buffer& result);
+
+  /// One line, with `remark` before the count of copied tensors.
+  void print_summary(const std::string& remark = "") const;
+
+ private:
+  void copy_tensor(const tensor_entry& tensor, output_file& output) const;
+  void make_tensor(const packed_record& record, const tensor_job& job, const tensor_maker& make,
+                   output_file& output) const;
+
+  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+  std::string verb_;
+  rewrite_arguments arguments_;
+  input_file input_;
+  std::size_t made_tensors_ = 0;
+  std::size_t copied_tensors_ = 0;
+  std::uint64_t made_from_bytes_ = 0;
+  std::uint64_t file_bytes_ = 0;
+  double kernel_seconds_ = 0;
+  isa lowest_isa_ = isa::best;
+};
+
+}  // namespace tilepack::cli

@@ -1,0 +1,149 @@
+#include "src/cli/packed_record.hpp"
+
+#include <algorithm>
+#include <cctype>
+#include <limits>
+#include <nlohmann/json.hpp>
+#include <tilepack/tilepack.hpp>
+
+#include "src/cli/json_fields.hpp"
+#include "src/cli/message.hpp"
+#include "src/cli/safetensors.hpp"
+#include "src/cli/strict_json.hpp"
+
+namespace tilepack::cli {
+namespace {
+
+using nlohmann::json;
+
+json layout_fields(const packed_layout& layout) {
+  json fields = {{"type", to_string(layout.type)},      {"k_group", layout.k_group},
+                 {"panel_width", layout.panel_width},   {"ld", layout.ld},
+                 {"panel_stride", layout.panel_stride}, {"k_align", layout.k_align},
+                 {"tail", to_string(layout.tail)}};
+  if (layout.k_block != automatic) {
+    fields["k_block"] = layout.k_block;
+    fields["k_block_stride"] = layout.k_block_stride;
+    fields["last_block"] = to_string(layout.last_block);
+  }
+  if (layout.column_interleave != 1) fields["column_interleave"] = layout.column_interleave;
+  return fields;
+}
+
+json record_fields(const packed_record& record) {
+  return {{"dtype", record.type.name},
+          {"shape", record.shape},
+          {"order", to_string(record.packing.src.order)},
+          {"layout", layout_fields(record.packing.dst)}};
+}
+
+// Below 1 lie the numbers that mean something else to the library.
+bool is_extent(std::uint64_t value) {
+  return value >= 1 && value <= std::uint64_t{std::numeric_limits<dim>::max()};
+}
+
+dim parse_extent(const json& object, const char* name) {
+  const json& value = field(object, name);
+  if (!value.is_number_unsigned() || !is_extent(value.get<std::uint64_t>())) {
+    fail(name, " is ", describe(value), "; it must be an integer from 1 to 2^63 - 1");
+  }
+  return value.get<dim>();
+}
+
+template <typename Value>
+Value parse_name(const json& object, const char* name, Value (*parse)(std::string_view)) {
+  const json& value = field(object, name);
+  if (!value.is_string()) fail(name, " is ", describe(value), "; it must be a string");
+  return parse(value.get_ref<const std::string&>());
+}
+
+packed_layout parse_layout(const json& fields) {
+  if (!fields.is_object()) fail("layout is ", describe(fields), "; it must be an object");
+  packed_layout layout{.type = parse_name(fields, "type", parse_data_type),
+                       .k_group = parse_extent(fields, "k_group"),
+                       .panel_width = parse_extent(fields, "panel_width"),
+                       .ld = parse_extent(fields, "ld"),
+                       .panel_stride = parse_extent(fields, "panel_stride"),
+                       .k_align = parse_extent(fields, "k_align"),
+                       .tail = parse_name(fields, "tail", parse_column_tail)};
+  if (fields.contains("k_block")) {
+    layout.k_block = parse_extent(fields, "k_block");
+    layout.k_block_stride = parse_extent(fields, "k_block_stride");
+    layout.last_block = parse_name(fields, "last_block", parse_block_tail);
+  }
+  if (fields.contains("column_interleave")) {
+    layout.column_interleave = parse_extent(fields, "column_interleave");
+  }
+  return layout;
+}
+
+void check_no_other_field(const json& given, const json& known) {
+  for (const auto& [name, value] : given.items()) {
+    if (known.contains(name)) continue;
+    fail("it has the field ", quote(name), ", which this release does not write there");
+  }
+}
+
+}  // namespace
+
+packed_record make_record(const dtype& type, const std::vector<std::uint64_t>& shape,
+                          source_order order, const packed_layout& layout) {
+  const auto rows = static_cast<dim>(shape[0]);
+  const auto columns = static_cast<dim>(shape[1]);
+  const bool rows_are_k = order == source_order::k_by_n;
+  transform_desc desc{rows_are_k ? rows : columns,
+                      rows_are_k ? columns : rows,
+                      {type.holds.value_or(data_type{}), order},
+                      layout};
+  desc.dst = resolve(desc);
+  return {type, shape, desc};
+}
+
+// The format allows no holes, so the padding that aligns the next tensor is part of this one.
+std::uint64_t stored_bytes(const packed_record& record) {
+  const std::size_t lines =
+      (transform::padded_bytes(record.packing) + data_alignment_bytes - 1) / data_alignment_bytes;
+  return lines * data_alignment_bytes;
+}
+
+int format_needed(const packed_record& record) {
+  const packed_layout& layout = record.packing.dst;
+  const bool is_plain = layout.type == record.packing.src.type && layout.k_block == automatic &&
+                        layout.column_interleave == 1;
+  return is_plain ? 1 : 2;
+}
+
+std::string serialize_record(const packed_record& record) { return record_fields(record).dump(); }
+
+packed_record parse_record(std::string_view text) {
+  const json fields = parse_strict_json(text, "it");
+  if (!fields.is_object()) fail("it is ", describe(fields), "; it must be an object");
+  const dtype type = parse_dtype(field(fields, "dtype"));
+  if (!type.packs()) fail("dtype is ", quote(type.name), ", which is never packed");
+  const std::vector<std::uint64_t> shape = parse_numbers(fields, "shape");
+  if (shape.size() != 2 || !is_extent(shape[0]) || !is_extent(shape[1])) {
+    fail("shape must have two numbers from 1 to 2^63 - 1");
+  }
+  const source_order order = parse_name(fields, "order", parse_source_order);
+  packed_record record = make_record(type, shape, order, parse_layout(field(fields, "layout")));
+  if (record.packing.src.type != record.packing.dst.type && !type.converts()) {
+    fail("its type is ", record.packing.dst.type, ", but ", type.name, " is never converted");
+  }
+
+  const json known = record_fields(record);
+  check_no_other_field(fields, known);
+  check_no_other_field(fields.at("layout"), known.at("layout"));
+  return record;
+}
+
+block_tail parse_block_tail(std::string_view name) {
+  std::string lower(name);
+  std::transform(lower.begin(), lower.end(), lower.begin(),
+                 [](unsigned char letter) { return std::tolower(letter); });
+  for (const block_tail tail : {block_tail::shortened, block_tail::full_stride}) {
+    if (lower == to_string(tail)) return tail;
+  }
+  fail(quote(name), " is not a last block; use shortened or full_stride");
+}
+
+}  // namespace tilepack::cli
