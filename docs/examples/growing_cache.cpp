@@ -19,15 +19,23 @@ int main() {
   desc.n = at_run_time;
   const transform pack(desc);
 
-  std::vector<std::uint16_t> keys(head_size * capacity);
-  std::iota(keys.begin(), keys.end(), 0);
+  std::vector<std::uint16_t> key(head_size);
   for (dim tokens = 1; tokens <= capacity; ++tokens) {
-    transform_args args{keys.data(), cache.data()};
+    std::iota(key.begin(), key.end(), static_cast<std::uint16_t>(100 * tokens));
+    transform_args args{key.data(), cache.data()};
     args.shape.n = tokens;
-    args.window.n_begin = tokens - 1;  // only the new column
-    pack.execute(args, keys.size() * 2, cache.size() * 2);
+    args.window.n_begin = tokens - 1;  // only the new column,
+    args.plain_is_window = true;       // which is all that `key` holds
+    pack.execute(args, key.size() * 2, cache.size() * 2);
   }
 
-  const dim offset = element_offset(with_shape(desc, {.n = capacity}), 3, 99);
-  return cache[static_cast<std::size_t>(offset)] == keys[99 * head_size + 3] ? 0 : 1;
+  // Every token is still there.
+  const transform_desc full = with_shape(desc, {.n = capacity});
+  for (dim n = 0; n < capacity; ++n) {
+    for (dim k = 0; k < head_size; ++k) {
+      if (cache[static_cast<std::size_t>(element_offset(full, k, n))] != 100 * (n + 1) + k)
+        return 1;
+    }
+  }
+  return 0;
 }
