@@ -9,6 +9,7 @@ add_executable(tilepack_bench
   create_rows.cpp
   main.cpp
   pack_rows.cpp
+  packer_turns.cpp
   peak.cpp
   peers.cpp
   product_data.cpp
@@ -17,7 +18,12 @@ add_executable(tilepack_bench
   report_goals.cpp
   report_products.cpp
   report_shapes.cpp
+  report_stages.cpp
+  separate_passes.cpp
   shapes.cpp
+  stage_call.cpp
+  stage_rows.cpp
+  stages.cpp
   table.cpp
   turns.cpp)
 target_include_directories(tilepack_bench PRIVATE ${PROJECT_SOURCE_DIR})
@@ -26,7 +32,8 @@ target_compile_definitions(tilepack_bench PRIVATE
 target_link_libraries(tilepack_bench PRIVATE tilepack::tilepack benchmark::benchmark xbyak::xbyak)
 
 if(TARGET peer::onednn)
-  target_sources(tilepack_bench PRIVATE peer_onednn.cpp peer_onednn_matmul.cpp)
+  target_sources(tilepack_bench PRIVATE peer_onednn.cpp peer_onednn_matmul.cpp
+                                        peer_onednn_reorder.cpp)
   target_compile_definitions(tilepack_bench PRIVATE TILEPACK_HAS_ONEDNN)
   target_link_libraries(tilepack_bench PRIVATE peer::onednn)
 endif()

@@ -55,21 +55,39 @@ buffers::buffers(const transform_desc& desc, std::size_t copies) {
   const bool has_gaps = desc.src.ld != row;
   const std::size_t dense_bytes = has_gaps ? round_up(data_bytes(desc), line_bytes) : 0;
   const std::size_t dst_bytes = round_up(transform::padded_bytes(desc), line_bytes);
-  const std::size_t slack_bytes = 2 * page_bytes + peer_block * (ld_bytes + page_bytes);
-  src_ = random_source(tiles_bytes + copies * dense_bytes + slack_bytes);
-  dst_.assign(copies * dst_bytes + slack_bytes, unwritten);
+  const std::size_t slack_bytes = peer_block * (ld_bytes + page_bytes);
+  const operands start =
+      allocate(tiles_bytes + copies * dense_bytes + slack_bytes, copies * dst_bytes + slack_bytes);
+  for (std::size_t i = 0; i < copies; ++i) {
+    const std::uint8_t* tile = start.src + i / across * band_bytes + i % across * tile_bytes;
+    const std::uint8_t* dense = has_gaps ? start.src + tiles_bytes + i * dense_bytes : tile;
+    copies_.push_back({tile, dense, start.dst + i * dst_bytes});
+  }
+  shuffle();
+}
 
+buffers::buffers(std::size_t src_bytes, std::size_t dst_bytes, std::size_t copies) {
+  const std::size_t src_step = round_up(src_bytes, line_bytes);
+  const std::size_t dst_step = round_up(dst_bytes, line_bytes);
+  // A peer that pads K and N further than we do needs less than as much again.
+  const operands start = allocate(copies * src_step, (copies + 1) * dst_step);
+  for (std::size_t i = 0; i < copies; ++i) {
+    const std::uint8_t* src = start.src + i * src_step;
+    copies_.push_back({src, src, start.dst + i * dst_step});
+  }
+  shuffle();
+}
+
+operands buffers::allocate(std::size_t src_bytes, std::size_t dst_bytes) {
+  src_ = random_source(src_bytes + 2 * page_bytes);
+  dst_.assign(dst_bytes + 2 * page_bytes, unwritten);
   // Half a page apart on every run: the distance decides which loads alias earlier stores.
   const std::uint8_t* src = next_page(src_.data());
-  std::uint8_t* dst = next_page(dst_.data()) + page_bytes / 2;
-  for (std::size_t i = 0; i < copies; ++i) {
-    const std::uint8_t* tile = src + i / across * band_bytes + i % across * tile_bytes;
-    const std::uint8_t* dense = has_gaps ? src + tiles_bytes + i * dense_bytes : tile;
-    copies_.push_back({tile, dense, dst + i * dst_bytes});
-  }
-  // In address order, the prefetcher would fetch the next copy during this one.
-  std::shuffle(copies_.begin(), copies_.end(), std::minstd_rand());
+  return {src, src, next_page(dst_.data()) + page_bytes / 2};
 }
+
+// In address order, the prefetcher would fetch the next copy during this one.
+void buffers::shuffle() { std::shuffle(copies_.begin(), copies_.end(), std::minstd_rand()); }
 
 std::span<const operands> buffers::next(std::size_t count) {
   const auto taken = std::span(copies_).subspan(cursor_, std::min(count, copies_.size() - cursor_));

@@ -26,6 +26,7 @@ std::size_t last_level_cache_bytes();
 class buffers {
  public:
   buffers(const transform_desc& desc, std::size_t copies);
+  buffers(std::size_t src_bytes, std::size_t dst_bytes, std::size_t copies);
   buffers(const buffers&) = delete;
   buffers& operator=(const buffers&) = delete;
 
@@ -35,6 +36,9 @@ class buffers {
   std::span<const operands> next(std::size_t count);
 
  private:
+  operands allocate(std::size_t src_bytes, std::size_t dst_bytes);
+  void shuffle();
+
   std::vector<std::uint64_t> src_;
   std::vector<std::uint8_t> dst_;
   std::vector<operands> copies_;

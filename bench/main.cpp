@@ -17,7 +17,7 @@ void print_usage() {
        ./dev bench --bytes-written
 
   FILTER         a regular expression that selects rows, such as warm, 'warm/block|create',
-                 warm/model/bf16/k_by_n, 'gemm|matmul' or gemm/f32/128x768x768;
+                 warm/model/bf16/k_by_n, warm/stage, 'gemm|matmul' or gemm/f32/128x768x768;
                  --benchmark_list_tests names them all
   --rounds=N     turns that each contender takes (default 63; fewer on the largest shapes)
   --shapes=FILE  other shapes, in the form of bench/pack-shapes.csv
@@ -87,12 +87,14 @@ int run_benchmark(const arguments& given) {
   }
   campaign run{read_shapes(given.shapes_path), load_peers(), given.rounds};
   register_pack_rows(run);
+  register_stage_rows(run);
   register_create_rows(run);
   register_product_rows(run);
   progress_reporter progress;
   if (benchmark::RunSpecifiedBenchmarks(&progress, given.filter) == 0) return 1;
   if (!progress.has_run()) return 0;  // The rows were only listed.
   print_shapes(run);
+  print_stages(run);
   print_products(run);
   print_goals(run);
   return 0;

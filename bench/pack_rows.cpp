@@ -3,12 +3,11 @@
 #include <cstring>
 #include <tilepack/tilepack.hpp>
 
+#include "bench/packer_turns.hpp"
 #include "bench/rows.hpp"
 
 namespace tilepack::bench {
 namespace {
-
-enum class cache { warm, cold };
 
 transform run_time_transform(const transform_desc& fixed) {
   return transform({.k = at_run_time,
@@ -33,10 +32,6 @@ packer run_time_packer(const transform& kernel, const transform_desc& desc) {
   });
 }
 
-packer copier(std::size_t bytes) {
-  return make_packer([bytes](const operands& at) { std::memcpy(at.dst, at.dense_src, bytes); });
-}
-
 // Compares packers with the reference, on the bytes that the layout names.
 class output_check {
  public:
@@ -57,33 +52,7 @@ class output_check {
   std::vector<std::uint8_t> expected_;
 };
 
-bool exceeds_cache(const transform_desc& desc) {
-  return data_bytes(desc) > last_level_cache_bytes();
-}
-
-// Several times the cache, because it does not evict strictly the oldest line.
-std::size_t cold_copies(const transform_desc& desc) {
-  const std::size_t touched_bytes = 2 * std::max<std::size_t>(data_bytes(desc), 64);
-  return std::max<std::size_t>(2, 4 * last_level_cache_bytes() / touched_bytes + 1);
-}
-
-double time_warm(const packer& pack, const buffers& memory, std::size_t calls, bool fits_cache) {
-  // The last contender may have streamed the destination out of the cache.
-  if (fits_cache) pack({&memory.first(), 1}, 2);
-  return seconds_of([&] { pack({&memory.first(), 1}, calls); });
-}
-
-double time_cold(const packer& pack, buffers& memory, std::size_t calls) {
-  return seconds_of([&] {
-    for (std::size_t left = calls; left > 0;) {
-      const auto copies = memory.next(left);
-      pack(copies, 1);
-      left -= copies.size();
-    }
-  });
-}
-
-pack_result measure(benchmark::State& state, const shape& packed, cache mode,
+pack_result measure(benchmark::State& state, const shape& packed, const packer_turns& turns,
                     const std::vector<peer>& peers) {
   const transform_desc& desc = packed.desc;
   const transform fixed(desc);
@@ -92,14 +61,11 @@ pack_result measure(benchmark::State& state, const shape& packed, cache mode,
                      .code_bytes = fixed.inspect().code.size(),
                      .run_time_code_bytes = general.inspect().code.size()};
 
-  buffers memory(desc, mode == cache::cold ? cold_copies(desc) : 1);
+  buffers memory(desc, turns.copies());
   const output_check check(desc, memory.first());
   std::vector<contender> contenders;
   const auto enter = [&](const std::string& name, const packer& pack) {
-    contenders.push_back({name, [&, pack](std::size_t calls) {
-                            if (mode == cache::cold) return time_cold(pack, memory, calls);
-                            return time_warm(pack, memory, calls, !exceeds_cache(desc));
-                          }});
+    contenders.push_back(turns.enter(name, pack, memory));
   };
   const auto enter_ours = [&](const std::string& name, const packer& pack) {
     if (!check.passes(pack))
@@ -133,11 +99,11 @@ pack_result measure(benchmark::State& state, const shape& packed, cache mode,
 void register_mode(campaign& run, const std::string& prefix, cache mode,
                    std::vector<pack_result>& out) {
   for (const shape& packed : run.shapes) {
-    // One call on a model's layer is as long as hundreds of turns.
-    const int rounds = exceeds_cache(packed.desc) ? run.rounds / 8 + 1 : run.rounds;
-    register_row(prefix + packed.name(), rounds, [&, mode](benchmark::State& state) {
-      out.push_back(measure(state, packed, mode, run.peers));
-    });
+    const packer_turns turns{mode, data_bytes(packed.desc)};
+    register_row(prefix + packed.name(), turns.rounds(run.rounds),
+                 [&, turns](benchmark::State& state) {
+                   out.push_back(measure(state, packed, turns, run.peers));
+                 });
   }
 }
 

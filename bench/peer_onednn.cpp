@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "bench/peer_onednn_matmul.hpp"
+#include "bench/peer_onednn_reorder.hpp"
 #include "bench/peer_onednn_type.hpp"
 #include "bench/peers.hpp"
 
@@ -57,7 +58,8 @@ peer load_onednn(isa ceiling) {
                      std::to_string(version.patch),
           .make_packer = make_onednn_packer,
           .create_kernel = create_kernel,
-          .make_multiplier = make_onednn_multiplier};
+          .make_multiplier = make_onednn_multiplier,
+          .make_reordering = make_onednn_reordering};
 }
 
 }  // namespace tilepack::bench

@@ -12,6 +12,7 @@
 
 #include "bench/packer.hpp"
 #include "bench/product_data.hpp"
+#include "bench/stage_call.hpp"
 
 namespace tilepack::bench {
 
@@ -23,6 +24,13 @@ struct peer_refusal : std::runtime_error {
 // Finds a kernel that already exists, `repeats` times.
 using finder = std::function<void(std::size_t repeats)>;
 
+// A peer's one call for a fused stage.
+struct reordering {
+  packer run;
+  transform_desc
+      same;  // Writes the same bytes: the stage, in the nearest layout that the peer has.
+};
+
 // A function is null if the peer is not installed, or is not the yardstick for that job.
 struct peer {
   std::string name;
@@ -31,6 +39,7 @@ struct peer {
   std::shared_ptr<void> (*create_kernel)(const transform_desc&) = nullptr;
   finder (*make_finder)(const transform_desc&) = nullptr;
   multiplier (*make_multiplier)(const product_data&) = nullptr;
+  reordering (*make_reordering)(const stage_call&) = nullptr;
 };
 
 // Each holds its library to `ceiling`, so that a forced instruction set is a fair race.

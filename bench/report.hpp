@@ -8,6 +8,9 @@ namespace tilepack::bench {
 // Times and ratios, a line a shape.
 void print_shapes(const campaign& run);
 
+// The same, a line a stage.
+void print_stages(const campaign& run);
+
 // Speeds and ratios, a line a multiplication.
 void print_products(const campaign& run);
 

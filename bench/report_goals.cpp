@@ -52,7 +52,7 @@ double geometric_mean(const ratios& all) {
 }
 
 void add_packing(table& rows, const std::string& mode, const std::vector<pack_result>& measured,
-                 std::size_t listed) {
+                 const std::vector<stage_result>& stages, std::size_t listed) {
   ratios speedups;
   ratios over_copy;
   ratios over_specialised;
@@ -64,6 +64,8 @@ void add_packing(table& rows, const std::string& mode, const std::vector<pack_re
     if (result.packed.size_class != "tiny")
       over_specialised.emplace(result.over(run_time, specialised), name);
   }
+  for (const stage_result& result : stages)
+    over_specialised.emplace(result.over(run_time, specialised), result.name);
   if (!speedups.empty()) {
     add_floor(rows, mode + ": faster peer / ours, geometric mean", 1.4, geometric_mean(speedups),
               std::to_string(speedups.size()) + " of " + std::to_string(listed) + " shapes");
@@ -71,7 +73,20 @@ void add_packing(table& rows, const std::string& mode, const std::vector<pack_re
               speedups.begin()->second);
   }
   add_worst(rows, mode + ": ours / memcpy, worst of class model", 1.25, over_copy);
-  add_worst(rows, mode + ": run-time / ours, worst from class block up", 1.15, over_specialised);
+  add_worst(rows, mode + ": run-time / ours, worst of stages and class block up", 1.15,
+            over_specialised);
+}
+
+void add_fusion(table& rows, const std::string& mode, const std::vector<stage_result>& measured) {
+  for (const char* rival : {fastest_passes, peer_reorder}) {
+    ratios speedups;
+    for (const stage_result& result : measured)
+      if (result.seconds.contains(rival))
+        speedups.emplace(result.over(rival, specialised), result.name);
+    if (speedups.empty()) continue;
+    add_floor(rows, mode + ": " + rival + " / fused, worst of " + std::to_string(speedups.size()),
+              1.3, speedups.begin()->first, speedups.begin()->second);
+  }
 }
 
 void add_creation(table& rows, const std::string& what, double goal, const timings& seconds) {
@@ -132,8 +147,10 @@ void print_goals(const campaign& run) {
 
   const results& measured = run.measured;
   table rows{{"what", "goal", "measured", "verdict"}};
-  add_packing(rows, "warm", measured.warm, run.shapes.size());
-  add_packing(rows, "cold", measured.cold, run.shapes.size());
+  add_packing(rows, "warm", measured.warm, measured.warm_stages, run.shapes.size());
+  add_packing(rows, "cold", measured.cold, measured.cold_stages, run.shapes.size());
+  add_fusion(rows, "warm", measured.warm_stages);
+  add_fusion(rows, "cold", measured.cold_stages);
   add_creation(rows, "creating a new kernel", 0.5, measured.new_kernel);
   add_creation(rows, "creating a cached kernel", 3, measured.cached_kernel);
   add_code_size(rows, measured.warm.empty() ? measured.cold : measured.warm);

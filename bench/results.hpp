@@ -17,6 +17,9 @@ namespace tilepack::bench {
 inline constexpr const char* specialised = "tilepack";
 inline constexpr const char* run_time = "run-time";
 inline constexpr const char* plain_copy = "memcpy";
+inline constexpr const char* fastest_passes = "passes";
+
+inline constexpr const char* peer_reorder = "reorder";
 
 struct pack_result {
   shape packed;
@@ -34,6 +37,16 @@ struct pack_result {
   }
 };
 
+// Only a fused stage has times for `fastest_passes` and `peer_reorder`.
+struct stage_result {
+  std::string name;
+  timings seconds{};
+  std::string fastest_order{};
+  std::vector<std::string> left_out{};
+
+  double over(const char* a, const char* b) const { return seconds.at(a) / seconds.at(b); }
+};
+
 // Rates are operations a second.
 struct product_result {
   product shape;
@@ -48,6 +61,8 @@ struct product_result {
 struct results {
   std::vector<pack_result> warm;
   std::vector<pack_result> cold;
+  std::vector<stage_result> warm_stages;
+  std::vector<stage_result> cold_stages;
   std::vector<product_result> products;
   // The mean over the shapes, for one kernel. Empty if the row did not run.
   timings new_kernel;

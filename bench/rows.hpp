@@ -19,6 +19,9 @@ struct campaign {
 // warm/SHAPE and cold/SHAPE.
 void register_pack_rows(campaign& run);
 
+// warm/stage/... and cold/stage/...
+void register_stage_rows(campaign& run);
+
 // create/new and create/cached.
 void register_create_rows(campaign& run);
 

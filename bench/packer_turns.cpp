@@ -1,0 +1,53 @@
+#include "bench/packer_turns.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+namespace tilepack::bench {
+namespace {
+
+constexpr std::size_t long_call_bytes = std::size_t{16} << 20;
+
+double time_warm(const packer& pack, const buffers& memory, std::size_t calls, bool fits_cache) {
+  // The last contender may have streamed the destination out of the cache.
+  if (fits_cache) pack({&memory.first(), 1}, 2);
+  return seconds_of([&] { pack({&memory.first(), 1}, calls); });
+}
+
+double time_cold(const packer& pack, buffers& memory, std::size_t calls) {
+  return seconds_of([&] {
+    for (std::size_t left = calls; left > 0;) {
+      const auto copies = memory.next(left);
+      pack(copies, 1);
+      left -= copies.size();
+    }
+  });
+}
+
+}  // namespace
+
+// Several times the cache, because it does not evict strictly the oldest line.
+std::size_t packer_turns::copies() const {
+  if (mode == cache::warm) return 1;
+  const std::size_t touched_bytes = 2 * std::max<std::size_t>(moved_bytes, 64);
+  return std::max<std::size_t>(2, 4 * last_level_cache_bytes() / touched_bytes + 1);
+}
+
+int packer_turns::rounds(int usual) const {
+  return moved_bytes > long_call_bytes ? usual / 8 + 1 : usual;
+}
+
+contender packer_turns::enter(const std::string& name, const packer& pack, buffers& memory) const {
+  if (mode == cache::cold)
+    return {name, [pack, &memory](std::size_t calls) { return time_cold(pack, memory, calls); }};
+  const bool fits_cache = moved_bytes <= last_level_cache_bytes();
+  return {name, [pack, &memory, fits_cache](std::size_t calls) {
+            return time_warm(pack, memory, calls, fits_cache);
+          }};
+}
+
+packer copier(std::size_t bytes) {
+  return make_packer([bytes](const operands& at) { std::memcpy(at.dst, at.dense_src, bytes); });
+}
+
+}  // namespace tilepack::bench
