@@ -1,10 +1,13 @@
 // What only the simulator can see of a kernel.
 #include <gtest/gtest.h>
 
+#include <cstdint>
+
 #include "tests/simulator/observe.hpp"
+#include "tests/support/case_data.hpp"
 #include "tests/support/each_isa.hpp"
 #include "tests/support/guarded_arena.hpp"
-#include "tests/support/pack_case.hpp"
+#include "tests/support/random_case.hpp"
 
 namespace tilepack::test {
 namespace {
@@ -32,6 +35,24 @@ TEST_P(Stores, StreamOnlyWholeLinesOfAMatrixBeyondTheCaches) {
         observe_packing(plain_desc(32, 32, data_type::bf16, order), GetParam()).streaming_stores,
         0);
   }
+}
+
+// Otherwise the sweep of such cases would miss the routes that it is there for.
+TEST_P(Stores, StreamInManyRandomCasesOfWholeLines) {
+  constexpr int cases = 40;
+  int streaming = 0;
+  for (std::uint64_t seed = 0; seed < cases; ++seed) {
+    case_source random(seed);
+    const pack_case call = random.any_case(190, random.any_features() | with_whole_lines);
+    buffer_contents data = data_for(call, footprints_of(call));
+    const guarded_arena aligned(data[dst_buffer].size());
+    transform_args args = args_on(call, data);
+    args.dst = aligned.all().data();
+    const transform packer = make(call.desc_to_create());
+    const auto seen = simulator::observe(GetParam(), [&] { packer.execute(args); });
+    if (seen.streaming_stores > 0) ++streaming;
+  }
+  EXPECT_GE(streaming, cases / 8);
 }
 
 TEST_P(Stores, OfEveryTailAndPanelComeFromOneKernelCall) {

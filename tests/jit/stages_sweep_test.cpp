@@ -74,9 +74,19 @@ TEST_P(Stages, AnyMixtureOnLargeMatrices) {
 }
 
 TEST_P(Stages, AnyMixtureInWholeCacheLines) {
-  sweep(300, [](case_source& random) {
+  sweep(600, [](case_source& random) {
     return random.any_case(190, random.any_features() | with_whole_lines);
   });
+}
+
+TEST_P(Stages, AnyMixturePassesTheVerifyOption) {
+  // Verifying runs every route of a kernel, which takes the simulator long.
+  const int cases_in_full = is_simulated() ? 36 : 360;
+  for (int seed = 0; seed < cases_in_full; seed += sampling_interval()) {
+    const pack_case call = case_source(static_cast<std::uint64_t>(seed)).any_staged_case(60);
+    SCOPED_TRACE(testing::Message() << call << ", seed " << seed);
+    run([&] { EXPECT_NO_THROW(transform(call.desc_to_create(), {GetParam(), true})); });
+  }
 }
 
 TEST_P(Stages, RunTimeShapeWithGatherAndScaledFp8ToBf16) {

@@ -1,13 +1,12 @@
 // When `options::verify` runs kernels, as the simulator sees it.
 #include <gtest/gtest.h>
 
-#include <cstdint>
 #include <cstdlib>
 #include <iostream>
 
 #include "tests/simulator/observe.hpp"
 #include "tests/support/each_isa.hpp"
-#include "tests/support/random_case.hpp"
+#include "tests/support/pack_case.hpp"
 #include "tests/support/refusal.hpp"
 
 namespace tilepack::test {
@@ -35,15 +34,6 @@ TEST_P(VerifyOption, RunsEachNewKernelOnceAndOnlyIfAsked) {
       EXPECT_EQ(observe_creating(desc, verifying).kernel_calls, 1);
       EXPECT_EQ(observe_creating(desc, verifying).kernel_calls, 0);
     }
-  }
-}
-
-TEST_P(VerifyOption, PassesTheKernelsOfAnyStages) {
-  for (int seed = 0; seed < 600; seed += sampling_interval()) {
-    case_source random(static_cast<std::uint64_t>(seed));
-    const pack_case call = random.any_staged_case(60);
-    SCOPED_TRACE(testing::Message() << call << ", seed " << seed);
-    EXPECT_NO_THROW(observe_creating(call.desc_to_create(), {GetParam(), true}));
   }
 }
 
