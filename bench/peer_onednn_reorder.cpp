@@ -112,7 +112,8 @@ reordering make_onednn_reordering(const stage_call& call) {
     dst.set_data_handle(at.dst);
     dnnl_primitive_execute(kernel.get(), stream.get(), count, args.data());
   };
-  return {make_packer(run), chosen.same};
+  const packer reorder = make_packer(run);
+  return {reorder, chosen.same};
 }
 
 }  // namespace tilepack::bench

@@ -9,6 +9,9 @@
 namespace tilepack::bench {
 namespace {
 
+// Where oneDNN has only its reference code, one call takes seconds.
+constexpr double reorder_budget_seconds = 1;
+
 // The peer may write a layout of its own, so it has its own reference.
 packer checked_reorder(const peer& other, const stage_call& call, const operands& at) {
   const reordering theirs = other.make_reordering(call);
@@ -45,6 +48,7 @@ stage_result measure(benchmark::State& state, const stage& row, const packer_tur
     try {
       contenders.push_back(
           turns.enter(peer_reorder, checked_reorder(other, call, memory.first()), memory));
+      contenders.back().budget_seconds = reorder_budget_seconds;
     } catch (const peer_refusal& refusal) {
       result.left_out.push_back(other.name + " " + refusal.what());
     }

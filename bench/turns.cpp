@@ -30,14 +30,19 @@ timings take_turns(benchmark::State& state, const std::vector<contender>& conten
   std::transform(contenders.begin(), contenders.end(), calls.begin(), calls_per_turn);
 
   std::vector<std::vector<double>> samples(contenders.size());
+  std::vector<double> spent_seconds(contenders.size());
   std::vector<std::size_t> order(contenders.size());
   std::iota(order.begin(), order.end(), 0);
   std::minstd_rand random;
   while (state.KeepRunning()) {
     // Shuffled, so that nobody always inherits the same rival's caches.
     std::shuffle(order.begin(), order.end(), random);
-    for (const std::size_t i : order)
-      samples[i].push_back(contenders[i].time(calls[i]) / static_cast<double>(calls[i]));
+    for (const std::size_t i : order) {
+      if (spent_seconds[i] > contenders[i].budget_seconds) continue;
+      const double seconds = contenders[i].time(calls[i]);
+      spent_seconds[i] += seconds;
+      samples[i].push_back(seconds / static_cast<double>(calls[i]));
+    }
     state.SetIterationTime(samples.front().back());
   }
 

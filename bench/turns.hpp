@@ -7,6 +7,7 @@
 #include <chrono>
 #include <cstddef>
 #include <functional>
+#include <limits>
 #include <map>
 #include <string>
 #include <vector>
@@ -17,6 +18,8 @@ struct contender {
   std::string name;
   // Does the work `calls` times, and returns the seconds that count.
   std::function<double(std::size_t calls)> time;
+  // It sits out the other rounds once its turns have taken this long.
+  double budget_seconds = std::numeric_limits<double>::infinity();
 };
 
 // Seconds per call, by contender.
