@@ -28,7 +28,10 @@ int parse_version(const std::optional<std::string>& text) {
        ", but this release reads formats 1 and 2; use a newer tilepack");
 }
 
-bool is_lossless(const transform_desc& packing) try {
+// Whether a kernel can turn what `packing` wrote into a plain matrix of `type`. None undoes
+// rounding, or writes half a byte.
+bool unpacks_to(transform_desc packing, data_type type) try {
+  packing.src.type = type;
   inverse(packing);
   return true;
 } catch (const error&) {
@@ -37,12 +40,10 @@ bool is_lossless(const transform_desc& packing) try {
 
 // After a lossy conversion, the packed type, or the next that a safetensors tensor can have.
 dtype unpacked_type(const packed_record& record) {
-  if (is_lossless(record.packing)) return record.type;
+  if (unpacks_to(record.packing, record.packing.src.type)) return record.type;
   const data_type packed = record.packing.dst.type;
   if (packed == data_type::s4 || packed == data_type::u4) return dtype_of(data_type::s8);
-  // No kernel writes rows that end in mid-byte.
-  if (packed == data_type::f4_e2m1 && record.shape[1] % 2 != 0) return dtype_of(data_type::bf16);
-  return dtype_of(packed);
+  return dtype_of(unpacks_to(record.packing, packed) ? packed : data_type::bf16);
 }
 
 tensor_job unpacking_job(const tensor_entry& tensor, const std::string& text, int version) try {

@@ -198,6 +198,14 @@ TEST_F(Convert, RoundsAndComesBackInTheNewType) {
   }
 }
 
+TEST_F(Convert, WidensFourBitFloatsWhosePanelsEndInMidByte) {
+  write_file("in", four_floats("[1,4]"));
+  ASSERT_TRUE(succeeded(pack({"--type", "f4_e2m1", "--order", "k_by_n", "--panel-width", "3"})));
+  ASSERT_TRUE(succeeded(unpack()));
+  EXPECT_EQ(loaded_file(read_file("back")).data("w"),
+            std::string("\x80\x3f\0\xc0\x80\x3f\xc0\x40", 8));
+}
+
 TEST_F(Convert, IsUndoneIfLossless) {
   // No NaN: a conversion would quiet it.
   const std::string tensors = R"({"a":{"dtype":"BF16","shape":[3,1],"data_offsets":[0,6]},)"
