@@ -95,7 +95,7 @@ TEST(DropInErrors, AreOneDnnsAndNameTheArgument) {
   expect_refusal({.out_ld = 0}, dnnl_invalid_arguments, "out_ld is 0");
   expect_refusal({.in = dt::undef}, dnnl_invalid_arguments, "in_dt is");
   expect_refusal({.out = dt::s4}, dnnl_unimplemented, "out_dt is");
-  expect_refusal({.in = dt::f32}, dnnl_unimplemented, "dst.type is bf16");
+  expect_refusal({.in = dt::s32}, dnnl_unimplemented, "dst.type is bf16");
   expect_refusal({.k = std::numeric_limits<dim>::max()}, dnnl_invalid_arguments, "");
 }
 
