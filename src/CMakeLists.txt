@@ -32,12 +32,14 @@ add_library(tilepack_portable OBJECT
   runtime/gemm_driver.cpp
   runtime/gemm_kernels.cpp
   runtime/gemm_self_check.cpp
+  runtime/install_kernel.cpp
   runtime/kernel_cache.cpp
   runtime/row_multiplier.cpp
   runtime/self_check.cpp
   runtime/settings.cpp
   runtime/tile_multiplier.cpp
   runtime/transform.cpp
+  runtime/transform_kernels.cpp
   ../jit/emit/avx2_backend.cpp
   ../jit/emit/avx512_backend.cpp
   ../jit/emit/cursor.cpp
@@ -61,7 +63,8 @@ add_library(tilepack_portable OBJECT
 add_library(tilepack_host OBJECT
   cpu/amx.cpp
   cpu/host.cpp
-  ../jit/memory/executable_code.cpp)
+  ../jit/memory/executable_code.cpp
+  ../jit/memory/slab.cpp)
 
 foreach(half tilepack_portable tilepack_host)
   target_include_directories(${half} PUBLIC ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR})

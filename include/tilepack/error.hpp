@@ -12,7 +12,7 @@ enum class status {
   unsupported = 2,       ///< The request makes sense, but this version cannot do it.
   too_large = 3,         ///< A size does not fit in `std::ptrdiff_t`.
   invalid_buffer = 4,    ///< A buffer is null, too short, or overlaps another.
-  system_failure = 5,    ///< The operating system refused memory for code.
+  system_failure = 5,    ///< The operating system refused memory for code, or AMX.
   wrong_kernel = 6,      ///< `options::verify` found generated code to be wrong on this machine.
 };
 

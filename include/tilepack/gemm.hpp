@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <memory>
+#include <string>
 #include <tilepack/descriptor.hpp>
 #include <tilepack/export.hpp>
 #include <tilepack/gemm_descriptor.hpp>
@@ -30,6 +31,10 @@ class TILEPACK_API multiplication {
 
   /// The level whose multiply instructions run. f32 needs none above `avx512`, for example.
   isa selected_isa() const noexcept;
+
+  /// Why no higher level runs: a ceiling, the CPU, or what the operating system refused. Empty if
+  /// none has anything more for this job.
+  std::string why_no_better_isa() const;
 
   /// The whole product, with no lock, allocation or system call. The buffers are trusted. It aborts
   /// with a message if the descriptor needs a shape or an array of operands. Zero points and

@@ -23,6 +23,11 @@ struct options {
   /// Holds each new kernel against the reference once, before it is handed out, and throws
   /// `status::wrong_kernel` if they differ. TILEPACK_VERIFY=1 turns it on for the whole process.
   bool verify = false;
+
+  /// If the operating system refuses memory for code or AMX, or the CPU is too old for any kernel,
+  /// a lower level runs and `why_no_better_isa()` says why. If false, the constructor throws
+  /// instead.
+  bool allow_fallback = true;
 };
 
 }  // namespace v1

@@ -1,6 +1,7 @@
 // The whole C++ API.
 #pragma once
 
+#include <tilepack/cache.hpp>
 #include <tilepack/descriptor.hpp>
 #include <tilepack/error.hpp>
 #include <tilepack/gemm.hpp>

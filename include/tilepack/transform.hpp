@@ -103,6 +103,10 @@ class TILEPACK_API transform {
   /// packing can use, and run as the nearest of these below them.
   isa selected_isa() const noexcept;
 
+  /// Why no higher level runs: a ceiling, the CPU, or what the operating system refused. Empty if
+  /// none has anything more for this job.
+  std::string why_no_better_isa() const;
+
   /// The plan and code of the kernel that packs the whole matrix.
   kernel_info inspect() const;
 
@@ -128,6 +132,7 @@ class TILEPACK_API transform {
   std::shared_ptr<const void> state_;
   // Held here so that a tiny block costs one indirect call.
   void (*pack_whole_)(const void* src, void* dst, const void* state) noexcept;
+  isa max_isa_;
 };
 
 }  // namespace v1

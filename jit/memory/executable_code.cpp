@@ -1,27 +1,96 @@
 #include "jit/memory/executable_code.hpp"
 
+#include <pthread.h>
 #include <sys/mman.h>
 
-#include <cerrno>
+#include <algorithm>
 #include <cstring>
-#include <string>
-#include <system_error>
+#include <list>
+#include <mutex>
 
 #include <tilepack/error.hpp>
+
+#include "jit/memory/slab.hpp"
 
 namespace tilepack::jit {
 namespace {
 
-[[noreturn]] void throw_refusal(const char* call) {
-  const std::string reason = std::generic_category().message(errno);
-  throw error(status::system_failure,
-              std::string("the system refused memory for generated code (") + call + ": " + reason +
-                  "); options.max_isa = reference needs none");
+// Each new slab is half as large as the open ones together, so that they need few descriptors.
+constexpr std::size_t least_slab_bytes = 256 << 10;
+constexpr std::size_t most_slab_bytes = 16 << 20;
+
+using slab_list = std::list<slab>;
+
+struct slab_pool {
+  slab_list open;
+  slab_list sealed;
+
+  // Lists keep their nodes, so a kernel's iterator stays good.
+  void retire(slab_list::iterator which) noexcept {
+    which->seal();
+    if (which->is_empty()) {
+      open.erase(which);
+    } else {
+      sealed.splice(sealed.end(), open, which);
+    }
+  }
+};
+
+// Never destroyed, so that static objects and exiting threads can still run and free kernels.
+constinit std::mutex pool_mutex;
+constinit slab_pool* pool = nullptr;
+constinit bool forks_are_watched = false;
+
+// Parent and child now share the files, so neither may write to them again.
+void after_fork() noexcept {
+  while (pool != nullptr && !pool->open.empty()) pool->retire(pool->open.begin());
+  pool_mutex.unlock();
 }
 
-}  // namespace
+// Early, so that its lock is taken after the cache's: handlers run in reverse before a fork.
+[[gnu::constructor(101)]] void watch_forks() noexcept {
+  forks_are_watched = pthread_atfork([] { pool_mutex.lock(); }, after_fork, after_fork) == 0;
+}
 
-executable_code make_executable(std::span<const std::uint8_t> code) {
+struct slab_place {
+  slab_list::iterator owner;
+  std::size_t bytes;
+
+  void operator()(const void* code) const noexcept {
+    const std::lock_guard lock(pool_mutex);
+    owner->remove(code, bytes);
+    if (!owner->is_empty()) return;
+    if (owner->is_sealed()) {
+      pool->sealed.erase(owner);
+    } else if (pool->open.size() > 1 || owner->bytes() > least_slab_bytes) {
+      pool->open.erase(owner);
+    }
+  }
+};
+
+std::pair<const void*, slab_list::iterator> add_to_a_slab(std::span<const std::uint8_t> code) {
+  const std::lock_guard lock(pool_mutex);
+  if (pool == nullptr) pool = new slab_pool;
+  std::size_t open_bytes = 0;
+  for (auto next = pool->open.begin(); next != pool->open.end();) {
+    const auto tried = next++;
+    if (const void* added = tried->add(code)) return {added, tried};
+    if (tried->is_sealed()) {
+      pool->retire(tried);
+    } else {
+      open_bytes += tried->bytes();
+    }
+  }
+  const std::size_t wanted = std::clamp(open_bytes / 2, least_slab_bytes, most_slab_bytes);
+  slab_list fresh;
+  const void* added = fresh.emplace_back(wanted / least_slab_bytes * least_slab_bytes).add(code);
+  if (added == nullptr) throw_refusal("pwrite");
+  const auto owner = fresh.begin();
+  pool->open.splice(pool->open.end(), fresh);
+  return {added, owner};
+}
+
+executable_code in_own_pages(std::span<const std::uint8_t> code) {
   const std::size_t bytes = code.size();
   void* pages = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (pages == MAP_FAILED) throw_refusal("mmap");
@@ -29,6 +98,19 @@ executable_code make_executable(std::span<const std::uint8_t> code) {
   std::memcpy(pages, code.data(), bytes);
   if (mprotect(pages, bytes, PROT_READ | PROT_EXEC) != 0) throw_refusal("mprotect");
   return owner;
+}
+
+}  // namespace
+
+executable_code make_executable(std::span<const std::uint8_t> code, code_pages pages) {
+  if (pages == code_pages::own || !forks_are_watched) return in_own_pages(code);
+  try {
+    const auto [added, owner] = add_to_a_slab(code);
+    return {added, slab_place{owner, code.size()}};
+  } catch (const error&) {
+    // Sandboxes that forbid memory files often allow this, and the other way round.
+    return in_own_pages(code);
+  }
 }
 
 }  // namespace tilepack::jit

@@ -10,8 +10,12 @@ namespace tilepack::jit {
 // The address to call, 64-byte aligned. The code lives as long as a copy of the pointer does.
 using executable_code = std::shared_ptr<const void>;
 
+// A kernel shares a slab with others, or has anonymous pages to itself.
+enum class code_pages { shared, own };
+
 // `code` must be position-independent and start at its first byte. No page is ever writable and
 // executable at once. Throws `error` if the system refuses.
-executable_code make_executable(std::span<const std::uint8_t> code);
+executable_code make_executable(std::span<const std::uint8_t> code,
+                                code_pages pages = code_pages::shared);
 
 }  // namespace tilepack::jit

@@ -1,6 +1,7 @@
 #include "src/cpu/amx.hpp"
 
 #include <cpuid.h>
+#include <pthread.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -35,7 +36,9 @@ const char* find_obstacle() {
 }  // namespace
 
 const char* amx_obstacle() noexcept {
-  static const char* const obstacle = find_obstacle();
+  static constinit pthread_once_t once = PTHREAD_ONCE_INIT;
+  static constinit const char* obstacle = nullptr;
+  pthread_once(&once, [] { obstacle = find_obstacle(); });
   return obstacle;
 }
 

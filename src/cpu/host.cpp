@@ -2,6 +2,7 @@
 
 #include <cpuid.h>
 #include <cpuinfo_x86.h>
+#include <pthread.h>
 
 namespace tilepack::cpu {
 namespace {
@@ -75,7 +76,10 @@ description detect() {
 }  // namespace
 
 const description& host() noexcept {
-  static const description detected = detect();
+  // Unlike the guard of a static variable, this starts again in a child that was forked meanwhile.
+  static constinit pthread_once_t once = PTHREAD_ONCE_INIT;
+  static constinit description detected;
+  pthread_once(&once, [] { detected = detect(); });
   return detected;
 }
 

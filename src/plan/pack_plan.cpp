@@ -35,11 +35,13 @@ std::string describe(const pass& nest) {
   return text + name_in(tile_names, nest.tile);
 }
 
-std::string describe(const kernel_family& family) {
+}  // namespace
+
+std::string to_string(const kernel_family& family) {
   constexpr std::array kind_names{"from ", "to ", "packed"};
   const buffer_form& plain =
       family.kind == transform_kind::unpack ? family.destination() : family.source();
-  std::string text = tilepack::to_string(family.target) + ", ";
+  std::string text;
   if (layout::goes_through_f32(family.converts)) {
     text += tilepack::to_string(family.source().type) + " as " +
             tilepack::to_string(family.destination().type);
@@ -58,10 +60,8 @@ std::string describe(const kernel_family& family) {
   return text;
 }
 
-}  // namespace
-
 std::string to_string(const pack_plan& plan) {
-  std::string text = describe(plan.family) +
+  std::string text = tilepack::to_string(plan.family.target) + ", " + to_string(plan.family) +
                      (plan.takes_blocks ? ", each block of a call picks one pass\n" : "\n");
   for (const pass& nest : plan.passes) text += "  " + describe(nest) + "\n";
   return text;

@@ -51,6 +51,7 @@ struct pack_plan {
   std::vector<pass> passes;
 };
 
+std::string to_string(const kernel_family& family);
 std::string to_string(const pack_plan& plan);
 
 }  // namespace tilepack::plan

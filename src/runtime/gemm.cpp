@@ -55,6 +55,8 @@ gemm_sizes multiplication::sizes(const gemm_args& args) const {
 
 isa multiplication::selected_isa() const noexcept { return prepared(state_).target; }
 
+std::string multiplication::why_no_better_isa() const { return prepared(state_).why_no_better_isa; }
+
 void multiplication::execute(const void* a, const void* b, void* c, void* scratch) const noexcept {
   execute({a, b, c, scratch});
 }

@@ -1,21 +1,20 @@
 #include "src/runtime/gemm_kernels.hpp"
 
 #include <atomic>
-#include <list>
-#include <map>
-#include <mutex>
-#include <set>
 #include <tuple>
+
+#include <tilepack/text.hpp>
 
 #include "src/cpu/amx.hpp"
 #include "src/runtime/gemm_self_check.hpp"
+#include "src/runtime/install_kernel.hpp"
 #include "src/runtime/settings.hpp"
 
 namespace tilepack::runtime {
 namespace {
 
-// Set once, so that releasing takes no lock.
-std::atomic<const jit::executable_code*> release_kernel;
+// Set once and never freed, so that releasing takes no lock.
+constinit std::atomic<const jit::executable_code*> release_kernel;
 
 auto stage_key(const layout::valid_product& valid) {
   const output_stage& stage = valid.output;
@@ -23,67 +22,95 @@ auto stage_key(const layout::valid_product& valid) {
                     stage.b_zero_points, stage.bias, stage.fixed_point, stage.scales, stage.clamp);
 }
 
-microkernels generate_family(const plan::microkernel_family& family) {
+using stage = decltype(stage_key({}));
+
+struct stage_kernel : cache_entry {
+  static constexpr entry_kind kind = entry_kind::output_stage;
+
+  stage steps;
+  jit::executable_code code;
+
+  bool matches(const stage& key) const { return steps == key; }
+};
+
+// Remembers that these kernels agreed with the reference. Generating them again changes nothing.
+struct passed_check : cache_entry {
+  static constexpr entry_kind kind = entry_kind::check;
+  using combination = std::tuple<plan::microkernel_family, stage, bool, source_order>;
+
+  combination used;
+
+  bool matches(const combination& key) const { return used == key; }
+};
+
+std::size_t hash_of(const stage& steps) {
+  std::size_t mixed = 0;
+  std::apply([&](auto... step) { ((mixed = mixed * 17 + static_cast<std::size_t>(step)), ...); },
+             steps);
+  return mixed;
+}
+
+std::shared_ptr<microkernels> generate_family(const plan::microkernel_family& family) {
+  auto made = std::make_shared<microkernels>();
+  made->family = family;
+  const auto install = [&](const std::vector<std::uint8_t>& code, const std::string& job) {
+    return install_kernel(code, family.target, *made, [&] {
+      return "multiply " + to_string(family.a_type) + " by " + to_string(family.b_type) + ", " +
+             job;
+    });
+  };
+  made->column_dots = install(jit::generate_column_dots(family), "one row by plain columns");
+  made->row_adds =
+      install(jit::generate_row_adds(family, plan::lines_at_once), "one row by plain rows");
+  made->one_row_add = install(jit::generate_row_adds(family, 1), "one row by a plain row");
+
   const bool uses_tiles = family.method == plan::dot_method::tiles;
   const auto generate =
       uses_tiles ? jit::generate_amx_microkernel : jit::generate_vector_microkernel;
-  microkernels made{family,
-                    {},
-                    {},
-                    jit::make_executable(jit::generate_column_dots(family)),
-                    jit::make_executable(jit::generate_row_adds(family, plan::lines_at_once)),
-                    jit::make_executable(jit::generate_row_adds(family, 1))};
   for (int rows = 1; rows <= family.tile_rows / family.rows_per_kernel(); ++rows) {
     for (int strips = 1; strips <= family.tile_strips; ++strips) {
-      made.by_shape.push_back(jit::make_executable(generate(family, rows, strips)));
+      made->by_shape.push_back(install(generate(family, rows, strips),
+                                       std::to_string(rows * family.rows_per_kernel()) + " x " +
+                                           std::to_string(strips * plan::strip_columns)));
     }
   }
-  if (uses_tiles) made.configure_tiles = jit::make_executable(jit::generate_tile_configure());
+  if (!uses_tiles) return made;
+  made->configure_tiles = install(jit::generate_tile_configure(), "configure tiles");
+  if (release_kernel == nullptr) {
+    release_kernel = new auto(install(jit::generate_tile_release(), "release tiles"));
+  }
   return made;
 }
 
-class kernel_store {
- public:
-  void supply(prepared_product& prepared) {
-    const std::lock_guard<std::mutex> lock(mutex_);
-    prepared.kernels = &find_or_make(prepared.plan.family);
-    if (prepared.target == isa::amx && !release_) {
-      release_ = jit::make_executable(jit::generate_tile_release());
-      release_kernel = &release_;
-    }
-    if (!prepared.valid.has_output_stage()) return;
-    jit::executable_code& code = stages_[stage_key(prepared.valid)];
-    if (!code) code = jit::make_executable(jit::generate_output_stage(prepared.valid));
-    prepared.output_stage = code;
-  }
+jit::executable_code output_stage_of(const layout::valid_product& valid) {
+  const stage steps = stage_key(valid);
+  return find_or_make<stage_kernel>(steps, hash_of(steps),
+                                    [&](const turn_to_generate&) {
+                                      auto made = std::make_shared<stage_kernel>();
+                                      made->steps = steps;
+                                      made->code = install_kernel(
+                                          jit::generate_output_stage(valid), isa::avx2, *made, [&] {
+                                            return "output stage to " + to_string(valid.c_type);
+                                          });
+                                      return made;
+                                    })
+      ->code;
+}
 
-  void check_once(const prepared_product& prepared) {
-    const std::lock_guard<std::mutex> lock(mutex_);
-    const layout::valid_product& valid = prepared.valid;
-    const combination used{prepared.kernels, stage_key(valid), valid.b_is_plain,
-                           valid.b.desc.src.order};
-    if (checked_.contains(used)) return;
-    check_product_kernels(prepared);
-    checked_.insert(used);
-  }
-
- private:
-  using stage = decltype(stage_key({}));
-  using combination = std::tuple<const microkernels*, stage, bool, source_order>;
-
-  const microkernels& find_or_make(const plan::microkernel_family& family) {
-    for (const microkernels& held : families_) {
-      if (held.family == family) return held;
-    }
-    return families_.emplace_back(generate_family(family));
-  }
-
-  std::mutex mutex_;
-  std::list<microkernels> families_;
-  std::map<stage, jit::executable_code> stages_;
-  std::set<combination> checked_;
-  jit::executable_code release_;
-};
+// Outside the turn to generate, because the check makes a transform.
+void check_once(const prepared_product& prepared) {
+  const layout::valid_product& valid = prepared.valid;
+  const passed_check::combination used{prepared.plan.family, stage_key(valid), valid.b_is_plain,
+                                       valid.b.desc.src.order};
+  const std::size_t hash = hash_of(stage_key(valid));
+  if (find_cached<passed_check>(used, hash)) return;
+  check_product_kernels(prepared);
+  find_or_make<passed_check>(used, hash, [&](const turn_to_generate&) {
+    auto made = std::make_shared<passed_check>();
+    made->used = used;
+    return made;
+  });
+}
 
 transform make_b_packer(const prepared_product& prepared, const options& opts) {
   const source_layout& b = prepared.valid.b.desc.src;
@@ -96,6 +123,38 @@ transform make_b_packer(const prepared_product& prepared, const options& opts) {
       opts);
 }
 
+void add_kernels(prepared_product& prepared, const options& opts) {
+  const layout::valid_product& valid = prepared.valid;
+  prepared.plan = plan::plan_gemm(valid, prepared.target, cpu::host());
+  const plan::microkernel_family& family = prepared.plan.family;
+  prepared.kernels =
+      find_or_make<microkernels>(family, static_cast<std::size_t>(family.target),
+                                 [&](const turn_to_generate&) { return generate_family(family); });
+  if (valid.has_output_stage()) prepared.output_stage = output_stage_of(valid);
+  if (valid.b_is_plain) {
+    // Its fallback is the whole product's.
+    prepared.b_packer = make_b_packer(prepared, {opts.max_isa, opts.verify});
+    if (prepared.b_packer->selected_isa() == isa::reference) {
+      throw error(status::system_failure, prepared.b_packer->why_no_better_isa());
+    }
+  }
+  if (settings_for(opts).verify) check_once(prepared);
+}
+
+std::string explain_level(const prepared_product& prepared, const options& opts) {
+  const isa wanted = prepared.valid.a_type == data_type::f32 ? isa::avx512 : isa::amx;
+  if (prepared.target == wanted) return "";
+  std::string reason = why_below(wanted, opts.max_isa);
+  if (prepared.target == isa::reference && !asks_for_reference(opts)) {
+    if (ceiling_for(opts) != isa::reference) reason = "the CPU lacks FMA";
+    accept_fallback(opts, status::unsupported, reason);
+  } else if (reason.empty()) {
+    reason = cpu::amx_obstacle();
+    accept_fallback(opts, status::system_failure, reason);
+  }
+  return reason;
+}
+
 }  // namespace
 
 isa multiply_isa(data_type a_type, const options& opts) {
@@ -106,13 +165,14 @@ isa multiply_isa(data_type a_type, const options& opts) {
 
 prepared_product prepare(const layout::valid_product& valid, const options& opts) {
   prepared_product prepared{valid, multiply_isa(valid.a_type, opts)};
-  if (prepared.target == isa::reference) return prepared;
-  prepared.plan = plan::plan_gemm(valid, prepared.target, cpu::host());
-  // Never destroyed, so that other static destructors can still multiply.
-  static auto* const store = new kernel_store;
-  store->supply(prepared);
-  if (valid.b_is_plain) prepared.b_packer = make_b_packer(prepared, opts);
-  if (settings_for(opts).verify) store->check_once(prepared);
+  prepared.why_no_better_isa = explain_level(prepared, opts);
+  try {
+    if (prepared.target != isa::reference) add_kernels(prepared, opts);
+  } catch (const error& refusal) {
+    if (refusal.status() != status::system_failure) throw;
+    accept_fallback(opts, refusal.status(), refusal.what());
+    return {.valid = valid, .why_no_better_isa = refusal.what()};
+  }
   return prepared;
 }
 

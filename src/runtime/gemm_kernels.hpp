@@ -1,14 +1,17 @@
 // Finds or generates the kernels of a multiplication. They depend on types and stages but not on
-// shapes, so there are few, and they are never dropped.
+// shapes, so many descriptors share each.
 #pragma once
 
+#include <memory>
 #include <optional>
+#include <string>
 #include <tilepack/transform.hpp>
 #include <vector>
 
 #include "jit/gemm/generator.hpp"
 #include "jit/memory/executable_code.hpp"
 #include "src/plan/gemm_plan.hpp"
+#include "src/runtime/kernel_cache.hpp"
 
 namespace tilepack::runtime {
 
@@ -16,13 +19,17 @@ inline void call_kernel(const jit::executable_code& kernel, const void* call) {
   reinterpret_cast<jit::gemm_kernel>(const_cast<void*>(kernel.get()))(nullptr, nullptr, call);
 }
 
-struct microkernels {
-  plan::microkernel_family family;
+struct microkernels : cache_entry {
+  static constexpr entry_kind kind = entry_kind::microkernels;
+
+  plan::microkernel_family family{};
   std::vector<jit::executable_code> by_shape;
   jit::executable_code configure_tiles;  // AMX only
   jit::executable_code column_dots;
   jit::executable_code row_adds;
   jit::executable_code one_row_add;
+
+  bool matches(const plan::microkernel_family& key) const { return family == key; }
 
   const jit::executable_code& for_tile(dim rows, dim strips) const {
     return by_shape[static_cast<std::size_t>(
@@ -34,9 +41,10 @@ struct prepared_product {
   layout::valid_product valid;
   isa target = isa::reference;
   plan::gemm_plan plan{};  // this and the rest are unset for isa::reference
-  const microkernels* kernels = nullptr;
+  std::shared_ptr<const microkernels> kernels{};
   jit::executable_code output_stage{};
   std::optional<transform> b_packer{};  // for a plain B: any block of it, into the scratch
+  std::string why_no_better_isa{};
 };
 
 // The level that multiplies these inputs. It asks for AMX only if it would use it.

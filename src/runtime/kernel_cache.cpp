@@ -1,141 +1,167 @@
 #include "src/runtime/kernel_cache.hpp"
 
-#include <cstddef>
-#include <list>
-#include <mutex>
+#include <pthread.h>
+
 #include <unordered_map>
-#include <utility>
-#include <vector>
 
-#include "jit/pack/generator.hpp"
-#include "src/layout/sizes.hpp"
-#include "src/plan/tile_shapes.hpp"
-#include "src/runtime/self_check.hpp"
+#include <tilepack/cache.hpp>
 
-namespace tilepack::runtime {
+namespace tilepack {
+namespace runtime {
 namespace {
 
-// With a page of code each, about 5 MiB.
-constexpr std::size_t most_cached_transforms = 1024;
+// The index's node and bucket, two reference counts, and malloc's headers.
+constexpr std::size_t overhead_bytes = 160;
 
-// Half of an instruction cache. A larger kernel is made of smaller tiles, or not specialised.
-constexpr std::size_t most_code_bytes = 16 << 10;
-
-bool is_fixed(const layout::valid_desc& valid) {
-  return layout::first_run_time_field(valid.desc) == nullptr;
-}
-
-std::optional<plan::pack_plan> specialised_plan(const prepared_transform& prepared) {
-  if (!is_fixed(prepared.valid)) return std::nullopt;
-  return plan::plan_specialised(prepared.valid, layout::whole_call(prepared.valid),
-                                prepared.general.family, prepared.routes);
-}
-
-class kernel_cache {
+// Entries from the newest to the oldest. One that is shared is always newer than its users.
+class recent_entries {
  public:
-  std::shared_ptr<const prepared_transform> find_or_make(const transform_desc& desc,
-                                                         const settings& chosen) {
-    // Generating under the lock is what gives racing threads one kernel.
-    const std::lock_guard<std::mutex> lock(mutex_);
-    if (const auto found = index_.find({desc, chosen}); found != index_.end()) {
-      recent_.splice(recent_.begin(), recent_, found->second);
-      return recent_.front();
+  cache_statistics counts{.limit_bytes = cache::default_limit_bytes};
+
+  std::shared_ptr<const cache_entry> find(entry_kind kind, std::size_t hash, key_test matches,
+                                          const void* key) {
+    if (index_ == nullptr) return nullptr;
+    // Entries with one hash are neighbours.
+    for (auto each = index_->find(hash); each != index_->end() && each->first == hash; ++each) {
+      const cache_entry& entry = *each->second;
+      if (entry.cached.kind != kind || !matches(entry, key)) continue;
+      ++counts.hits;
+      renew(entry);
+      if (entry.shared) renew(*entry.shared);
+      return entry.cached.held;
     }
-    // The list only grows by splicing, which cannot fail after the index has taken the entry.
-    entries made{make(desc, chosen)};
-    index_.emplace(key{desc, chosen}, made.begin());
-    recent_.splice(recent_.begin(), made);
-    if (recent_.size() > most_cached_transforms) {
-      index_.erase({recent_.back()->valid.desc, recent_.back()->chosen});
-      recent_.pop_back();
+    return nullptr;
+  }
+
+  void add(const std::shared_ptr<const cache_entry>& entry) {
+    ++counts.misses;
+    try {
+      if (entry->shared && !entry->shared->cached.held) admit(entry->shared);
+      admit(entry);
+    } catch (...) {
+      evict_to_limit();
+      throw;
     }
-    return recent_.front();
+    if (entry->shared) renew(*entry->shared);
+    evict_to_limit();
+  }
+
+  void evict_to_limit() noexcept {
+    for (; counts.bytes > counts.limit_bytes; ++counts.evictions) drop_oldest();
+  }
+
+  void clear() noexcept {
+    while (oldest_ != nullptr) drop_oldest();
+    delete std::exchange(index_, nullptr);
   }
 
  private:
-  using entries = std::list<std::shared_ptr<const prepared_transform>>;
-  using key = std::pair<transform_desc, settings>;
+  using index = std::unordered_multimap<std::size_t, const cache_entry*>;
 
-  struct key_hash {
-    std::size_t operator()(const key& of) const noexcept {
-      return std::hash<transform_desc>{}(of.first) + static_cast<std::size_t>(of.second.target);
-    }
-  };
-
-  struct shared_kernel {
-    plan::general_kernel asked;
-    plan::general_kernel kernel;
-    jit::executable_code code;
-    bool verified = false;
-  };
-
-  std::shared_ptr<const prepared_transform> make(const transform_desc& desc,
-                                                 const settings& chosen) {
-    auto made = std::make_shared<prepared_transform>();
-    made->valid = layout::validate(desc);
-    made->chosen = chosen;
-    if (is_fixed(made->valid) && layout::first_operand_field(made->valid) == nullptr) {
-      made->sizes = layout::buffer_bytes(made->valid, layout::whole_call(made->valid), automatic);
-    }
-    if (chosen.target == isa::reference) return made;
-
-    // Any call may bring a window, and `execute` must not generate code then.
-    shared_kernel& shared =
-        find_or_make_general(plan::general_kernel_for(made->valid, chosen.target));
-    made->general = shared.kernel;
-    made->routes = plan::routing_for(cpu::host(), made->general.family);
-    made->quick = plan::quick_cut::of(made->valid, made->general, made->routes);
-    made->general_code = shared.code;
-    if (chosen.verify && !shared.verified) {
-      check_general_kernel(*made);
-      shared.verified = true;
-    }
-
-    if (const auto plan = specialised_plan(*made)) {
-      const std::vector<std::uint8_t> code = jit::generate(*plan);
-      if (code.size() > most_code_bytes) return made;
-      made->specialised_code = jit::make_executable(code);
-      if (chosen.verify) check_specialised_kernel(*made);
-    }
-    return made;
+  void admit(const std::shared_ptr<const cache_entry>& entry) {
+    if (index_ == nullptr) index_ = new index;
+    index_->emplace(entry->cached.hash, entry.get());
+    entry->cached.held = entry;
+    link_as_newest(*entry);
+    counts.bytes += entry->cached.bytes;
+    ++counts.entries;
   }
 
-  shared_kernel& find_or_make_general(const plan::general_kernel& kernel) {
-    for (shared_kernel& shared : general_) {
-      if (shared.asked == kernel) return shared;
-    }
-    if (general_.size() >= most_cached_transforms) {
-      std::erase_if(general_, [](const shared_kernel& old) { return old.code.use_count() == 1; });
-    }
-    plan::general_kernel fitted = kernel;
-    std::vector<std::uint8_t> code = jit::generate(plan::plan_general(fitted));
-    while (code.size() > most_code_bytes && fitted.family.times_shrunk < plan::most_times_shrunk) {
-      ++fitted.family.times_shrunk;
-      fitted.usual_columns = 0;
-      code = jit::generate(plan::plan_general(fitted));
-    }
-    general_.push_back({kernel, fitted, jit::make_executable(code)});
-    return general_.back();
+  void drop_oldest() noexcept {
+    const std::shared_ptr<const cache_entry> dropped = std::move(oldest_->cached.held);
+    auto indexed = index_->find(dropped->cached.hash);
+    while (indexed->second != dropped.get()) ++indexed;
+    index_->erase(indexed);
+    unlink(*dropped);
+    counts.bytes -= dropped->cached.bytes;
+    --counts.entries;
   }
 
-  std::mutex mutex_;
-  entries recent_;  // most recently used first
-  std::unordered_map<key, entries::iterator, key_hash> index_;
-  std::vector<shared_kernel> general_;
+  void unlink(const cache_entry& entry) noexcept {
+    const cache_entry::place& at = entry.cached;
+    (at.newer != nullptr ? at.newer->cached.older : newest_) = at.older;
+    (at.older != nullptr ? at.older->cached.newer : oldest_) = at.newer;
+  }
+
+  void link_as_newest(const cache_entry& entry) noexcept {
+    entry.cached.newer = nullptr;
+    entry.cached.older = newest_;
+    (newest_ != nullptr ? newest_->cached.newer : oldest_) = &entry;
+    newest_ = &entry;
+  }
+
+  void renew(const cache_entry& entry) noexcept {
+    unlink(entry);
+    link_as_newest(entry);
+  }
+
+  index* index_ = nullptr;
+  const cache_entry* newest_ = nullptr;
+  const cache_entry* oldest_ = nullptr;
 };
+
+// None has a constructor or destructor to run, so they serve other static objects at any time.
+constinit std::mutex generating;
+constinit std::mutex entries_mutex;
+constinit recent_entries entries;
+
+[[gnu::constructor]] void watch_forks() noexcept {
+  const auto unlock = [] {
+    entries_mutex.unlock();
+    generating.unlock();
+  };
+  pthread_atfork(
+      [] {
+        generating.lock();
+        entries_mutex.lock();
+      },
+      unlock, unlock);
+}
 
 }  // namespace
 
-std::shared_ptr<const prepared_transform> prepare(const transform_desc& desc,
-                                                  const settings& chosen) {
-  // Never destroyed, so that other static destructors can still create transforms.
-  static auto* const cache = new kernel_cache;
-  return cache->find_or_make(desc, chosen);
+turn_to_generate::turn_to_generate() : lock_(generating) {}
+
+std::shared_ptr<const cache_entry> find_entry(entry_kind kind, std::size_t hash, key_test matches,
+                                              const void* key) {
+  const std::lock_guard lock(entries_mutex);
+  return entries.find(kind, hash, matches, key);
 }
 
-plan::pack_plan whole_matrix_plan(const prepared_transform& prepared) {
-  if (!prepared.specialised_code) return plan::plan_general(prepared.general);
-  return specialised_plan(prepared).value_or(plan::plan_general(prepared.general));
+void add_entry(const std::shared_ptr<const cache_entry>& entry, entry_kind kind, std::size_t hash,
+               std::size_t object_bytes) {
+  const std::lock_guard lock(entries_mutex);
+  entry->cached.kind = kind;
+  entry->cached.hash = hash;
+  entry->cached.bytes =
+      static_cast<std::uint32_t>(object_bytes + overhead_bytes + entry->code_bytes);
+  entries.add(entry);
 }
 
-}  // namespace tilepack::runtime
+void count_new_kernel() noexcept {
+  const std::lock_guard lock(entries_mutex);
+  ++entries.counts.kernels_made;
+}
+
+}  // namespace runtime
+
+inline namespace v1 {
+
+void cache::set_limit_bytes(std::size_t bytes) noexcept {
+  const std::lock_guard lock(runtime::entries_mutex);
+  runtime::entries.counts.limit_bytes = bytes;
+  runtime::entries.evict_to_limit();
+}
+
+void cache::clear() noexcept {
+  const std::lock_guard lock(runtime::entries_mutex);
+  runtime::entries.clear();
+}
+
+cache_statistics cache::statistics() noexcept {
+  const std::lock_guard lock(runtime::entries_mutex);
+  return runtime::entries.counts;
+}
+
+}  // namespace v1
+}  // namespace tilepack

@@ -125,13 +125,16 @@ void check_specialised_kernel(const prepared_transform& prepared) {
 
 void check_general_kernel(const prepared_transform& prepared) {
   constexpr dim never = std::numeric_limits<dim>::max();
-  const dim usual = prepared.general.usual_columns;
-  prepared_transform probe = prepared;
+  const dim usual = prepared.general().fitted.usual_columns;
+  shared_kernel probe;
+  probe.fitted = prepared.general().fitted;
+  probe.routes = prepared.general().routes;
+  probe.code = prepared.general().code;
   const auto compare = [&](dim k, dim width, const matrix_window& window, const char* how) {
-    probe.valid = probe_of(prepared.valid, k, width);
-    compare_with_reference(probe.valid, window, prepared.chosen.target, how,
+    const layout::valid_desc valid = probe_of(prepared.valid, k, width);
+    compare_with_reference(valid, window, prepared.chosen.target, how,
                            [&](const layout::call& asked, const transform_args& args) {
-                             run_general_kernel(probe, asked, args);
+                             run_general_kernel(valid, probe, asked, args);
                            });
   };
   const std::array<std::tuple<dim, dim, const char*>, 3> routes{{

@@ -1,19 +1,21 @@
 #include "src/runtime/settings.hpp"
 
 #include <algorithm>
+#include <atomic>
 #include <cstdlib>
 #include <string_view>
 #include <tilepack/text.hpp>
 
 #include "src/cpu/host.hpp"
 #include "src/layout/names.hpp"
+#include "src/runtime/install_kernel.hpp"
 
 namespace tilepack::runtime {
 namespace {
 
-// Empty if it is not set.
+// Empty if it is not set, or if the program runs with more rights than whoever set it.
 std::string_view variable(const char* name) {
-  const char* text = std::getenv(name);
+  const char* text = secure_getenv(name);
   return text != nullptr ? text : "";
 }
 
@@ -26,11 +28,18 @@ isa environment_ceiling() {
   }
 }
 
-bool environment_verifies() {
-  const std::string_view text = variable("TILEPACK_VERIFY");
-  if (text.empty() || text == "0" || text == "1") return text == "1";
-  layout::refuse(status::invalid_argument, "TILEPACK_VERIFY is '", text, "', but must be 0 or 1");
+bool is_switched_on(const char* name) {
+  const std::string text = layout::lower_case(variable(name));
+  if (text == "1" || text == "true" || text == "on") return true;
+  if (text.empty() || text == "0" || text == "false" || text == "off") return false;
+  layout::refuse(status::invalid_argument, name, " is '", variable(name),
+                 "', but must be 0 or 1, false or true, off or on");
 }
+
+// Not a static variable of a function: a child would wait for ever for one that another thread
+// was setting during the fork.
+constinit std::atomic<environment> known_environment{};
+static_assert(std::atomic<environment>::is_always_lock_free);
 
 isa packing_isa(isa ceiling) {
   for (const isa level : {isa::avx512_bf16, isa::avx512, isa::avx2}) {
@@ -41,15 +50,36 @@ isa packing_isa(isa ceiling) {
 
 }  // namespace
 
+environment process_environment() {
+  environment known = known_environment.load(std::memory_order_relaxed);
+  if (known.was_read) return known;
+  known = {environment_ceiling(), is_switched_on("TILEPACK_VERIFY"),
+           is_switched_on("TILEPACK_VERBOSE"), is_switched_on("TILEPACK_PERF_MAP"), true};
+  known_environment.store(known, std::memory_order_relaxed);
+  return known;
+}
+
 isa ceiling_for(const options& opts) {
   layout::checked_row(layout::isa_levels, opts.max_isa, "options.max_isa");
-  static const isa process_ceiling = std::min(cpu::host().best, environment_ceiling());
-  return std::min(process_ceiling, opts.max_isa);
+  return std::min({cpu::host().best, process_environment().max_isa, opts.max_isa});
 }
 
 settings settings_for(const options& opts) {
-  static const bool process_verifies = environment_verifies();
-  return {packing_isa(ceiling_for(opts)), process_verifies || opts.verify};
+  return {packing_isa(ceiling_for(opts)), process_environment().verify || opts.verify};
+}
+
+std::string why_below(isa wanted, isa max_isa) {
+  const isa ceiling = ceiling_for({max_isa});
+  if (ceiling >= wanted) return "";
+  if (ceiling == max_isa) return "options.max_isa is " + to_string(ceiling);
+  if (ceiling == process_environment().max_isa) return "TILEPACK_MAX_ISA is " + to_string(ceiling);
+  if (ceiling == isa::reference) return "the CPU or the operating system lacks AVX2 or F16C";
+  return "the CPU or the operating system offers nothing above " + to_string(ceiling);
+}
+
+void accept_fallback(const options& opts, status why, const std::string& reason) {
+  if (!opts.allow_fallback) throw error(why, reason + ", and options.allow_fallback is false");
+  report_fallback(reason);
 }
 
 }  // namespace tilepack::runtime

@@ -8,8 +8,8 @@
 #include "src/reference/numbers.hpp"
 #include "src/reference/pack.hpp"
 #include "src/runtime/address_sanitizer.hpp"
-#include "src/runtime/kernel_cache.hpp"
 #include "src/runtime/or_abort.hpp"
+#include "src/runtime/transform_kernels.hpp"
 
 namespace tilepack {
 inline namespace v1 {
@@ -30,7 +30,8 @@ const prepared_transform& prepared(const void* state) {
 
 [[gnu::noinline]] void pack_basic(const prepared_transform& self, const transform_args& args) {
   const layout::call asked = layout::measure_args<true>(self.valid, args);
-  if (!asked.window.empty()) runtime::run_general_kernel<true>(self, asked, args);
+  if (!asked.window.empty())
+    runtime::run_general_kernel<true>(self.valid, self.general(), asked, args);
 }
 
 void run_kernel(const prepared_transform& self, const layout::call& asked,
@@ -38,7 +39,7 @@ void run_kernel(const prepared_transform& self, const layout::call& asked,
   if (self.specialised_code && asked.window == layout::whole(asked.matrix)) {
     return runtime::run_specialised_kernel(self, args);
   }
-  runtime::run_general_kernel(self, asked, args);
+  runtime::run_general_kernel(self.valid, self.general(), asked, args);
 }
 
 bool lacks_an_operand(const layout::valid_desc& valid, const transform_args& args) {
@@ -69,10 +70,9 @@ bool only_moves(const layout::valid_desc& valid) {
   plan::kernel_call call;  // NOLINT(*-member-init): filled as far as it is read
   const dim n = quick.cut<true>(args, call.queue.data());
   if (n == 0 || lacks_an_operand(self.valid, args)) return false;
-  runtime::set_operands(self, args, call);
+  runtime::set_operands(self.valid, args, call);
   if (self.valid.sums()) std::memset(args.column_sums, 0, layout::bytes_of(n, 32));
-  const jit::pack_kernel kernel =
-      entry_of(self.specialised_code ? self.specialised_code : self.general_code);
+  const jit::pack_kernel kernel = self.whole_matrix_kernel;
   std::optional<reference::ieee_arithmetic> modes;
   if (layout::goes_through_f32(self.valid.converts)) modes.emplace();
   kernel(args.src, args.dst, &call);
@@ -82,7 +82,7 @@ bool only_moves(const layout::valid_desc& valid) {
 [[gnu::noinline]] void pack_slowly(const prepared_transform& self,
                                    const transform_args& args) noexcept {
   or_abort([&] {
-    if (only_moves(self.valid) && self.general_code) return pack_basic(self, args);
+    if (only_moves(self.valid) && self.shared) return pack_basic(self, args);
     if (self.quick && pack_quickly_with_stages(self, *self.quick, args)) return;
     pack_measured(self, measure(self, args), args);
   });
@@ -93,15 +93,14 @@ bool only_moves(const layout::valid_desc& valid) {
   plan::kernel_call call;  // NOLINT(*-member-init): filled as far as it is read
   if (self.quick && only_moves(self.valid) &&
       self.quick->cut<false>(args, call.queue.data()) != 0) {
-    return entry_of(self.specialised_code ? self.specialised_code : self.general_code)(
-        args.src, args.dst, &call);
+    return self.whole_matrix_kernel(args.src, args.dst, &call);
   }
   pack_slowly(self, args);
 }
 
 // Refuses a descriptor that needs more than a source and a destination, naming the field.
 transform_bytes whole_sizes(const prepared_transform& self) {
-  if (self.sizes) return *self.sizes;
+  if (self.sizes) return {self.sizes->first, self.sizes->second};
   layout::check_no_operands(self.valid);
   return layout::buffer_bytes(self.valid, layout::whole_call(self.valid), automatic);
 }
@@ -115,8 +114,9 @@ void pack_whole_as_window(const void* src, void* dst, const void* state) noexcep
 }  // namespace
 
 transform::transform(const transform_desc& desc, const options& opts)
-    : state_(runtime::prepare(desc, runtime::settings_for(opts))),
-      pack_whole_(pack_whole_as_window) {
+    : state_(runtime::prepare(desc, opts)),
+      pack_whole_(pack_whole_as_window),
+      max_isa_(opts.max_isa) {
   const prepared_transform& self = prepared(state_.get());
   if (self.specialised_code && self.sizes && !self.valid.sums() &&
       !layout::goes_through_f32(self.valid.converts)) {
@@ -142,11 +142,11 @@ std::size_t transform::column_sums_bytes(const transform_desc& desc) {
 
 std::size_t transform::required_bytes() const noexcept {
   const auto& known = prepared(state_.get()).sizes;
-  return known ? known->dst : or_abort([&] { return required_bytes(desc()); });
+  return known ? known->second : or_abort([&] { return required_bytes(desc()); });
 }
 std::size_t transform::source_bytes() const noexcept {
   const auto& known = prepared(state_.get()).sizes;
-  return known ? known->src : or_abort([&] { return source_bytes(desc()); });
+  return known ? known->first : or_abort([&] { return source_bytes(desc()); });
 }
 std::size_t transform::padded_bytes() const noexcept {
   return or_abort([&] { return padded_bytes(desc()); });
@@ -179,13 +179,18 @@ const transform_desc& transform::desc() const noexcept { return prepared(state_.
 
 isa transform::selected_isa() const noexcept { return prepared(state_.get()).chosen.target; }
 
+std::string transform::why_no_better_isa() const {
+  const prepared_transform& self = prepared(state_.get());
+  return self.refusal ? *self.refusal : runtime::why_below(isa::avx512_bf16, max_isa_);
+}
+
 kernel_info transform::inspect() const {
   const prepared_transform& self = prepared(state_.get());
   if (self.chosen.target == isa::reference) return {"reference\n", {}, nullptr};
   // Planning and generating are pure, so repeating them is cheaper than keeping their results.
   const plan::pack_plan plan = runtime::whole_matrix_plan(self);
   return {plan::to_string(plan), jit::generate(plan),
-          (plan.takes_blocks ? self.general_code : self.specialised_code).get()};
+          reinterpret_cast<const void*>(self.whole_matrix_kernel)};
 }
 
 void transform::execute(const void* src, std::size_t src_bytes, void* dst,

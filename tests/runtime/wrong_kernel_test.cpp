@@ -35,7 +35,8 @@ const cpu::description& cpu::host() noexcept {
 
 const char* cpu::amx_obstacle() noexcept { return "this host has none"; }
 
-jit::executable_code jit::make_executable(std::span<const std::uint8_t> /*code*/) {
+jit::executable_code jit::make_executable(std::span<const std::uint8_t> /*code*/,
+                                          code_pages /*pages*/) {
   return {reinterpret_cast<const void*>(pack_kernel{wrong_kernel}), [](const void*) {}};
 }
 

@@ -107,7 +107,7 @@ class callable_kernel {
 
 namespace tilepack::jit {
 
-executable_code make_executable(std::span<const std::uint8_t> code) {
+executable_code make_executable(std::span<const std::uint8_t> code, code_pages /*pages*/) {
   const auto owner = std::make_shared<const simulator::callable_kernel>(code);
   return {owner, owner->entry()};
 }
