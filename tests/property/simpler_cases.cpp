@@ -52,6 +52,11 @@ class simplifier {
   }
 
  private:
+  void try_simpler(block_values& values) {
+    for (dim* field : {&values.ld, &values.k, &values.n}) try_value(*field, automatic);
+    try_value(values.transposed, false);
+  }
+
   void try_without_stages() {
     transform_desc& desc = call_.desc;
     try_value(call_.plain_is_window, false);
@@ -61,10 +66,7 @@ class simplifier {
     try_value(desc.column_sums, false);
     for (std::optional<block_values>* values : {&desc.scales, &desc.zero_points}) {
       try_value(*values, {});
-      if (!*values) continue;
-      for (dim* field : {&(*values)->ld, &(*values)->k, &(*values)->n})
-        try_value(*field, automatic);
-      try_value((*values)->transposed, false);
+      if (*values) try_simpler(**values);
     }
     try_value(desc.src.type, desc.dst.type);
     try_value(desc.dst.column_interleave, dim{1});

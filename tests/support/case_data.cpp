@@ -41,7 +41,7 @@ class number_source {
     for (dim i = 0; i < std::ssize(bytes) * 8 / element_bits(type); ++i) {
       const dim oddity = style_ == only_moderate ? -1 : below(32);
       if (oddity == 0) continue;
-      elements.set(i, oddity == 1 ? extreme(type) : *moderate(type, range));
+      elements.set(i, oddity == 1 ? extreme(type) : moderate(type, range).value_or(0));
     }
     return bytes;
   }
