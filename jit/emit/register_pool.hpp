@@ -37,7 +37,7 @@ class register_pool {
 
   void give_back(int number) { free_ |= 1U << number; }
   int free_count() const { return std::popcount(free_); }
-  int touched_span() const { return std::bit_width(touched_); }
+  int touched_span() const { return 32 - std::countl_zero(touched_); }
   int untouched_count() const { return std::popcount(free_ & ~touched_); }
   bool was_touched(int number) const { return (touched_ >> number & 1U) != 0; }
 
