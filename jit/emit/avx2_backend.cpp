@@ -60,8 +60,8 @@ class avx2_backend final : public vector_backend {
     const int element_bytes = 4 / k_group;
     if (k_group == 1) return rows;
     if (columns * element_bytes <= lane_bytes) {
-      return interleave_in_lanes(owner(), std::move(rows), element_bytes, lane_bytes,
-                                 (columns + 3) / 4);
+      return lanes_joined(interleave_in_lanes(owner(), std::move(rows), element_bytes, lane_bytes,
+                                              (columns + 3) / 4));
     }
     return low_lanes_first(
         interleave_in_lanes(owner(), std::move(rows), element_bytes, vector_bytes(), k_group));
@@ -69,6 +69,17 @@ class avx2_backend final : public vector_backend {
 
  private:
   static Xbyak::Ymm ymm(const Xbyak::Xmm& vector) { return Xbyak::Ymm(vector.getIdx()); }
+
+  // Stores are scarcer than inserts.
+  vector_list lanes_joined(vector_list lanes) {
+    if (lanes.size() == 1) return lanes;
+    vector_list joined;
+    for (std::size_t i = 0; i < lanes.size(); i += 2) {
+      insert(lanes[i], lanes[i + 1], 1, lane_bytes);
+      joined.push_back(std::move(lanes[i]));
+    }
+    return joined;
+  }
 
   // The low lanes hold the first half of the columns, and the high lanes the second.
   vector_list low_lanes_first(const vector_list& mixed) {

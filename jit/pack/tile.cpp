@@ -1,5 +1,9 @@
 #include "jit/pack/tile.hpp"
 
+#include <algorithm>
+#include <cstddef>
+#include <vector>
+
 #include "jit/pack/column_sums.hpp"
 #include "jit/pack/conversion.hpp"
 #include "jit/pack/word_reader.hpp"
@@ -38,27 +42,31 @@ class tile {
     finish(sums, 0);
   }
 
-  // One group of source rows becomes one run of the destination.
+  // Each group of source rows becomes one run of the destination, a slice of columns a vector.
   void interleave() {
     const int group = to_int32(dst_.form().group);
-    const int registers = backend_.registers_for_rows(group, columns_.count());
-    const vector_list words = backend_.interleave(
-        reader_.load_lines(rows_, columns_.count(), 0, false,
-                           {registers, backend_.vector_bytes() * registers / group}),
-        group, columns_.most());
-
-    const int columns_each = columns_.most() / static_cast<int>(words.size());
+    const int rows = to_int32(rows_.most());
+    const int slice_columns = std::min(columns_.most(), backend_.vector_bytes() / word_bytes);
     const tile_columns slice(columns_.owner(), backend_,
-                             words.size() == 1 ? columns_.count() : columns_each);
-    int column = 0;
-    for (const vector_register& vector : words) {
-      if (flips()) flip_signs(slice, vector, to_int32(rows_.most()));
-      writer_.store(dst_.at(0, column), vector, backend_.leading(slice.count(), word_bytes));
-      column_sums_stage sums(slice, family_);
-      if (family_.has(plan::role::sums)) sums.add(vector);
-      finish(sums, column);
-      column += columns_each;
+                             slice_columns == columns_.most() ? columns_.count() : slice_columns);
+    std::vector<column_sums_stage> sums;
+    for (int row = 0; row < rows; row += group) {
+      const int group_rows = std::min(group, rows - row);
+      const int registers = backend_.registers_for_rows(group, columns_.count());
+      const vector_list words = backend_.interleave(
+          reader_.load_lines(group_rows, columns_.count(), row, false,
+                             {registers, backend_.vector_bytes() * registers / group}),
+          group, columns_.most());
+      for (std::size_t i = 0; i < words.size(); ++i) {
+        if (flips()) flip_signs(slice, words[i], group_rows);
+        writer_.store(dst_.at(row, static_cast<int>(i) * slice_columns), words[i],
+                      backend_.leading(slice.count(), word_bytes));
+        if (!family_.has(plan::role::sums)) continue;
+        (row == 0 ? sums.emplace_back(slice, family_) : sums[i]).add(words[i]);
+      }
     }
+    for (std::size_t i = 0; i < sums.size(); ++i)
+      finish(sums[i], static_cast<int>(i) * slice_columns);
   }
 
   void copy_lines() {

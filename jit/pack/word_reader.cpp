@@ -129,7 +129,8 @@ vector_list word_reader::load_lines(const value& lines, const value& length, int
   columns_.for_each_below(lines, 1, [&](int line) {
     const vector_register& vector = loaded[static_cast<std::size_t>(line % placed.registers)];
     const int slot = line / placed.registers;
-    const Xbyak::RegExp from = are_columns ? buffer_.at(first_row, line) : buffer_.at(line, 0);
+    const Xbyak::RegExp from =
+        are_columns ? buffer_.at(first_row, line) : buffer_.at(first_row + line, 0);
     if (slot == 0) {
       load(vector, from);
     } else if (is_as_stored && part.bytes == placed.slot_bytes) {

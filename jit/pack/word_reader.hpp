@@ -20,7 +20,7 @@ class word_reader {
   // plain `n_by_k` matrix may have a run-time `rows_left`; the rows that it lacks read as zeros.
   std::vector<word> read(int first_row, const value& rows_left);
 
-  // Loads `length` elements of each line, starting at `first_row` if the lines are columns. A
+  // Loads `length` elements of each line, from `first_row` on. A
   // constant number of lines leaves zeros in the place of the missing ones.
   vector_list load_lines(const value& lines, const value& length, int first_row, bool are_columns,
                          arrangement placed);

@@ -82,10 +82,13 @@ std::vector<level> interleave_in_strips(const kernel_family& family, const tile_
                                         const block& extent) {
   const bool narrow = extent.columns != at_run_time &&
                       family.source().units(extent.columns) * most_strip_rows <= strip_run_bytes;
-  return {{axis::rows, narrow ? most_strip_rows : most_strip_rows / 2, remainder::none},
+  const dim strip_rows = narrow ? most_strip_rows : most_strip_rows / 2;
+  const level strips{axis::rows, strip_rows, remainder::none};
+  // A tile as tall as the strip adds to the sums in memory once, and not for every group.
+  if (family.has(role::sums)) return {strips, each_panel, across_columns(tile, 2)};
+  return {strips,
           each_panel,
-          {axis::rows, tile.rows, remainder::none,
-           extent.columns == at_run_time ? 1 : unrolled(family, 4)},
+          {axis::rows, tile.rows, remainder::none, extent.columns == at_run_time ? 1 : 4},
           across_columns(tile, tiles_per_iteration)};
 }
 
