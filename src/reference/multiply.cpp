@@ -10,6 +10,7 @@
 #include <tilepack/reference.hpp>
 
 #include "src/layout/product_buffers.hpp"
+#include "src/reference/numbers.hpp"
 
 namespace tilepack {
 inline namespace v1 {
@@ -163,6 +164,7 @@ class element {
 };
 
 void multiply_checked(const layout::valid_product& valid, const gemm_args& args) {
+  const ieee_arithmetic modes;
   const layout::product shape = layout::measure(valid, args);
   const gemm_sizes needed = layout::sizes_of(valid, shape);
   layout::check_pointers(args, needed);

@@ -6,7 +6,7 @@ namespace tilepack {
 inline namespace v1 {
 namespace reference {
 
-// `multiply` for a call that is known to be valid.
+// `multiply` for a call that is known to be valid. It needs `ieee_arithmetic`.
 void multiply_range(const layout::valid_product& valid, const layout::product& shape,
                     const gemm_args& args);
 

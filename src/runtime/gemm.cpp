@@ -4,6 +4,7 @@
 #include "src/cpu/amx.hpp"
 #include "src/layout/product_buffers.hpp"
 #include "src/reference/multiply.hpp"
+#include "src/reference/numbers.hpp"
 #include "src/runtime/gemm_driver.hpp"
 #include "src/runtime/or_abort.hpp"
 #include "src/runtime/settings.hpp"
@@ -20,6 +21,7 @@ const prepared_product& prepared(const std::shared_ptr<const void>& state) {
 
 template <class Desc>
 std::shared_ptr<const void> make_state(const Desc& desc, const options& opts) {
+  const reference::ieee_arithmetic modes;  // `options::verify` multiplies.
   return std::make_shared<prepared_product>(runtime::prepare(layout::validate(desc), opts));
 }
 
@@ -33,6 +35,7 @@ gemm_sizes needed_bytes(const prepared_product& self, const layout::product& sha
 
 template <class Check>
 void multiply(const prepared_product& self, const gemm_args& args, Check check_buffers) {
+  const reference::ieee_arithmetic modes;  // Integers too: their bounds are doubles.
   const layout::product shape = layout::measure(self.valid, args);
   const gemm_sizes needed = needed_bytes(self, shape);
   check_buffers(needed);
@@ -90,7 +93,7 @@ const char* why_no_amx() noexcept try {
   const bool capped = cpu::host().best >= isa::amx && runtime::ceiling_for({}) < isa::amx;
   return capped ? "TILEPACK_MAX_ISA is below amx" : cpu::amx_obstacle();
 } catch (const std::exception&) {
-  return "TILEPACK_MAX_ISA names no instruction set";
+  return "a TILEPACK_ environment variable has an unknown value";
 }
 
 void release_tiles() noexcept { runtime::release_thread_tiles(); }
