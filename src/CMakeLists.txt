@@ -88,10 +88,20 @@ target_include_directories(tilepack PUBLIC
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
   $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 target_link_libraries(tilepack PRIVATE CpuFeatures::cpu_features)
-target_link_options(tilepack PUBLIC LINKER:--exclude-libs,libcpu_features.a)
+
+function(tilepack_export_only_the_api shared_library)
+  set(script ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/exported_symbols.txt)
+  target_link_options(${shared_library} PRIVATE LINKER:--version-script=${script})
+  set_property(TARGET ${shared_library} APPEND PROPERTY LINK_DEPENDS ${script})
+endfunction()
+
 if(BUILD_SHARED_LIBS)
+  tilepack_export_only_the_api(tilepack)
   target_compile_definitions(tilepack_portable PUBLIC TILEPACK_SHARED)
   target_compile_definitions(tilepack INTERFACE TILEPACK_SHARED)
+else()
+  # Or a plugin would export cpu_features, and the standard templates that tilepack instantiates.
+  target_link_options(tilepack INTERFACE LINKER:--exclude-libs,libcpu_features.a:libtilepack.a)
 endif()
 
 include(CMakePackageConfigHelpers)
