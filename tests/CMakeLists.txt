@@ -52,6 +52,7 @@ gtest_discover_tests(allocation_tests DISCOVERY_MODE PRE_TEST)
 
 add_subdirectory(conversion)
 add_subdirectory(fuzz)
+add_subdirectory(guest)
 add_subdirectory(onednn)
 add_subdirectory(package)
 add_subdirectory(property)

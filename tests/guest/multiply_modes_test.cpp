@@ -1,0 +1,182 @@
+// Multiplications neither follow nor change the caller's MXCSR, and nor do constructors.
+#include <gtest/gtest.h>
+#include <xmmintrin.h>
+
+#include <array>
+#include <cstdint>
+#include <functional>
+#include <limits>
+#include <random>
+#include <string>
+#include <vector>
+
+#include <tilepack/tilepack.hpp>
+
+namespace tilepack::test {
+namespace {
+
+using words = std::vector<std::uint32_t>;
+
+constexpr unsigned usual_mode = 0x1f80;
+constexpr auto modes = std::to_array<unsigned>({
+    usual_mode,
+    usual_mode | 0x003f,  // every flag is raised
+    usual_mode | 0x2000,  // round down
+    usual_mode | 0x4000,  // round up
+    usual_mode | 0x6000,  // round to zero
+    usual_mode | 0x8000,  // flush to zero
+    usual_mode | 0x0040,  // denormals are zero
+    0,                    // every exception traps
+    0xc040,               // and with that, round up and both flushes
+});
+
+// Levels that this CPU lacks run as lower ones.
+constexpr std::array ceilings{isa::reference, isa::avx2, isa::avx512, isa::avx512_bf16, isa::best};
+
+constexpr std::size_t buffer_words = 1024;
+
+void call_in_mode(unsigned mode, const std::function<void()>& call) {
+  const unsigned before = _mm_getcsr();
+  _mm_setcsr(mode);
+  call();
+  const unsigned after = _mm_getcsr();
+  _mm_setcsr(before);
+  EXPECT_EQ(after, mode) << "MXCSR has changed";
+}
+
+// Each word is an f32 or two bf16, with random digits and an exponent field of `exponent` or one
+// more.
+words floats_near(std::uint32_t exponent, unsigned seed) {
+  std::mt19937 random(seed);
+  words values(buffer_words);
+  for (std::uint32_t& value : values) {
+    value = (static_cast<std::uint32_t>(random()) & 0x80ff80ff) | exponent << 23 | exponent << 7;
+  }
+  return values;
+}
+
+// The exponents of A and B: sums that round, denormal inputs, denormal sums, overflow, and NaNs.
+constexpr std::array<std::array<std::uint32_t, 2>, 5> exponents{
+    {{126, 126}, {0, 200}, {60, 60}, {200, 200}, {254, 126}}};
+
+std::vector<gemm_desc> products(dim m) {
+  const auto product = [&](data_type input, data_type c, bool accumulate, output_stage stage) {
+    return gemm_desc{m, 19, 20, input, {input}, c, automatic, automatic, accumulate, stage};
+  };
+  const output_stage scaled{
+      .bias = bias_type::f32, .scales = granularity::per_column, .clamp = true};
+  return {product(data_type::f32, data_type::f32, false, {}),
+          product(data_type::bf16, data_type::f32, true, {}),
+          product(data_type::f32, data_type::bf16, true, scaled),
+          product(data_type::bf16, data_type::s8, false, scaled),
+          product(data_type::s8, data_type::f32, false, scaled),
+          product(data_type::s8, data_type::s32, false, {.clamp = true})};
+}
+
+matmul_desc with_plain_b(const gemm_desc& d, source_order order) {
+  return {d.m,      d.n,   d.k,   d.a_type,     {d.b.type, order},
+          d.c_type, d.lda, d.ldc, d.accumulate, d.output};
+}
+
+void expect_the_same_in_every_mode(const std::function<void(const gemm_args&)>& multiply) {
+  const words scales = floats_near(126, 3);
+  const words bias = floats_near(0, 4);
+  for (const auto& pair : exponents) {
+    const words a = floats_near(pair[0], 1);
+    const words b = floats_near(pair[1], 2);
+    words usual;
+    for (const unsigned mode : modes) {
+      words c = bias;
+      gemm_args args{a.data(), b.data(), c.data()};
+      // Neither bound is a float or an integer.
+      args.output = {.bias = bias.data(),
+                     .scales = reinterpret_cast<const float*>(scales.data()),
+                     .clamp_min = -10.1,
+                     .clamp_max = 30000.1};
+      call_in_mode(mode, [&] { multiply(args); });
+      if (mode == usual_mode) usual = c;
+      ASSERT_TRUE(c == usual) << "exponent " << pair[0] << ", MXCSR " << std::hex << mode;
+    }
+  }
+}
+
+void expect_the_same_in_every_mode(const multiplication& product) {
+  SCOPED_TRACE(product.selected_isa());
+  std::vector<char> scratch(product.scratch_bytes());
+  for (const bool checked : {false, true}) {
+    expect_the_same_in_every_mode([&](gemm_args args) {
+      args.scratch = scratch.data();
+      checked ? product.execute(args, product.sizes()) : product.execute(args);
+    });
+  }
+}
+
+std::string name_of(const gemm_desc& desc) {
+  return to_string(desc.a_type) + " to " + to_string(desc.c_type);
+}
+
+TEST(MultiplyModes, NeitherChangeAGemmNorAreChangedByIt) {
+  for (const gemm_desc& desc : products(3)) {
+    SCOPED_TRACE(name_of(desc));
+    for (const isa ceiling : ceilings) expect_the_same_in_every_mode(gemm(desc, {ceiling}));
+  }
+}
+
+TEST(MultiplyModes, NeitherChangeAMatmulNorAreChangedByIt) {
+  for (const dim m : {1, 3}) {  // One row has kernels of its own.
+    for (const gemm_desc& desc : products(m)) {
+      SCOPED_TRACE(name_of(desc));
+      for (const source_order order : {source_order::k_by_n, source_order::n_by_k}) {
+        expect_the_same_in_every_mode(matmul(with_plain_b(desc, order)));
+      }
+    }
+  }
+}
+
+TEST(MultiplyModes, NeitherChangeTheReferenceNorAreChangedByIt) {
+  for (const gemm_desc& desc : products(2)) {
+    SCOPED_TRACE(name_of(desc));
+    expect_the_same_in_every_mode([&](const gemm_args& args) { reference::multiply(desc, args); });
+    expect_the_same_in_every_mode([&](const gemm_args& args) {
+      reference::multiply(with_plain_b(desc, source_order::k_by_n), args);
+    });
+  }
+}
+
+TEST(MultiplyModes, SurviveARefusedCall) {
+  const gemm_desc desc = products(1).back();
+  const gemm product(desc);
+  const words inputs(buffer_words);
+  words c(buffer_words);
+  std::vector<char> scratch(product.scratch_bytes());
+  gemm_args args{inputs.data(), inputs.data(), c.data(), scratch.data()};
+  args.output.clamp_min = std::numeric_limits<double>::signaling_NaN();
+  for (const unsigned mode : modes) {
+    call_in_mode(mode, [&] {
+      EXPECT_THROW(product.execute(args, product.sizes()), error);
+      EXPECT_THROW(reference::multiply(desc, args), error);
+    });
+  }
+}
+
+TEST(ConstructorModes, AreKeptWhileKernelsAreGeneratedAndVerified) {
+  const options verified{.verify = true};
+  for (const unsigned mode : {usual_mode, modes.back()}) {
+    cache::clear();
+    for (const gemm_desc& desc : products(3)) {
+      SCOPED_TRACE(name_of(desc));
+      call_in_mode(mode, [&] { const gemm made(desc, verified); });
+      call_in_mode(mode,
+                   [&] { const matmul made(with_plain_b(desc, source_order::k_by_n), verified); });
+    }
+    for (const char* text : {"k=9 n=20 src.type=bf16", "k=9 n=20 src.type=f8_e4m3 dst.type=bf16",
+                             "k=9 n=20 src.type=f32 dst.type=f4_e2m1 scales.type=f32",
+                             "k=9 n=20 src.type=f4_e2m1 dst.type=bf16 scales.type=f8_e8m0"}) {
+      SCOPED_TRACE(text);
+      call_in_mode(mode, [&] { transform(parse_transform_desc(text), verified).inspect(); });
+    }
+  }
+}
+
+}  // namespace
+}  // namespace tilepack::test
