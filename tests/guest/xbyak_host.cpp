@@ -1,7 +1,6 @@
 // A program with an Xbyak of its own, whose classes have other members than the library's.
 #define XBYAK_DISABLE_AVX512
 #define XBYAK_DONT_USE_MMAP_ALLOCATOR
-#define XBYAK_NO_EXCEPTION
 #include <xbyak/xbyak.h>
 
 #include <exception>
@@ -35,7 +34,6 @@ int main() try {
   tilepack::test::run_workload(48);
   const sum_up_to later(100);
   std::cout << earlier() << ' ' << later() << '\n';
-  return Xbyak::GetError();
 } catch (const std::exception& failure) {
   std::cerr << failure.what() << '\n';
   return 1;
