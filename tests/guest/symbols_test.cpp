@@ -20,7 +20,7 @@ using testing::HasSubstr;
 using testing::IsEmpty;
 using testing::StartsWith;
 
-// Demangled. The POSIX format would not keep names with spaces apart from what follows them.
+// Their demangled names.
 strings symbols(const char* file, const strings& filters) {
   strings command{TILEPACK_NM, "--demangle", file};
   command.insert(command.end(), filters.begin(), filters.end());

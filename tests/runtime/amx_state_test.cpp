@@ -2,11 +2,13 @@
 #include <gmock/gmock.h>
 
 #include <cstdint>
+#include <string>
 #include <vector>
 
 #include "src/cpu/amx.hpp"
 #include "tests/simulator/observe.hpp"
 #include "tests/support/product_case.hpp"
+#include "tests/support/refusal.hpp"
 
 namespace tilepack::test {
 namespace {
@@ -79,6 +81,83 @@ TEST_F(AmxState, FallsBackToTheNextLevelAndSaysWhy) {
             isa::avx512_bf16);
   EXPECT_EQ(gemm(plain_product(4, 4, 4, data_type::u8, data_type::s8)).selected_isa(),
             isa::avx512_vnni);
+}
+
+// A `gemm` and a `matmul` of the same shape.
+multiplication small_product(bool plain_b, data_type type, const options& opts) {
+  const gemm_desc desc = plain_product(5, 20, 70, type, type);
+  if (plain_b) return matmul(as_matmul(desc, {type}), opts);
+  return gemm(desc, opts);
+}
+
+const std::vector<const char*> obstacles{
+    "a thread's sigaltstack is too small for a signal frame with AMX tiles",
+    cpu::palette_obstacle({})};
+
+TEST_F(AmxState, AfterAnObstacleTheObjectNamesItAndMultipliesWithoutTiles) {
+  for (const char* obstacle : obstacles) {
+    for (const bool plain_b : {false, true}) {
+      simulator::set_amx_obstacle(nullptr);
+      EXPECT_EQ(small_product(plain_b, data_type::u8, {}).why_no_better_isa(), "");
+
+      simulator::set_amx_obstacle(obstacle);
+      const multiplication product = small_product(plain_b, data_type::u8, {});
+      EXPECT_EQ(product.selected_isa(), isa::avx512_vnni);
+      EXPECT_EQ(product.why_no_better_isa(), obstacle);
+      const std::vector<char> ones(2000, 1);
+      std::vector<char> scratch(product.scratch_bytes());
+      std::vector<std::int32_t> c(100);
+      const auto call = [&] {
+        product.execute(ones.data(), ones.data(), c.data(), scratch.data());
+      };
+      EXPECT_EQ(simulator::observe(isa::avx512_bf16, call).fault, "");
+      EXPECT_THAT(c, testing::Each(70));
+    }
+  }
+}
+
+TEST_F(AmxState, AnObstacleIsAnErrorIfFallingBackIsForbidden) {
+  for (const char* obstacle : obstacles) {
+    simulator::set_amx_obstacle(obstacle);
+    for (const bool plain_b : {false, true}) {
+      for (const data_type type : {data_type::bf16, data_type::s8}) {
+        EXPECT_EQ(refusal([&] { small_product(plain_b, type, {.allow_fallback = false}); },
+                          status::system_failure),
+                  std::string(obstacle) + ", and options.allow_fallback is false");
+      }
+    }
+  }
+}
+
+TEST_F(AmxState, AnObstacleIsNothingToAJobThatWouldNotUseTiles) {
+  simulator::set_amx_obstacle(obstacles[0]);
+  const options strict{.allow_fallback = false};
+  const options capped{.max_isa = isa::avx512_bf16, .allow_fallback = false};
+  EXPECT_EQ(transform({4, 4, {data_type::bf16}, {data_type::bf16}}, strict).why_no_better_isa(),
+            "");
+  for (const bool plain_b : {false, true}) {
+    EXPECT_EQ(small_product(plain_b, data_type::f32, strict).why_no_better_isa(), "");
+    EXPECT_EQ(small_product(plain_b, data_type::bf16, capped).why_no_better_isa(),
+              "options.max_isa is avx512_bf16");
+  }
+}
+
+TEST(WhyNoBetterIsa, NamesACeilingOnlyIfItHoldsTheJobBack) {
+  for (const isa ceiling : {isa::reference, isa::avx2, isa::avx2_vnni, isa::avx512,
+                            isa::avx512_vnni, isa::avx512_bf16, isa::amx}) {
+    const options strict{.max_isa = ceiling, .allow_fallback = false};
+    const auto reason_below = [&](isa wanted) {
+      return ceiling < wanted ? "options.max_isa is " + to_string(ceiling) : "";
+    };
+    EXPECT_EQ(transform({4, 4, {data_type::bf16}, {data_type::bf16}}, strict).why_no_better_isa(),
+              reason_below(isa::avx512_bf16));
+    for (const bool plain_b : {false, true}) {
+      EXPECT_EQ(small_product(plain_b, data_type::f32, strict).why_no_better_isa(),
+                reason_below(isa::avx512));
+      EXPECT_EQ(small_product(plain_b, data_type::s8, strict).why_no_better_isa(),
+                reason_below(isa::amx));
+    }
+  }
 }
 
 TEST(AmxPalette, MustHoldTheKernelsTiles) {
