@@ -2,6 +2,7 @@ find_package(benchmark REQUIRED)
 find_package(xbyak REQUIRED)
 include(${PROJECT_SOURCE_DIR}/.dev/onednn.cmake)
 include(${CMAKE_CURRENT_SOURCE_DIR}/libxsmm.cmake)
+include(${CMAKE_CURRENT_SOURCE_DIR}/soak.cmake)
 
 add_executable(tilepack_bench
   buffers.cpp

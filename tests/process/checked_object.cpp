@@ -2,11 +2,13 @@
 
 #include <algorithm>
 #include <bit>
+#include <cstring>
 #include <sstream>
 #include <vector>
 
-#include "tests/support/case_data.hpp"
+#include "tests/support/buffers.hpp"
 #include "tests/support/elements.hpp"
+#include "tests/support/formula.hpp"
 
 namespace tilepack::test {
 namespace {
@@ -31,8 +33,44 @@ std::string difference(const bytes& result, const bytes& expected, const char* n
   return report.str();
 }
 
+bytes random_bytes(std::minstd_rand& random, std::size_t size) {
+  bytes made(size);
+  for (std::uint8_t& byte : made) byte = static_cast<std::uint8_t>(random() >> 8);
+  return made;
+}
+
+// Unpacking is only defined for what packing writes.
+bytes packed_bytes(std::minstd_rand& random, transform_desc desc) {
+  desc.kind = transform_kind::pack;
+  desc.gather = index_type::none;
+  desc.src.ld = automatic;
+  const bytes plain = random_bytes(random, transform::source_bytes(desc));
+  bytes packed(transform::required_bytes(desc));
+  std::vector<std::int32_t> sums(static_cast<std::size_t>(desc.n));
+  reference::pack(desc, {plain.data(), packed.data(), {}, {}, sums.data()});
+  return packed;
+}
+
+// Unlike `data_for` it has no static state, so any thread and any destructor can call it.
+buffer_contents random_buffers(const pack_case& call, const transform_bytes& sizes) {
+  std::minstd_rand random(call.data_seed + 1);
+  buffer_contents data;
+  for (const buffer_row& row : all_buffers) data[row.which] = random_bytes(random, sizes.*row.size);
+  const transform_desc& desc = call.desc;
+  if (sizes.src != 0 && desc.kind == transform_kind::unpack && desc.src.type != desc.dst.type) {
+    data[src_buffer] = packed_bytes(random, desc);
+  }
+  if (sizes.indices == 0) return data;
+  const call_formula formula(call);
+  const std::size_t width = desc.gather == index_type::s32 ? 4 : 8;
+  for (std::size_t row = 0; row < sizes.indices / width; ++row) {
+    std::memcpy(&data[indices_buffer][row * width], &formula.indices.at(row), width);
+  }
+  return data;
+}
+
 std::string fault_of(const transform& packer, const pack_case& call) {
-  buffer_contents result = data_for(call, footprints_of(call));
+  buffer_contents result = random_buffers(call, packer.buffer_bytes(call.args(nullptr, nullptr)));
   buffer_contents expected = result;
   reference::pack(call.desc_to_create(), args_on(call, expected));
   packer.execute(args_on(call, result));

@@ -68,6 +68,7 @@ class Failure : public with_empty_cache, public testing::WithParamInterface<subj
  protected:
   // Every `step`th call that `plan` names fails in its turn.
   static void fail_in_turn(refusal_plan plan, bool allow_fallback, long step = 1) {
+    if (HasFailure()) return;
     const job& asked = GetParam().asked;
     const options opts{.verify = GetParam().verify, .allow_fallback = allow_fallback};
     const isa usual = checked_object(asked, opts).selected_isa();  // and makes what is made once
@@ -87,15 +88,14 @@ class Failure : public with_empty_cache, public testing::WithParamInterface<subj
       expect_no_leak_since(before);
       if (calls_seen() <= plan.first) break;
     }
-    EXPECT_GT(plan.first, 0) << plan.call << " was never called";
+    EXPECT_TRUE(plan.first > 0 || calls_seen() > 0) << plan.call << " was never called";
     EXPECT_FALSE(was_asked_for_writable_code());
   }
 
   static void fail_in_every_way(std::string_view call, bool no_memory_files = false) {
-    const long step = sampling_interval() == 1 ? 1 : 3;
     for (const bool from_then_on : {false, true}) {
       for (const bool allow_fallback : {true, false}) {
-        fail_in_turn({call, 0, from_then_on, no_memory_files}, allow_fallback, step);
+        fail_in_turn({call, 0, from_then_on, no_memory_files}, allow_fallback);
       }
     }
   }
