@@ -10,7 +10,7 @@ inline namespace v1 {
 enum class status {
   invalid_argument = 1,  ///< A field breaks a rule.
   unsupported = 2,       ///< The request makes sense, but this version cannot do it.
-  too_large = 3,         ///< A size does not fit in `std::ptrdiff_t`.
+  too_large = 3,         ///< A dimension, stride or size is beyond `tilepack::limits`.
   invalid_buffer = 4,    ///< A buffer is null, too short, or overlaps another.
   system_failure = 5,    ///< The operating system refused memory for code, or AMX.
   wrong_kernel = 6,      ///< `options::verify` found generated code to be wrong on this machine.

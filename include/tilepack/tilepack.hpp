@@ -5,6 +5,7 @@
 #include <tilepack/descriptor.hpp>
 #include <tilepack/error.hpp>
 #include <tilepack/gemm.hpp>
+#include <tilepack/limits.hpp>
 #include <tilepack/options.hpp>
 #include <tilepack/presets.hpp>
 #include <tilepack/reference.hpp>

@@ -1,7 +1,5 @@
 #include "src/layout/blocks_and_sums.hpp"
 
-#include <limits>
-
 #include "src/layout/measure.hpp"
 
 namespace tilepack::layout {
@@ -31,41 +29,47 @@ void check_blocks_apart(const geometry& m) {
          " or more, or leave it automatic");
 }
 
-void check_size(const valid_desc& valid, const geometry& m, rules::overflow_watch size) {
-  const bool holds_sums = m.sums_at == sums_place::after_each_panel;
-  dim end = size.add((m.panels() - 1) * m.panel_stride,
-                     holds_sums ? m.panel_stride : m.panel_rows() * m.ld);
-  end = size.add(size.add(end, m.data_offset), size.multiply(m.k_blocks() - 1, m.k_block_stride));
+// From the start of the last panel.
+dim last_panel_end(const geometry& m) {
+  const dim data = m.panel_rows() * m.ld;
+  if (m.sums_at != sums_place::after_each_panel) return data;
+  if (m.tail == column_tail::narrowed && m.tail_columns != 0) {
+    return data + m.panel_width * sum_bytes;
+  }
+  rules::check_stride(m.panel_stride, "dst.panel_stride");
+  return m.panel_stride;
+}
+
+void check_whole_size(const valid_desc& valid, const geometry& m) {
+  if (m.k_blocks() > 1) rules::check_stride(m.k_block_stride, "dst.k_block_stride");
+  const dim first_block = m.data_offset + (m.panels() - 1) * m.panel_stride + last_panel_end(m);
+  rules::overflow_watch size;
+  const dim elements = size.add(first_block, size.multiply(m.k_blocks() - 1, m.k_block_stride));
   const bool is_source_too = valid.desc.kind == transform_kind::convert_packed;
-  size.multiply(end, address_units(std::max(m.packed_bits, is_source_too ? m.plain_bits : 0)));
-  if (!size.overflowed()) return;
-  refuse(status::too_large, "k is ", m.k, ", n is ", m.n, ", dst.panel_stride is ", m.panel_stride,
-         " and dst.k_block_stride is ", valid.desc.dst.k_block_stride,
-         ", but a packed matrix must be smaller than 2^63 bytes");
+  rules::check_size(size, elements, std::max(m.packed_bits, is_source_too ? m.plain_bits : 0),
+                    "k is ", m.k, ", n is ", m.n, ", dst.panel_stride is ", m.panel_stride,
+                    " and dst.k_block_stride is ", m.k_block_stride);
+}
+
+// An empty matrix takes any `panel_stride`, so the product may mean nothing.
+dim dense_block_stride(const geometry& m) {
+  if (m.k_block == 0) return 0;
+  const bool narrows = m.tail == column_tail::narrowed;
+  rules::overflow_watch size;
+  const dim dense = size.add(size.multiply(narrows ? m.whole_panels : m.panels(), m.panel_stride),
+                             narrows ? size.multiply(m.k_block, m.tail_columns) : 0);
+  return size.overflowed() ? 0 : std::max<dim>(dense, 0);
 }
 
 }  // namespace
 
 void place_blocks_and_sums(const valid_desc& valid, geometry& m) {
-  if (valid.desc.column_sums && m.n > std::numeric_limits<dim>::max() / sum_bytes) {
-    refuse(status::too_large, "n is ", m.n,
-           ", but the column sums must be smaller than 2^63 bytes");
-  }
-  rules::overflow_watch size;
   m.k_block_stride = valid.desc.dst.k_block_stride;
-  if (m.k_block_stride == automatic) {
-    const bool narrows = m.tail == column_tail::narrowed;
-    const dim dense =
-        m.k_block == 0
-            ? 0
-            : size.add(size.multiply(narrows ? m.whole_panels : m.panels(), m.panel_stride),
-                       narrows ? size.multiply(m.k_block, m.tail_columns) : 0);
-    m.k_block_stride = size.overflowed() ? 0 : std::max<dim>(dense, 0);
-  }
+  if (m.k_block_stride == automatic) m.k_block_stride = dense_block_stride(m);
   if (m.empty()) return;
 
-  if (m.sums_at == sums_place::before_data) m.data_offset = size.multiply(m.padded_n(), sum_bytes);
-  check_size(valid, m, size);
+  if (m.sums_at == sums_place::before_data) m.data_offset = m.padded_n() * sum_bytes;
+  check_whole_size(valid, m);
   check_panel_room(m);
   if (m.k_block != 0) check_blocks_apart(m);
   // A last panel that is not full still spreads its interleaved columns over its whole width.

@@ -8,6 +8,7 @@
 
 #include "src/layout/blocks_and_sums.hpp"
 #include "src/layout/geometry.hpp"
+#include "src/layout/limit_rules.hpp"
 #include "src/layout/refuse.hpp"
 #include "src/layout/validate.hpp"
 #include "src/layout/whole_bytes.hpp"
@@ -15,31 +16,13 @@
 namespace tilepack::layout {
 namespace rules {
 
-// Arithmetic that remembers whether any step overflowed.
-class overflow_watch {
- public:
-  dim add(dim a, dim b) {
-    dim sum = 0;
-    overflowed_ |= __builtin_add_overflow(a, b, &sum);
-    return sum;
-  }
-  dim multiply(dim a, dim b) {
-    dim product = 0;
-    overflowed_ |= __builtin_mul_overflow(a, b, &product);
-    return product;
-  }
-  bool overflowed() const { return overflowed_; }
-
- private:
-  bool overflowed_ = false;
-};
-
 inline dim extent(dim fixed, dim given, const char* field) {
   if (fixed != at_run_time) return fixed;
   if (given < 0) {
     refuse(status::invalid_argument, "shape.", field, " is ", given, ", but ", field,
            " is at_run_time, so each call must give a value of 0 or more");
   }
+  check_dimension(given, field);
   return given;
 }
 
@@ -48,19 +31,18 @@ inline dim stride(dim fixed, dim given, dim dense) {
   return chosen == automatic ? dense : chosen;
 }
 
-// `rows` and `row_length` are those of the plain buffer.
-[[gnu::always_inline]] inline void check_source(const geometry& m, dim rows, dim row_length) {
-  if (m.src_ld < row_length && (rows > 1 || m.src_ld < 0)) {
-    refuse(status::invalid_argument, "src.ld is ", m.src_ld, ", but a source row has ", row_length,
+// A plain matrix that is not empty. `field` names its `ld`, and `extents` what it is made from.
+template <class... Parts>
+[[gnu::always_inline]] inline void check_rows(dim rows, dim row_length, dim ld, dim bits,
+                                              const char* field, Parts... extents) {
+  if (ld < row_length && (rows > 1 || ld < 0)) {
+    refuse(status::invalid_argument, field, " is ", ld, ", but a row has ", row_length,
            " elements; use ", row_length, " or more, or leave it automatic");
   }
+  if (rows > 1) check_stride(ld, field);
   overflow_watch size;
-  size.multiply(size.add(size.multiply(rows - 1, m.src_ld), row_length),
-                address_units(m.plain_bits));
-  if (size.overflowed()) {
-    refuse(status::too_large, "k is ", m.k, ", n is ", m.n, " and src.ld is ", m.src_ld,
-           ", but the source must be smaller than 2^63 bytes");
-  }
+  const dim elements = size.add(size.multiply(rows - 1, ld), row_length);
+  check_size(size, elements, bits, extents..., " and ", field, " is ", ld);
 }
 
 // Panels follow one another, or stand side by side within the rows that `ld` spans.
@@ -88,16 +70,19 @@ inline dim stride(dim fixed, dim given, dim dense) {
     refuse(status::invalid_argument, "dst.panel_stride is ", m.panel_stride,
            ", but must be 0 or more, or automatic");
   }
+  check_stride(m.ld, "dst.ld");
   overflow_watch size;
-  const dim last_panel = size.multiply(m.panels() - 1, m.panel_stride);
-  size.multiply(size.add(last_panel, m.panel_rows() * m.ld), address_units(m.packed_bits));
-  if (m.panels() > 1) size.add(m.n, m.panel_width);  // bounds padded_n()
-  if (size.overflowed()) {
-    refuse(status::too_large, "k is ", m.k, ", n is ", m.n, ", dst.panel_width is ", m.panel_width,
-           ", dst.ld is ", m.ld, " and dst.panel_stride is ", m.panel_stride,
-           ", but the destination must be smaller than 2^63 bytes");
-  }
-  if (m.panels() > 1) check_panels_apart(m);
+  const dim panel = size.multiply(m.panel_rows(), m.ld);
+  check_size(size, panel, m.packed_bits, m.k_block != 0 ? "dst.k_block is " : "k is ",
+             m.k_block != 0 ? m.k_block : m.k, ", dst.k_align is ", m.k_align, " and dst.ld is ",
+             m.ld);
+  if (m.panels() == 1) return;
+
+  check_stride(m.panel_stride, "dst.panel_stride");
+  const dim elements = size.add(size.multiply(m.panels() - 1, m.panel_stride), panel);
+  check_size(size, elements, m.packed_bits, "k is ", m.k, ", n is ", m.n, ", dst.panel_width is ",
+             m.panel_width, ", dst.ld is ", m.ld, " and dst.panel_stride is ", m.panel_stride);
+  check_panels_apart(m);
 }
 
 // Returns the end, which is the extent if it is automatic. `owner` names the struct of the fields.
@@ -149,11 +134,11 @@ template <bool Basic = false>
   m.whole_panels = divide(m.n, m.panel_width);
   m.tail_columns = m.n - m.whole_panels * m.panel_width;
 
+  m.padded_k = divide(m.k + m.k_align - 1, m.k_align) * m.k_align;
   rules::overflow_watch size;
-  m.padded_k = divide(size.add(m.k, m.k_align - 1), m.k_align) * m.k_align;
   dim panel_elements = size.multiply(m.panel_rows(), m.ld);
   if (m.sums_at == sums_place::after_each_panel) {
-    panel_elements = size.add(panel_elements, size.multiply(m.panel_width, sum_bytes));
+    panel_elements = size.add(panel_elements, m.panel_width * sum_bytes);
   }
   // An empty matrix takes any `ld`, so its product may mean nothing.
   const dim dense_stride = size.overflowed() ? 0 : std::max<dim>(panel_elements, 0);
@@ -162,12 +147,8 @@ template <bool Basic = false>
   if (!m.empty()) {
     if (!m.plain.empty() && (Basic || desc.kind != transform_kind::convert_packed)) {
       // Any two rows of a gathered buffer may be asked for.
-      rules::check_source(m, !Basic && valid.gathers() ? 2 : m.plain_rows(), m.plain_row_length());
-    }
-    if (size.overflowed()) {
-      refuse(status::too_large, m.k_block != 0 ? "dst.k_block is " : "k is ",
-             m.k_block != 0 ? m.k_block : m.k, ", dst.k_align is ", m.k_align, " and dst.ld is ",
-             m.ld, ", but a panel must be smaller than 2^63 bytes");
+      rules::check_rows(!Basic && valid.gathers() ? 2 : m.plain_rows(), m.plain_row_length(),
+                        m.src_ld, m.plain_bits, "src.ld", "k is ", m.k, ", n is ", m.n);
     }
     rules::check_destination(m);
   }

@@ -95,20 +95,6 @@ void check_multipliable(const valid_desc& b) {
   }
 }
 
-void check_rows(dim rows, dim row_length, dim ld, dim element_bytes, const char* field) {
-  if (rows == 0 || row_length == 0) return;
-  if (ld < row_length && (rows > 1 || ld < 0)) {
-    refuse(status::invalid_argument, field, " is ", ld, ", but a row has ", row_length,
-           " elements; use ", row_length, " or more, or leave it automatic");
-  }
-  rules::overflow_watch size;
-  size.multiply(size.add(size.multiply(rows - 1, ld), row_length), element_bytes);
-  if (size.overflowed()) {
-    refuse(status::too_large, "m is ", rows, " and ", field, " is ", ld,
-           ", but a matrix must be smaller than 2^63 bytes");
-  }
-}
-
 template <class Desc>
 valid_product validate_with(const Desc& desc, const transform_desc& b, bool b_is_plain) {
   check_input_types(desc.a_type, b.src.type);
@@ -122,6 +108,7 @@ valid_product validate_with(const Desc& desc, const transform_desc& b, bool b_is
   if (desc.m < 0 && desc.m != at_run_time) {
     refuse(status::invalid_argument, "m is ", desc.m, ", but must be 0 or more, or at_run_time");
   }
+  rules::check_dimension(desc.m, "m");
   // What fails for the smallest product that a call could name fails for all of them.
   const auto smallest = [](dim extent) { return extent == at_run_time ? 1 : automatic; };
   gemm_args call;
@@ -178,11 +165,13 @@ product measure(const valid_product& valid, const gemm_args& args) {
     refuse(status::unsupported, "b.panel_width is ", b.panel_width, ", but must be a multiple of ",
            panel_multiple, " or cover n, which is ", b.n);
   }
-  check_rows(whole.m, b.k, whole.lda, b.element_bytes(), "lda");
-  check_rows(whole.m, b.n, whole.ldc, valid.c_element_bytes, "ldc");
-  // With K = 0 or M = 0 no matrix bounds N, but the stage's arrays have 4 bytes a column.
-  if (b.n > std::numeric_limits<dim>::max() / group_bytes) {
-    refuse(status::too_large, "n is ", b.n, ", but must be below 2^61");
+  if (whole.m != 0 && b.k != 0) {
+    rules::check_rows(whole.m, b.k, whole.lda, b.plain_bits, "lda", "m is ", whole.m, ", k is ",
+                      b.k);
+  }
+  if (whole.m != 0 && b.n != 0) {
+    rules::check_rows(whole.m, b.n, whole.ldc, 8 * valid.c_element_bytes, "ldc", "m is ", whole.m,
+                      ", n is ", b.n);
   }
   gemm_range& range = whole.range;
   range.m_end = rules::checked_end(range.m_begin, range.m_end, whole.m, "range", "m");
@@ -191,6 +180,7 @@ product measure(const valid_product& valid, const gemm_args& args) {
     refuse(status::invalid_argument, "batch_size is ", whole.terms,
            ", but must be 0 or more, or automatic");
   }
+  rules::check_dimension(whole.terms, "batch_size");
   // A stride that is never taken could overflow in bytes.
   if (whole.m == 1) whole.lda = whole.ldc = 0;
   return whole;

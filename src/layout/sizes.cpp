@@ -10,15 +10,13 @@ std::size_t gathered_bytes(dim rows, dim ld, dim length, dim bits, dim source_ro
   if (rows == 0) return 0;
   rules::overflow_watch size;
   const dim elements = size.add(size.multiply(rows - 1, ld), length);
-  size.multiply(elements, address_units(bits));
-  if (size.overflowed()) {
-    refuse(status::too_large, "source_rows is ", source_rows, " and rows are ", ld,
-           " elements apart, but a buffer must be smaller than 2^63 bytes");
-  }
+  rules::check_size(size, elements, bits, "source_rows is ", source_rows, " and rows are ", ld,
+                    " elements apart");
   return bytes_of(elements, bits);
 }
 
 void check_source_rows(dim source_rows) {
+  rules::check_dimension(source_rows, "source_rows");
   if (source_rows >= 0) return;
   refuse(status::invalid_argument, "source_rows is ", source_rows, ", but with gather the sizes ",
          "depend on it; give the rows of the plain buffer in transform_args");

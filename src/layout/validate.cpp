@@ -74,6 +74,7 @@ dim checked_k_group(dim k_group, dim bits) {
 dim checked_k_align(dim k_align, dim k_group) {
   if (k_align == automatic) return k_group;
   check_not_at_run_time(k_align, "dst.k_align");
+  rules::check_dimension(k_align, "dst.k_align");
   if (k_align < 1 || k_align % k_group != 0) {
     refuse(status::invalid_argument, "dst.k_align is ", k_align,
            ", but must be a positive multiple of the k_group, ", k_group, ", or automatic");
@@ -82,6 +83,7 @@ dim checked_k_align(dim k_align, dim k_group) {
 }
 
 void check_extent(dim extent, const char* field) {
+  rules::check_dimension(extent, field);
   if (extent >= 0 || extent == at_run_time) return;
   refuse(status::invalid_argument, field, " is ", extent,
          ", but must be 0 or more, or at_run_time");
@@ -90,6 +92,7 @@ void check_extent(dim extent, const char* field) {
 void check_panel_width(const transform_desc& desc) {
   const dim width = desc.dst.panel_width;
   check_not_at_run_time(width, "dst.panel_width");
+  rules::check_dimension(width, "dst.panel_width");
   // A caller who writes N for the width is not wrong when N is 0.
   if (width >= 1 || width == automatic || (width == 0 && desc.n == 0)) return;
   refuse(status::invalid_argument, "dst.panel_width is ", width,
@@ -104,6 +107,7 @@ void check_k_block(const packed_layout& dst, dim k_align) {
     refuse(status::invalid_argument, "dst.k_block_stride is ", dst.k_block_stride,
            ", but there is no dst.k_block; set one, or leave the stride automatic");
   }
+  rules::check_dimension(dst.k_block, "dst.k_block");
   if (dst.k_block < 1 || dst.k_block % k_align != 0) {
     refuse(status::invalid_argument, "dst.k_block is ", dst.k_block,
            ", but must be a positive multiple of the k_align, ", k_align, ", or automatic");
@@ -135,13 +139,31 @@ bool is_basic(const valid_desc& valid) {
          first_operand_field(valid) == nullptr;
 }
 
-// What fails for the smallest matrix that a call could name fails for all of them.
+void check_shape(const valid_desc& valid, dim k, dim n) {
+  measure_operands(valid, measure(valid, {.k = k, .n = n}));
+}
+
+bool takes_shape(const valid_desc& valid, dim k, dim n) try {
+  check_shape(valid, k, n);
+  return true;
+} catch (const error&) {
+  return false;
+}
+
+// What fails for the smallest matrices that a call could name fails for all of them.
 void check_smallest_shape(const valid_desc& valid) {
   const valid_desc smallest = with_open_strides(valid);
-  // A row of one 4-bit element ends in mid-byte, which says nothing about longer ones.
-  const dim least = row_of(smallest.type_written()).bits == 4 || smallest.packed_bits == 4 ? 2 : 1;
-  const geometry matrix = measure(smallest, {.k = least, .n = least});
-  measure_operands(smallest, matrix);
+  if (row_of(smallest.type_written()).bits != 4 && smallest.packed_bits != 4) {
+    return check_shape(smallest, 1, 1);
+  }
+  // One 4-bit element may end in mid-byte where two do not, and two may overlap where one does not.
+  try {
+    check_shape(smallest, 2, 2);
+  } catch (const error&) {
+    if (!takes_shape(smallest, 1, 1) && !takes_shape(smallest, 1, 2) &&
+        !takes_shape(smallest, 2, 1))
+      throw;
+  }
 }
 
 }  // namespace

@@ -176,7 +176,7 @@ TEST(ColumnSumsField, IsRefusedForOtherTypesAndForTooManyColumns) {
   EXPECT_THAT(refusal([] { resolve(summed_desc(5, 3, data_type::f8_e4m3)); }, status::unsupported),
               StartsWith("column_sums is true, but dst.type is f8_e4m3"));
   EXPECT_THAT(refusal([] { resolve(summed_desc(0, dim{1} << 61)); }, status::too_large),
-              EndsWith("the column sums must be smaller than 2^63 bytes"));
+              EndsWith("a dimension may be at most 2^40"));
 }
 
 TEST(ColumnSumsBytes, EndWithTheLastSumTouched) {

@@ -69,7 +69,7 @@ TEST(StageRules, OfScalesAndZeroPoints) {
        {"zero_points.n=-3", "zero_points.n is -3"},
        {"scales.k=at_run_time", "scales.k is"},
        {"scales.ld=-5", "scales.ld is -5"},
-       {"scales.k=4 scales.n=2 scales.ld=2", "scales.ld is 2, but a row of the array has 3"},
+       {"scales.k=4 scales.n=2 scales.ld=2", "scales.ld is 2, but a row has 3"},
        {"scales.k=4 scales.n=2 scales.ld=2 scales.transposed=true", accepted},
        {"scales.k=3 dst.type=s4", "scales.k is 3", status::unsupported},
        {"zero_points.n=5 dst.type=u4 dst.k_group=1", "zero_points.n is 5", status::unsupported},
@@ -150,7 +150,8 @@ TEST(StageRules, OfSums) {
                {{"dst.k_block=4", "sums_at is after_each_panel, but dst.k_block is 4"},
                 {"dst.panel_stride=32", accepted},
                 {"dst.panel_stride=31", "dst.panel_stride is 31, but a panel and its sums span 32"},
-                {"dst.panel_width=2305843009213693952 dst.ld=4", "2^63", status::too_large}});
+                {"dst.panel_width=2305843009213693952 dst.ld=4", "dst.panel_width is 23058",
+                 status::too_large}});
   expect_rules("k=1 src.type=s8 dst.k_group=1 column_sums=true sums_at=before_data",
                {{"n=2000000000000000000", "n is 2000000000000000000", status::too_large}});
 }
@@ -158,6 +159,20 @@ TEST(StageRules, OfSums) {
 TEST(StageRules, LeaveOverlapsToTheCallThatGivesTheInnerStride) {
   expect_rules("k=128 n=16 src.type=bf16 dst.panel_width=64 dst.k_block=32 dst.k_block_stride=512",
                {{"dst.ld=at_run_time", accepted}, {"dst.ld=64", "dst.k_block_stride is 512"}});
+}
+
+TEST(StageRules, LeaveToTheCallWhatSuitsOneRowOrColumnOfNibbles) {
+  expect_rules("k=at_run_time n=at_run_time src.type=s4",
+               {{"dst.k_group=4 dst.panel_width=42 dst.ld=1", accepted},
+                {"src.ld=1", accepted},
+                {"src.ld=1 dst.k_group=1", accepted},
+                {"src.ld=1 dst.k_group=1 src.order=n_by_k", accepted},
+                {"src.ld=9223372036854775807", accepted},
+                {"src.ld=1 kind=unpack", accepted},
+                {"dst.ld=0", "dst.ld is 0"},
+                {"dst.k_group=1 dst.ld=1", "dst.ld is 1"}});
+  expect_rules("k=at_run_time n=at_run_time src.type=f32 dst.type=s4",
+               {{"scales.k=1 scales.n=1 scales.ld=1", accepted}});
 }
 
 TEST(StageRules, OfGathering) {

@@ -11,7 +11,6 @@
 namespace tilepack::test {
 namespace {
 
-using testing::HasSubstr;
 using testing::StartsWith;
 using change = std::function<void(transform_desc&)>;
 
@@ -34,11 +33,11 @@ TEST(Validation, RefusesRowsThatWouldOverlap) {
               }),
               StartsWith("dst.ld is 4, but a panel has 16 columns"));
   EXPECT_EQ(verdict([](auto& d) { d.src.ld = 0; }),
-            "src.ld is 0, but a source row has 4 elements; use 4 or more, or leave it automatic");
+            "src.ld is 0, but a row has 4 elements; use 4 or more, or leave it automatic");
   EXPECT_THAT(verdict([](auto& d) {
                 d = {9, 2, {d.src.type, source_order::n_by_k, 8}, d.dst};
               }),
-              StartsWith("src.ld is 8, but a source row has 9 elements"));
+              StartsWith("src.ld is 8, but a row has 9 elements"));
 }
 
 TEST(Validation, AcceptsStridesThatAreNeverTaken) {
@@ -46,7 +45,7 @@ TEST(Validation, AcceptsStridesThatAreNeverTaken) {
   EXPECT_EQ(verdict([](auto& d) { d.k = 1, d.src.ld = largest; }), "(accepted)");
   EXPECT_EQ(verdict([](auto& d) { d.dst.panel_stride = 0; }), "(accepted)");
   EXPECT_EQ(verdict([](auto& d) { d.dst.panel_stride = largest; }), "(accepted)");
-  EXPECT_EQ(verdict([](auto& d) { d.dst.panel_width = largest, d.dst.ld = 4; }), "(accepted)");
+  EXPECT_EQ(verdict([](auto& d) { d.dst.panel_width = 1 << 30, d.dst.ld = 4; }), "(accepted)");
 }
 
 TEST(Validation, RefusesPanelsThatWouldOverlap) {
@@ -104,19 +103,6 @@ TEST(Validation, RefusesValuesOutsideAnEnum) {
               StartsWith("zero_points.type is 40"));
   EXPECT_THAT(refusal([] { transform(plain_desc(4, 4), {isa{11}}); }),
               StartsWith("options.max_isa is 11"));
-}
-
-TEST(Validation, RefusesSizesThatWrap) {
-  const auto too_large = [](const change& edit) { return verdict(edit, status::too_large); };
-  EXPECT_THAT(too_large([](auto& d) { d.k = d.n = dim{1} << 32; }),
-              StartsWith("k is 4294967296, n is 4294967296 and src.ld is 4294967296, but"));
-  EXPECT_THAT(too_large([](auto& d) { d.k = d.n = dim{1} << 31; }), HasSubstr("2^63 bytes"));
-  EXPECT_THAT(too_large([](auto& d) { d.src.ld = dim{1} << 62; }), HasSubstr("src.ld is 46116"));
-  EXPECT_THAT(too_large([](auto& d) { d.dst.ld = dim{1} << 62; }), HasSubstr("dst.ld is 46116"));
-  EXPECT_THAT(too_large([](auto& d) { d.dst.k_align = largest - 1; }),
-              HasSubstr("dst.k_align is 92233"));
-  EXPECT_THAT(too_large([](auto& d) { d.dst.panel_width = 1, d.dst.panel_stride = dim{1} << 61; }),
-              HasSubstr("dst.panel_stride is 23058"));
 }
 
 TEST(Validation, RefusesEarlyWhatNoRunTimeShapeCouldMend) {

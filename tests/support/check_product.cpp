@@ -51,7 +51,7 @@ class product_check {
   std::string run() {
     args_.range = call_.range;
     args_.batch_size = call_.batch_size;
-    const multiplication product = create();
+    const multiplication product = create_with_shape(call_, {ceiling_}, args_.shape);
     if (product.selected_isa() != expected_isa(desc_.a_type, ceiling_)) {
       return "ran as " + to_string(product.selected_isa());
     }
@@ -77,23 +77,6 @@ class product_check {
   }
 
  private:
-  multiplication create() {
-    gemm_desc open = desc_;
-    source_layout plain = call_.plain_b.value_or(source_layout{});
-    if (call_.deferred) {
-      const auto defer = [](dim& field) { return std::exchange(field, at_run_time); };
-      args_.shape = {defer(open.m),
-                     defer(open.n),
-                     defer(open.k),
-                     defer(open.lda),
-                     defer(call_.plain_b ? plain.ld : open.b.ld),
-                     defer(open.ldc),
-                     defer(open.b.panel_stride)};
-    }
-    if (call_.plain_b) return matmul(as_matmul(open, plain), {ceiling_});
-    return gemm(open, {ceiling_});
-  }
-
   void run_reference(const gemm_desc& desc, void* c, const gemm_range& range) const {
     gemm_args args = args_;
     args.c = c;

@@ -1,6 +1,7 @@
 #include "tests/support/product_case.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace tilepack::test {
 namespace {
@@ -64,6 +65,20 @@ std::ostream& operator<<(std::ostream& out, const product_case& call) {
 multiplication create(const product_case& call, const options& opts) {
   if (call.plain_b) return matmul(as_matmul(call.desc, *call.plain_b), opts);
   return gemm(call.desc, opts);
+}
+
+multiplication create_with_shape(const product_case& call, const options& opts, gemm_shape& shape) {
+  if (!call.deferred) return create(call, opts);
+  product_case open = call;
+  const auto defer = [](dim& field) { return std::exchange(field, at_run_time); };
+  shape = {defer(open.desc.m),
+           defer(open.desc.n),
+           defer(open.desc.k),
+           defer(open.desc.lda),
+           defer(open.plain_b ? open.plain_b->ld : open.desc.b.ld),
+           defer(open.desc.ldc),
+           open.plain_b ? automatic : defer(open.desc.b.panel_stride)};
+  return create(open, opts);
 }
 
 product_case any_product(case_source& random, dim largest_extent) {

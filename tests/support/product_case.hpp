@@ -38,6 +38,9 @@ inline matmul_desc as_matmul(const gemm_desc& d, const source_layout& b) {
 // The case's `gemm` or `matmul`, with every field fixed.
 multiplication create(const product_case& call, const options& opts);
 
+// The same, but if the case is deferred, its extents and strides go to `shape` instead.
+multiplication create_with_shape(const product_case& call, const options& opts, gemm_shape& shape);
+
 product_case any_product(case_source& random, dim largest_extent);
 
 // What `selected_isa()` must be for these inputs under `ceiling`, on a CPU that has that level.

@@ -1,0 +1,376 @@
+// Offsets past 2^31 and 2^32 bytes in every kernel, from small matrices with huge strides and from
+// windows at the far end of huge matrices.
+#include <gmock/gmock.h>
+
+#include <algorithm>
+#include <array>
+#include <string>
+#include <vector>
+
+#include "src/layout/call.hpp"
+#include "src/plan/planner.hpp"
+#include "tests/support/check_sparse.hpp"
+#include "tests/support/each_multiply_isa.hpp"
+#include "tests/support/formula.hpp"
+
+namespace tilepack::test {
+namespace {
+
+using enum data_type;
+
+constexpr dim two_to(int exponent) { return dim{1} << exponent; }
+
+// With the first two, only several strides together pass 31 and 32 bits. As f32, the first is also
+// just short enough for the quick cut.
+constexpr std::array far_strides_bytes{two_to(26) - 64, two_to(27) + 64, two_to(31) + 64,
+                                       two_to(32) + 64};
+
+constexpr std::array orders{source_order::k_by_n, source_order::n_by_k};
+
+// Whether a sweep takes its next case. Each instruction set gets other ones.
+class sampler {
+ public:
+  explicit sampler(isa level) : random_(static_cast<std::uint64_t>(level)) {}
+  bool takes() { return random_.one_in(interval_); }
+
+ private:
+  case_source random_;
+  int interval_ = sampling_interval();
+};
+
+constexpr std::array moving_forms{
+    "src.type=s8",
+    "src.type=bf16",
+    "src.type=f32",
+    "src.type=u8 dst.k_group=1",
+    "src.type=bf16 dst.k_group=8",
+    "src.type=f32 dst.k_group=2",
+    "src.type=s4",
+    "src.type=u4 dst.k_group=1 dst.nibbles=high_first",
+    "src.type=s4 dst.k_group=2",
+};
+constexpr std::array staged_forms{
+    "src.type=s8 dst.k_align=32 dst.tail=zero_filled",
+    "src.type=bf16 dst.tail=narrowed",
+    "src.type=bf16 dst.column_interleave=2",
+    "src.type=f32 dst.type=bf16",
+    "src.type=f8_e4m3 dst.type=f16",
+    "src.type=s4 dst.type=s8",
+    "src.type=s8 column_sums=true",
+    "src.type=u8 column_sums=true sums_at=after_each_panel",
+    "src.type=s8 column_sums=true sums_at=before_data dst.tail=zero_filled",
+    "src.type=f32 dst.type=s8 scales.k=1 scales.n=1",
+    "src.type=f32 dst.type=u8 scales.k=1 zero_points.type=s32 zero_points.n=1",
+    "src.type=bf16 dst.type=s4 scales.type=bf16 scales.k=8 scales.n=1",
+    "src.type=u4 dst.type=bf16 scales.type=f16 scales.k=8 scales.n=1 zero_points.type=u4 "
+    "zero_points.k=8 zero_points.n=1",
+    "src.type=f4_e2m1 dst.type=bf16 scales.type=f8_e8m0 scales.k=16 scales.n=1 "
+    "scales.transposed=true",
+    "src.type=s8 dst.type=f32 scales.k=4 scales.n=8 zero_points.type=s8 zero_points.k=1 "
+    "zero_points.n=1 zero_points.transposed=true",
+    "src.type=f32 dst.type=bf16 dst.k_group=2 kind=convert_packed",
+    "src.type=s4 dst.type=s8 kind=convert_packed",
+    "src.type=f32 dst.type=s8 kind=convert_packed scales.k=8 scales.n=1 column_sums=true",
+};
+constexpr std::array gathering_forms{
+    "src.type=bf16 gather=s32",
+    "src.type=s8 gather=s64",
+    "src.type=f32 gather=s64 kind=unpack",
+    "src.type=s4 gather=s32 kind=unpack",
+    "src.type=f32 dst.type=s8 gather=s32 scales.k=2 scales.n=2",
+    "src.type=u4 dst.type=bf16 gather=s64 scales.k=1 scales.n=1 zero_points.type=u4 "
+    "zero_points.k=1 zero_points.n=1",
+};
+
+// The forms in both orders, with panels of 16 columns.
+template <class Forms>
+std::vector<transform_desc> descs_of(const Forms& forms, dim k, dim n) {
+  std::vector<transform_desc> descs;
+  for (const std::string form : forms) {
+    transform_desc desc = parse_transform_desc("k=0 n=0 dst.panel_width=16 " + form);
+    desc.k = k;
+    desc.n = n;
+    for (const source_order order : orders) {
+      desc.src.order = order;
+      descs.push_back(desc);
+    }
+  }
+  return descs;
+}
+
+std::vector<transform_desc> every_form(dim k, dim n) {
+  std::vector<transform_desc> descs = descs_of(moving_forms, k, n);
+  for (transform_desc desc : descs_of(moving_forms, k, n)) {
+    desc.kind = transform_kind::unpack;
+    descs.push_back(desc);
+  }
+  for (const auto& more : {descs_of(staged_forms, k, n), descs_of(gathering_forms, k, n)}) {
+    descs.insert(descs.end(), more.begin(), more.end());
+  }
+  return descs;
+}
+
+enum class axis { src_ld, dst_ld, panel_stride, k_block_stride, scales_ld, zero_points_ld };
+
+std::vector<axis> axes_of(const transform_desc& desc) {
+  std::vector<axis> axes{axis::dst_ld, axis::panel_stride};
+  if (desc.kind != transform_kind::convert_packed) axes.push_back(axis::src_ld);
+  if (desc.sums_at != sums_place::after_each_panel) axes.push_back(axis::k_block_stride);
+  if (desc.scales) axes.push_back(axis::scales_ld);
+  if (desc.zero_points) axes.push_back(axis::zero_points_ld);
+  return axes;
+}
+
+// One stride at a time, since any that is large keeps the planner from specialising on the others.
+// 4-bit rows that are only read start in mid-byte.
+transform_desc stretched(transform_desc desc, axis along, dim bytes) {
+  const auto elements = [&](data_type type) { return bytes * 8 / element_bits(type); };
+  const auto read_stride = [&](data_type type) {
+    return elements(type) + (element_bits(type) == 4 ? 1 : 0);
+  };
+  packed_layout& dst = desc.dst;
+  const bool unpacks = desc.kind == transform_kind::unpack;
+  if (along == axis::src_ld) {
+    desc.src.ld = unpacks ? elements(desc.src.type) : read_stride(desc.src.type);
+  }
+  if (along == axis::dst_ld) dst.ld = elements(dst.type) / k_group_of(dst);
+  if (along == axis::panel_stride) dst.panel_stride = elements(dst.type);
+  if (along == axis::k_block_stride) {
+    dst.k_block = std::max<dim>(dst.k_align, 16);
+    dst.k_block_stride = elements(dst.type);
+  }
+  if (along == axis::scales_ld && desc.scales) desc.scales->ld = read_stride(desc.scales->type);
+  if (along == axis::zero_points_ld && desc.zero_points) {
+    desc.zero_points->ld = read_stride(desc.zero_points->type);
+  }
+  return desc;
+}
+
+pack_case case_of(const transform_desc& desc, unsigned deferred = 0) {
+  pack_case call{desc, deferred};
+  if (desc.kind == transform_kind::convert_packed) call.deferred &= ~unsigned{defer_src_ld};
+  if (desc.gather != index_type::none) call.source_rows = 40;
+  return call;
+}
+
+plan::routing routes_of(const transform_desc& desc, isa level) {
+  const isa target = std::max(level, isa::avx2);
+  return plan::routing_for(cpu::host(), plan::family_of(layout::validate(desc), target));
+}
+
+bool is_specialised(const transform_desc& desc, isa level) {
+  const layout::valid_desc valid = layout::validate(desc);
+  return plan::plan_specialised(valid, layout::whole_call(valid), plan::family_of(valid, level),
+                                routes_of(desc, level))
+      .has_value();
+}
+
+TILEPACK_EACH_ISA(LargeOffsets);
+
+TEST_P(LargeOffsets, ComeFromEveryStride) {
+  sampler sample(GetParam());
+  for (const transform_desc& dense : every_form(38, 38)) {
+    for (const axis along : axes_of(dense)) {
+      for (const dim bytes : far_strides_bytes) {
+        for (const unsigned deferred : {0U, unsigned{defer_all}}) {
+          if (!sample.takes()) continue;
+          const pack_case call = case_of(stretched(dense, along, bytes), deferred);
+          ASSERT_EQ(check_sparse(call, GetParam()).fault, "");
+        }
+      }
+    }
+  }
+}
+
+// Its first and last rows are parts of groups.
+TEST_P(LargeOffsets, ComeFromAWindowBetweenFarRows) {
+  sampler sample(GetParam());
+  for (const transform_desc& dense : every_form(38, 38)) {
+    const bool writes_nibbles = element_bits(dense.dst.type) == 4;
+    for (const axis along : axes_of(dense)) {
+      if (!sample.takes()) continue;
+      pack_case call = case_of(stretched(dense, along, two_to(32) + 64));
+      call.window = writes_nibbles ? matrix_window{18, 34, 18, 38} : matrix_window{17, 35, 17, 38};
+      ASSERT_EQ(check_sparse(call, GetParam()).fault, "");
+    }
+  }
+}
+
+// The row or column itself needs more than 32 bits, and so do its sum, index and scale.
+TEST_P(LargeOffsets, ComeFromTheEndOfAHugeMatrix) {
+  sampler sample(GetParam());
+  for (const dim extent : {two_to(31) + 22, two_to(32) + 22}) {
+    for (const bool is_tall : {true, false}) {
+      for (const transform_desc& desc : is_tall ? every_form(extent, 18) : every_form(10, extent)) {
+        if (!sample.takes()) continue;
+        pack_case call = case_of(desc, extent > two_to(32) ? unsigned{defer_all} : 0);
+        call.window =
+            is_tall ? matrix_window{.k_begin = extent - 40} : matrix_window{.n_begin = extent - 40};
+        ASSERT_EQ(check_sparse(call, GetParam()).fault, "");
+      }
+    }
+  }
+}
+
+TEST_P(LargeOffsets, ComeFromGatheredIndices) {
+  for (const transform_desc& desc : descs_of(gathering_forms, 18, 18)) {
+    for (const unsigned deferred : {0U, unsigned{defer_all}}) {
+      pack_case call = case_of(desc, deferred);
+      call.source_rows = desc.gather == index_type::s32 ? two_to(31) - 1 : two_to(32) + 1000;
+      ASSERT_EQ(check_sparse(call, GetParam()).fault, "");
+
+      // Few rows, at a stride that a specialised kernel holds as a constant.
+      call.desc = stretched(desc, axis::src_ld, two_to(24));
+      call.source_rows = 1000;
+      ASSERT_EQ(check_sparse(call, GetParam()).fault, "");
+    }
+  }
+}
+
+// A window that is large for this machine's caches, in a matrix that is large enough to stream.
+pack_case large_window(transform_desc desc, axis along, dim stride_bytes, isa level) {
+  constexpr dim rows = 64;
+  const plan::routing routes = routes_of(desc, level);
+  const dim columns = round_up(routes.blocked_from / rows + 128, 64);
+  desc.k = rows;
+  desc.n = std::max(columns, round_up(routes.streamed_from / rows + 1, 64));
+  desc.dst.panel_width = 64;
+  // Real caches make for so many columns that the address space only allows a shorter stride.
+  const bool by_columns = along == axis::panel_stride ||
+                          (along == axis::src_ld && desc.src.order == source_order::n_by_k);
+  if (by_columns && !is_simulated()) {
+    const dim steps = along == axis::panel_stride ? columns / 64 : columns;
+    stride_bytes = round_up(two_to(33) / steps, 64) + stride_bytes % 64;
+  }
+  desc = stretched(desc, along, stride_bytes);
+  if (along == axis::dst_ld) desc.dst.panel_stride = 64 * k_group_of(desc.dst);
+  pack_case call = case_of(desc);
+  call.window = {.n_end = columns};
+  return call;
+}
+
+TEST_P(LargeOffsets, TakeTheBlockedAndStreamedRoutes) {
+  constexpr std::array forms{"src.type=s8", "src.type=bf16", "src.type=f32",
+                             "src.type=f32 dst.type=bf16", "src.type=s4 dst.type=s8"};
+  sampler sample(GetParam());
+  for (const transform_desc& desc : descs_of(forms, 1, 1)) {
+    for (const axis along : {axis::src_ld, axis::dst_ld, axis::panel_stride}) {
+      // Only whole cache lines are streamed.
+      for (const dim past_line_bytes : {0, 4}) {
+        if (!is_simulated() && !sample.takes()) continue;
+        pack_case call = large_window(desc, along, two_to(32) + 64 + past_line_bytes, GetParam());
+        // Only 4-bit rows that start on bytes are blocked.
+        if (along == axis::src_ld && past_line_bytes == 0) call.desc.src.ld &= ~dim{1};
+        const sparse_verdict verdict = check_sparse(call, GetParam());
+        ASSERT_EQ(verdict.fault, "");
+        if (!is_simulated() || desc.src.type != desc.dst.type) continue;
+        EXPECT_EQ(verdict.streaming_stores > 0, past_line_bytes == 0 || along == axis::src_ld)
+            << call;
+      }
+    }
+  }
+}
+
+// A specialised kernel has its offsets as 32-bit displacements. With two rows or panels, a single
+// stride takes nearly all of the span that the planner allows it.
+TEST_P(LargeOffsets, AreRightOnBothSidesOfTheLargestSpecialisedSpan) {
+  if (GetParam() == isa::reference) GTEST_SKIP() << "the reference specialises nothing";
+  constexpr dim step_bytes = 64;
+  sampler sample(GetParam());
+  int edges = 0;
+  for (const auto& [k, n] : {std::pair<dim, dim>{2, 32}, {32, 2}, {18, 34}}) {
+    for (const transform_desc& dense : every_form(k, n)) {
+      for (const axis along : axes_of(dense)) {
+        if (!sample.takes()) continue;
+        const auto with = [&](dim bytes) { return stretched(dense, along, bytes); };
+        dim below = two_to(13);
+        dim above = two_to(32);
+        if (!is_specialised(with(below), GetParam())) continue;
+        // A stride that is never taken has no edge, but must do no harm.
+        if (is_specialised(with(above), GetParam())) below = above;
+        while (above - below > step_bytes) {
+          const dim middle = round_up((below + above) / 2, step_bytes);
+          (is_specialised(with(middle), GetParam()) ? below : above) = middle;
+        }
+        if (below != above) ++edges;
+        ASSERT_EQ(check_sparse(case_of(with(below)), GetParam()).fault, "");
+        ASSERT_EQ(check_sparse(case_of(with(above)), GetParam()).fault, "");
+      }
+    }
+  }
+  EXPECT_GT(edges, 0);
+}
+
+// Each pair of types as gemm and both matmuls, with the sums as they are and through the stage.
+// K has two whole AMX tiles and a tail.
+std::vector<product_case> every_product(dim m, dim n, dim k_bytes = 134) {
+  std::vector<product_case> calls;
+  for (const auto& [a, b] : {std::pair{f32, f32}, {bf16, bf16}, {u8, s8}, {s8, s8}, {s8, u8}}) {
+    gemm_desc plain = plain_product(m, n, k_bytes * 8 / element_bits(a), a, b);
+    plain.accumulate = b != u8;
+    gemm_desc staged = plain;
+    constexpr granularity each = granularity::per_column;
+    staged.c_type = bf16;
+    staged.output = {.bias = bias_type::f32, .scales = each};
+    if (a == u8) {
+      staged.c_type = s8;
+      staged.accumulate = false;
+      staged.output = {true, each, bias_type::s32, granularity::per_tensor};
+    }
+    for (gemm_desc desc : {plain, staged}) {
+      for (const source_order order : orders) calls.push_back({desc, source_layout{b, order}});
+      desc.b.panel_width = 32;
+      calls.push_back({desc});
+    }
+  }
+  return calls;
+}
+
+std::vector<product_case> with_each_stride(const product_case& dense, dim bytes) {
+  const auto elements = [&](data_type type) { return bytes * 8 / element_bits(type); };
+  const gemm_desc& desc = dense.desc;
+  std::vector<product_case> calls(dense.plain_b ? 3 : 4, dense);
+  calls[0].desc.lda = elements(desc.a_type);
+  calls[1].desc.ldc = elements(desc.c_type);
+  if (dense.plain_b) {
+    calls[2].plain_b = {desc.b.type, dense.plain_b->order, elements(desc.b.type)};
+  } else {
+    calls[2].desc.b.ld = elements(desc.b.type) / k_group_of(desc.b);
+    calls[3].desc.b.panel_stride = elements(desc.b.type);
+  }
+  return calls;
+}
+
+TILEPACK_EACH_MULTIPLY_ISA(LargeProductOffsets);
+
+TEST_P(LargeProductOffsets, ComeFromEveryStride) {
+  sampler sample(GetParam());
+  // The widest copies A first.
+  for (const auto& [m, n] : {std::pair<dim, dim>{1, 67}, {35, 51}, {3, 259}}) {
+    for (const product_case& dense : every_product(m, n)) {
+      for (const dim bytes : {two_to(27) + 64, two_to(31) + 64, two_to(32)}) {
+        for (product_case& call : with_each_stride(dense, bytes)) {
+          call.deferred = bytes == two_to(31) + 64;
+          if (!sample.takes()) continue;
+          ASSERT_EQ(check_sparse(call, GetParam()).fault, "");
+        }
+      }
+    }
+  }
+}
+
+TEST_P(LargeProductOffsets, ComeFromTheEndOfAHugeProduct) {
+  sampler sample(GetParam());
+  constexpr dim extent = two_to(32) + 22;
+  for (const auto& [m, n] : {std::pair<dim, dim>{extent, 19}, {3, extent}, {1, extent}}) {
+    for (product_case& call : every_product(m, n, 70)) {
+      if (!sample.takes()) continue;
+      call.range = {.m_begin = std::max<dim>(m - 40, 0), .n_begin = std::max<dim>(n - 40, 0)};
+      call.deferred = m == 3;
+      ASSERT_EQ(check_sparse(call, GetParam()).fault, "");
+    }
+  }
+}
+
+}  // namespace
+}  // namespace tilepack::test
