@@ -3,7 +3,6 @@
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -70,16 +69,15 @@ void slab::open_file() {
   file_ = create_memory_file();
   if (file_ < 0) throw_refusal("memfd_create");
   if (ftruncate(file_, static_cast<off_t>(bytes())) != 0) throw_refusal("ftruncate");
-  struct stat identity {};
-  if (fstat(file_, &identity) != 0) throw_refusal("fstat");
-  device_ = identity.st_dev;
-  inode_ = identity.st_ino;
+  if (lseek(file_, mark(), SEEK_SET) != mark()) throw_refusal("lseek");
 }
 
 // A host that closes all its descriptors closes this one too, and then reuses its number.
-bool slab::owns_file() const noexcept {
-  struct stat identity {};
-  return fstat(file_, &identity) == 0 && identity.st_dev == device_ && identity.st_ino == inode_;
+bool slab::owns_file() const noexcept { return lseek(file_, 0, SEEK_CUR) == mark(); }
+
+// A position that no other file has, and that pwrite leaves alone. Asking for it cannot fail.
+off_t slab::mark() const noexcept {
+  return (off_t{1} << 60) + static_cast<off_t>(reinterpret_cast<std::uintptr_t>(this));
 }
 
 void slab::seal() noexcept {

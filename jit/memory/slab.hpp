@@ -42,6 +42,7 @@ class slab {
 
   void open_file();
   bool owns_file() const noexcept;
+  off_t mark() const noexcept;
   bool find_room(std::size_t lines);
   bool reuse_waiting_lines();
 
@@ -52,8 +53,6 @@ class slab {
   std::size_t waiting_lines_ = 0;
   std::uint8_t* view_ = nullptr;
   int file_ = -1;
-  dev_t device_ = 0;
-  ino_t inode_ = 0;
   pid_t process_;
 };
 
