@@ -3,6 +3,7 @@
 
 #include <xbyak/xbyak.h>
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <cstdint>
@@ -23,6 +24,13 @@ struct code_buffer {
 class assembler : private code_buffer, public Xbyak::CodeGenerator {
  public:
   assembler() : CodeGenerator(capacity_bytes, storage.data()) {}
+
+  // Xbyak's `db` takes a byte at a time.
+  void append(const std::vector<std::uint8_t>& bytes) {
+    const std::size_t before = getSize();
+    setSize(before + bytes.size());  // throws past the capacity
+    std::copy(bytes.begin(), bytes.end(), storage.data() + before);
+  }
 
   // Hands over what was emitted and starts again.
   std::vector<std::uint8_t> take_bytes() {

@@ -76,7 +76,7 @@ class avx2_backend final : public vector_backend {
     vector_list joined;
     for (std::size_t i = 0; i < lanes.size(); i += 2) {
       insert(lanes[i], lanes[i + 1], 1, lane_bytes);
-      joined.push_back(std::move(lanes[i]));
+      joined.emplace_back(std::move(lanes[i]));
     }
     return joined;
   }

@@ -122,7 +122,7 @@ std::vector<std::uint8_t> function::finish() {
   }
 
   if (body_has_tables) code_.align(sizeof(vector_constant));
-  code_.db(body.data(), body.size());
+  code_.append(body);
   for (std::size_t i = 0; i < tables.size(); ++i) {
     code_.align(sizeof(vector_constant));
     code_.L(tables[i]);

@@ -4,7 +4,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
-#include <deque>
+#include <list>
 #include <optional>
 #include <utility>
 #include <vector>
@@ -76,7 +76,7 @@ class function {
   register_pool upper_vectors_;  // for hoisting, if `vectors_` does not hand them out
   register_pool masks_;
   register_pool slots_{~register_set{0}};
-  std::deque<table> tables_;
+  std::list<table> tables_;
   Xbyak::Opmask scratch_mask_;
   std::vector<std::pair<vector_constant, Xbyak::Zmm>> hoisted_vectors_;
   std::vector<std::pair<std::uint32_t, Xbyak::Ymm>> hoisted_broadcasts_;

@@ -41,7 +41,7 @@ vector_list interleave_in_lanes(function& owner, vector_list rows, int element_b
   vector_list first;
   vector_list second;
   for (std::size_t i = 0; i < rows.size(); ++i) {
-    (i < half ? first : second).push_back(std::move(rows[i]));
+    (i < half ? first : second).emplace_back(std::move(rows[i]));
   }
   const int wanted_of_each = (wanted + 1) / 2;
   const vector_list a =

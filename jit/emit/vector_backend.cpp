@@ -14,16 +14,14 @@ int piece_at(int position, int left) {
 
 }  // namespace
 
-int vector_bytes_for(dim bytes) {
-  if (bytes <= 16) return 16;
-  return bytes <= 32 ? 32 : 64;
-}
-
-Xbyak::Xmm sized(const Xbyak::Xmm& vector, int bytes) {
-  using kind = Xbyak::Operand;
-  if (bytes <= 16) return Xbyak::Xmm(kind::XMM, vector.getIdx());
-  return {bytes <= 32 ? kind::YMM : kind::ZMM, vector.getIdx()};
-}
+constexpr std::array<Xbyak::Xmm, std::size_t{3}* 32> vectors_by_width = [] {
+  constexpr std::array kinds{Xbyak::Operand::XMM, Xbyak::Operand::YMM, Xbyak::Operand::ZMM};
+  std::array<Xbyak::Xmm, std::size_t{3} * 32> all;
+  for (std::size_t i = 0; i < all.size(); ++i) {
+    all.at(i) = Xbyak::Xmm(kinds.at(i / 32), static_cast<int>(i % 32));
+  }
+  return all;
+}();
 
 void vector_backend::plain_load(const Xbyak::Xmm& vector, const Xbyak::RegExp& from,
                                 int bytes) const {

@@ -1,13 +1,15 @@
 // What differs between AVX2 and AVX-512: moving part of a vector, and crossing its 128-bit lanes.
 #pragma once
 
+#include <array>
+#include <cstddef>
 #include <memory>
 #include <optional>
-#include <vector>
 
 #include <tilepack/options.hpp>
 
 #include "jit/emit/function.hpp"
+#include "jit/emit/short_list.hpp"
 #include "jit/emit/value.hpp"
 
 namespace tilepack::jit {
@@ -15,11 +17,21 @@ namespace tilepack::jit {
 inline constexpr int lane_bytes = 16;
 inline constexpr std::uint8_t compare_unordered = 3;
 
-using vector_list = std::vector<vector_register>;
+using vector_list = short_list<vector_register, 32>;
 
 // The narrowest vector that holds `bytes`.
-int vector_bytes_for(dim bytes);
-Xbyak::Xmm sized(const Xbyak::Xmm& vector, int bytes);
+inline int vector_bytes_for(dim bytes) {
+  if (bytes <= 16) return 16;
+  return bytes <= 32 ? 32 : 64;
+}
+
+// From a table: Xbyak fills a register's bit fields one by one, and copying it right after stalls.
+extern const std::array<Xbyak::Xmm, std::size_t{3} * 32> vectors_by_width;
+
+inline const Xbyak::Xmm& sized(const Xbyak::Xmm& vector, int bytes) {
+  const auto width = static_cast<std::size_t>(vector_bytes_for(bytes) / 32);
+  return vectors_by_width[width * 32 + static_cast<std::size_t>(vector.getIdx())];
+}
 
 // An address `bytes` further on.
 inline Xbyak::RegExp moved(const Xbyak::RegExp& address, int bytes) {

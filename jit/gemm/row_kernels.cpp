@@ -28,7 +28,7 @@ void multiply_vectors(function& owner, const plan::microkernel_family& family,
     vector_list parts;
     code.vmovups(ymm(parts.emplace_back(owner.new_vector())), code.ptr[source + offset_bytes]);
     if (!widens) return parts;
-    parts.push_back(owner.new_vector());
+    parts.emplace_back(owner.new_vector());
     const Xbyak::Ymm high_halves = owner.hoisted_broadcast(high_half_bits);
     widen(code, ymm(parts[1]), ymm(parts[0]), type, true, high_halves);
     widen(code, ymm(parts[0]), ymm(parts[0]), type, false, high_halves);

@@ -26,7 +26,7 @@ class microkernel {
         vector_bytes_(family.has_masks() ? 64 : 32),
         vectors_(strips * static_cast<int>(plan::line_bytes) / vector_bytes_),
         run_(function_, strips) {
-    for (int i = 0; i < rows * vectors_; ++i) sums_.push_back(function_.new_vector());
+    for (int i = 0; i < rows * vectors_; ++i) sums_.emplace_back(function_.new_vector());
   }
 
   std::vector<std::uint8_t> run() {

@@ -80,7 +80,7 @@ vector_list word_reader::read_along(int first_row, const value& rows) {
   vector_list words;
   if (rows.is_constant() && !form_.in_nibbles &&
       (run_bits == 8 || run_bits == 16 || run_bits == 32)) {
-    words.push_back(insert_columns(first_row, to_int32(run_bits / 8)));
+    words.emplace_back(insert_columns(first_row, to_int32(run_bits / 8)));
     return words;
   }
   return interleave_in_lanes(

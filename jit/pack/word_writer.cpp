@@ -96,9 +96,9 @@ void word_writer::write_along() {
   const int first_row = waiting_.front().first_row;
   const int rows = waiting_.back().first_row + waiting_.back().rows - first_row;
   vector_list words;
-  for (word& each : waiting_) words.push_back(std::move(each.bits));
+  for (word& each : waiting_) words.emplace_back(std::move(each.bits));
   waiting_.clear();
-  while (!std::has_single_bit(words.size())) words.push_back(columns_.owner().new_vector());
+  while (!std::has_single_bit(words.size())) words.emplace_back(columns_.owner().new_vector());
 
   const int column_bytes = static_cast<int>(words.size()) * word_bytes;
   const int columns_each = lane_bytes / column_bytes;  // in a lane of one vector

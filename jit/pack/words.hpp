@@ -36,7 +36,7 @@ class tile_columns {
   int most() const { return to_int32(count_.most()); }
 
   int vector_bytes() const { return vector_bytes_for(count_.most() * word_bytes); }
-  Xbyak::Xmm all(const Xbyak::Xmm& vector) const { return sized(vector, vector_bytes()); }
+  const Xbyak::Xmm& all(const Xbyak::Xmm& vector) const { return sized(vector, vector_bytes()); }
   Xbyak::Address each(std::uint32_t bits) const { return backend_.repeated(bits); }
 
   // Left if `bits` is positive, and else right. A shift by 0 is a move, or nothing.

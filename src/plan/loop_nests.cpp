@@ -18,8 +18,8 @@ constexpr dim strip_columns = cache_line_bytes / layout::group_bytes;
 // Enough to hide a loop's own instructions.
 constexpr dim tiles_per_iteration = 4;
 
-// A block of this many tiles is over before its loops are predicted, so it gets none.
-constexpr dim most_straight_line_tiles = 32;
+// A block of this many tiles gets no loop. More would only take longer to generate.
+constexpr dim most_straight_line_tiles = 8;
 
 // The rows of a strip are read side by side. Prefetchers follow about this many streams.
 constexpr dim most_strip_rows = 16;
