@@ -5,7 +5,7 @@ add_executable(process_tests cache_test.cpp fork_test.cpp memory_test.cpp sandbo
 
 # A program of its own, because it replaces operator new and these calls.
 add_executable(failure_tests failure_test.cpp refusals.cpp)
-foreach(call memfd_create ftruncate fstat mmap munmap mprotect pwrite)
+foreach(call memfd_create ftruncate lseek mmap munmap mprotect pwrite)
   target_link_options(failure_tests PRIVATE LINKER:--wrap=${call})
 endforeach()
 

@@ -112,7 +112,7 @@ TEST_P(Failure, OfEachAllocation) {
 }
 
 TEST_P(Failure, OfEachCallForASlab) {
-  for (const char* call : {"memfd_create", "ftruncate", "mmap", "pwrite", "fstat"}) {
+  for (const char* call : {"memfd_create", "ftruncate", "lseek", "mmap", "pwrite"}) {
     fail_in_every_way(call);
   }
 }

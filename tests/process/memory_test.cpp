@@ -1,6 +1,7 @@
 // Where generated code lives, and what the host may do around it.
 #include <fcntl.h>
 #include <gmock/gmock.h>
+#include <malloc.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
@@ -148,6 +149,7 @@ TEST_F(CodeMemory, EndlessShapesStayWithinTwiceTheLimit) {
   const auto limit_bytes =
       static_cast<std::size_t>(full_or_quick(cache::default_limit_bytes, 1 << 20));
   cache::set_limit_bytes(limit_bytes);
+  malloc_trim(0);  // or the heap of earlier tests would hide the growth
   const std::size_t before_bytes = resident_bytes();
   const std::uint64_t kernels_before = cache::statistics().kernels_made;
   std::size_t most_bytes = 0;
@@ -184,7 +186,7 @@ std::string replace_every_descriptor(int (*open_file)()) {
 }
 
 TEST_F(CodeMemory, LeavesAloneTheFilesThatTookItsDescriptors) {
-  // A memory file is on the same device as a slab.
+  // A memory file is the hardest to tell from a slab.
   for (const auto open_file : {+[] { return memfd_create("host", 0); },
                                +[] {
                                  std::FILE* file = std::tmpfile();

@@ -1,7 +1,7 @@
 #include "tests/process/refusals.hpp"
 
 #include <sys/mman.h>
-#include <sys/stat.h>
+#include <unistd.h>
 
 #include <cerrno>
 #include <cstdlib>
@@ -50,7 +50,7 @@ extern "C" {
 
 int __real_memfd_create(const char* name, unsigned flags);
 int __real_ftruncate(int file, off_t bytes);
-int __real_fstat(int file, struct stat* result);
+off_t __real_lseek(int file, off_t offset, int origin);
 void* __real_mmap(void* at, std::size_t bytes, int protection, int flags, int file, off_t offset);
 int __real_munmap(void* at, std::size_t bytes);
 int __real_mprotect(void* at, std::size_t bytes, int protection);
@@ -66,8 +66,9 @@ int __wrap_ftruncate(int file, off_t bytes) {
   return refuses("ftruncate") ? -1 : __real_ftruncate(file, bytes);
 }
 
-int __wrap_fstat(int file, struct stat* result) {
-  return refuses("fstat") ? -1 : __real_fstat(file, result);
+// Asking an open file for its position cannot fail.
+off_t __wrap_lseek(int file, off_t offset, int origin) {
+  return origin == SEEK_SET && refuses("lseek") ? -1 : __real_lseek(file, offset, origin);
 }
 
 void* __wrap_mmap(void* at, std::size_t bytes, int protection, int flags, int file, off_t offset) {

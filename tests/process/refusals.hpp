@@ -8,7 +8,7 @@
 namespace tilepack::test {
 
 struct refusal_plan {
-  // "new", "memfd_create", "ftruncate", "fstat", "mmap", "mprotect" or "pwrite".
+  // "new", "memfd_create", "ftruncate", "lseek", "mmap", "mprotect" or "pwrite".
   std::string_view call;
   long first = 0;  // how many such calls succeed before one fails
   bool from_then_on = false;
