@@ -17,7 +17,7 @@ enum class status {
 };
 
 /// What tilepack throws. The message names the field, its value and the rule it breaks.
-/// It is always visible, so that it can be caught outside the library that threw it.
+/// It can be caught outside the library that threw it.
 class __attribute__((visibility("default"))) error : public std::runtime_error {
  public:
   error(tilepack::status status, const std::string& message)
