@@ -41,15 +41,24 @@ constinit std::mutex pool_mutex;
 constinit slab_pool* pool = nullptr;
 constinit bool forks_are_watched = false;
 
-// Parent and child now share the files, so neither may write to them again.
-void after_fork() noexcept {
+// Parent and child now share the files. Only the parent goes on writing, where no kernel has been.
+void after_fork_in_parent() noexcept {
+  if (pool != nullptr) {
+    pool->open.remove_if([](const slab& each) { return each.is_empty(); });
+    for (slab& shared : pool->open) shared.share_with_child();
+  }
+  pool_mutex.unlock();
+}
+
+void after_fork_in_child() noexcept {
   while (pool != nullptr && !pool->open.empty()) pool->retire(pool->open.begin());
   pool_mutex.unlock();
 }
 
 // Early, so that its lock is taken after the cache's: handlers run in reverse before a fork.
 [[gnu::constructor(101)]] void watch_forks() noexcept {
-  forks_are_watched = pthread_atfork([] { pool_mutex.lock(); }, after_fork, after_fork) == 0;
+  forks_are_watched =
+      pthread_atfork([] { pool_mutex.lock(); }, after_fork_in_parent, after_fork_in_child) == 0;
 }
 
 struct slab_place {
@@ -62,7 +71,7 @@ struct slab_place {
     if (!owner->is_empty()) return;
     if (owner->is_sealed()) {
       pool->sealed.erase(owner);
-    } else if (pool->open.size() > 1 || owner->bytes() > least_slab_bytes) {
+    } else if (pool->open.size() > 1 || owner->is_shared() || owner->bytes() > least_slab_bytes) {
       pool->open.erase(owner);
     }
   }

@@ -1,13 +1,16 @@
 // Bytes in, callable code out.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <memory>
 #include <span>
 
 namespace tilepack::jit {
 
-// The address to call, 64-byte aligned. The code lives as long as a copy of the pointer does.
+inline constexpr std::size_t code_alignment_bytes = 64;
+
+// The address to call, so aligned. The code lives as long as a copy of the pointer does.
 using executable_code = std::shared_ptr<const void>;
 
 // A kernel shares a slab with others, or has anonymous pages to itself.

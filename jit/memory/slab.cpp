@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -81,7 +82,8 @@ off_t slab::mark() const noexcept {
 }
 
 void slab::seal() noexcept {
-  if (!is_sealed() && owns_file()) close(file_);
+  // Not close(), which would act on a pending pthread_cancel, here where nothing may unwind.
+  if (!is_sealed() && owns_file()) syscall(SYS_close, file_);
   file_ = -1;
 }
 
@@ -112,6 +114,10 @@ bool slab::reuse_waiting_lines() {
 const void* slab::add(std::span<const std::uint8_t> code) {
   const std::size_t lines = lines_for(code.size());
   const bool has_room = find_room(lines);
+  if (!has_room && is_shared_) {
+    seal();
+    return nullptr;
+  }
   if (!has_room && waiting_lines_ < lines_.size() / 4) return nullptr;
   // The process differs in a child that was made without the fork handlers.
   if (process_ != getpid() || !owns_file() || !may_grow_a_file_to(bytes())) {

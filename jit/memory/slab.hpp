@@ -9,6 +9,8 @@
 #include <span>
 #include <vector>
 
+#include "jit/memory/executable_code.hpp"
+
 namespace tilepack::jit {
 
 // Throws `error` for the system call that has just set `errno`.
@@ -28,12 +30,16 @@ class slab {
   // Nothing is written to it from now on. Its kernels stay.
   void seal() noexcept;
 
+  // A child may run any kernel that it now holds, so from here on only unused room is filled.
+  void share_with_child() noexcept { is_shared_ = true; }
+
   bool is_sealed() const { return file_ < 0; }
+  bool is_shared() const { return is_shared_; }
   bool is_empty() const { return taken_lines_ == 0; }
   std::size_t bytes() const { return lines_.size() * line_bytes; }
 
  private:
-  static constexpr std::size_t line_bytes = 64;
+  static constexpr std::size_t line_bytes = code_alignment_bytes;
 
   // A removed kernel's lines wait, and are handed out again many at a time.
   enum class line : std::uint8_t { free, taken, waiting };
@@ -54,6 +60,7 @@ class slab {
   std::uint8_t* view_ = nullptr;
   int file_ = -1;
   pid_t process_;
+  bool is_shared_ = false;
 };
 
 }  // namespace tilepack::jit

@@ -160,9 +160,8 @@ void check_smallest_shape(const valid_desc& valid) {
   try {
     check_shape(smallest, 2, 2);
   } catch (const error&) {
-    if (!takes_shape(smallest, 1, 1) && !takes_shape(smallest, 1, 2) &&
-        !takes_shape(smallest, 2, 1))
-      throw;
+    const auto takes = [&](dim k, dim n) { return takes_shape(smallest, k, n); };
+    if (!takes(1, 1) && !takes(1, 2) && !takes(2, 1)) throw;
   }
 }
 

@@ -82,19 +82,17 @@ std::shared_ptr<microkernels> generate_family(const plan::microkernel_family& fa
   return made;
 }
 
+std::shared_ptr<stage_kernel> generate_stage(const layout::valid_product& valid) {
+  auto made = std::make_shared<stage_kernel>();
+  made->steps = stage_key(valid);
+  made->code = install_kernel(jit::generate_output_stage(valid), isa::avx2, *made,
+                              [&] { return "output stage to " + to_string(valid.c_type); });
+  return made;
+}
+
 jit::executable_code output_stage_of(const layout::valid_product& valid) {
-  const stage steps = stage_key(valid);
-  return find_or_make<stage_kernel>(steps, hash_of(steps),
-                                    [&](const turn_to_generate&) {
-                                      auto made = std::make_shared<stage_kernel>();
-                                      made->steps = steps;
-                                      made->code = install_kernel(
-                                          jit::generate_output_stage(valid), isa::avx2, *made, [&] {
-                                            return "output stage to " + to_string(valid.c_type);
-                                          });
-                                      return made;
-                                    })
-      ->code;
+  const auto make = [&](const turn_to_generate&) { return generate_stage(valid); };
+  return find_or_make<stage_kernel>(stage_key(valid), hash_of(stage_key(valid)), make)->code;
 }
 
 // Outside the turn to generate, because the check makes a transform.
@@ -148,6 +146,9 @@ std::string explain_level(const prepared_product& prepared, const options& opts)
   if (prepared.target == isa::reference && !asks_for_reference(opts)) {
     if (ceiling_for(opts) != isa::reference) reason = "the CPU lacks FMA";
     accept_fallback(opts, status::unsupported, reason);
+  } else if (prepared.valid.is_integer() && prepared.target < ceiling_for(opts) &&
+             ceiling_for(opts) == isa::avx2_vnni) {
+    reason += ", and the CPU lacks AVX-VNNI";
   } else if (reason.empty()) {
     reason = cpu::amx_obstacle();
     accept_fallback(opts, status::system_failure, reason);

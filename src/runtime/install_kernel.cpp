@@ -15,8 +15,6 @@
 namespace tilepack::runtime {
 namespace {
 
-constexpr std::size_t code_line_bytes = 64;
-
 // perf names an address once, so a kernel in its map is never freed. Guarded by the turn to
 // generate.
 constinit std::vector<jit::executable_code>* profiled_kernels = nullptr;
@@ -46,7 +44,8 @@ jit::executable_code install_kernel(std::span<const std::uint8_t> code, isa targ
   // perf reads its map only for anonymous memory.
   jit::executable_code installed =
       jit::make_executable(code, asked.perf_map ? jit::code_pages::own : jit::code_pages::shared);
-  owner.code_bytes += (code.size() + code_line_bytes - 1) / code_line_bytes * code_line_bytes;
+  // One line more covers its rounding, and another its reference count.
+  owner.code_bytes += code.size() + 2 * jit::code_alignment_bytes;
   count_new_kernel();
   if (!asked.verbose && !asked.perf_map) return installed;
 

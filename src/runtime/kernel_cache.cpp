@@ -10,8 +10,8 @@ namespace tilepack {
 namespace runtime {
 namespace {
 
-// The index's node and bucket, two reference counts, and malloc's headers.
-constexpr std::size_t overhead_bytes = 160;
+// The index's node and bucket, the reference count, and malloc's headers.
+constexpr std::size_t overhead_bytes = 96;
 
 // Entries from the newest to the oldest. One that is shared is always newer than its users.
 class recent_entries {
@@ -105,7 +105,8 @@ constinit std::mutex generating;
 constinit std::mutex entries_mutex;
 constinit recent_entries entries;
 
-[[gnu::constructor]] void watch_forks() noexcept {
+// Before the host's static constructors, and after that of jit/memory, whose lock comes last.
+[[gnu::constructor(102)]] void watch_forks() noexcept {
   const auto unlock = [] {
     entries_mutex.unlock();
     generating.unlock();

@@ -4,7 +4,6 @@
 #include <memory>
 #include <optional>
 #include <string>
-#include <utility>
 
 #include "jit/memory/executable_code.hpp"
 #include "jit/pack/generator.hpp"
@@ -35,12 +34,17 @@ struct transform_key {
   settings chosen;
 };
 
+struct two_sizes {
+  std::size_t src;
+  std::size_t dst;
+};
+
 struct prepared_transform : cache_entry {
   static constexpr entry_kind kind = entry_kind::transform;
 
   layout::valid_desc valid{};
   settings chosen{};
-  std::optional<std::pair<std::size_t, std::size_t>> sizes;  // read and written, if that is all
+  std::optional<two_sizes> sizes;  // if a source and a destination are all that it needs
   std::optional<plan::quick_cut> quick;
   jit::executable_code specialised_code;           // null if the general kernel does it all
   jit::pack_kernel whole_matrix_kernel = nullptr;  // that one, or else the general one

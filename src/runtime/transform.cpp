@@ -30,8 +30,8 @@ const prepared_transform& prepared(const void* state) {
 
 [[gnu::noinline]] void pack_basic(const prepared_transform& self, const transform_args& args) {
   const layout::call asked = layout::measure_args<true>(self.valid, args);
-  if (!asked.window.empty())
-    runtime::run_general_kernel<true>(self.valid, self.general(), asked, args);
+  if (asked.window.empty()) return;
+  runtime::run_general_kernel<true>(self.valid, self.general(), asked, args);
 }
 
 void run_kernel(const prepared_transform& self, const layout::call& asked,
@@ -100,7 +100,7 @@ bool only_moves(const layout::valid_desc& valid) {
 
 // Refuses a descriptor that needs more than a source and a destination, naming the field.
 transform_bytes whole_sizes(const prepared_transform& self) {
-  if (self.sizes) return {self.sizes->first, self.sizes->second};
+  if (self.sizes) return {self.sizes->src, self.sizes->dst};
   layout::check_no_operands(self.valid);
   return layout::buffer_bytes(self.valid, layout::whole_call(self.valid), automatic);
 }
@@ -142,11 +142,11 @@ std::size_t transform::column_sums_bytes(const transform_desc& desc) {
 
 std::size_t transform::required_bytes() const noexcept {
   const auto& known = prepared(state_.get()).sizes;
-  return known ? known->second : or_abort([&] { return required_bytes(desc()); });
+  return known ? known->dst : or_abort([&] { return required_bytes(desc()); });
 }
 std::size_t transform::source_bytes() const noexcept {
   const auto& known = prepared(state_.get()).sizes;
-  return known ? known->first : or_abort([&] { return source_bytes(desc()); });
+  return known ? known->src : or_abort([&] { return source_bytes(desc()); });
 }
 std::size_t transform::padded_bytes() const noexcept {
   return or_abort([&] { return padded_bytes(desc()); });

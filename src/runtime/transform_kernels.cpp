@@ -62,8 +62,8 @@ std::shared_ptr<prepared_transform> without_kernels(const transform_desc& desc, 
   made->chosen = chosen;
   if (is_fixed(made->valid) && layout::first_operand_field(made->valid) == nullptr) {
     const layout::call all = layout::whole_call(made->valid);
-    made->sizes = {layout::bytes_read(made->valid, all, automatic),
-                   layout::bytes_written(made->valid, all, automatic)};
+    made->sizes = {.src = layout::bytes_read(made->valid, all, automatic),
+                   .dst = layout::bytes_written(made->valid, all, automatic)};
   }
   return made;
 }
@@ -86,8 +86,12 @@ void add_specialised_kernel(prepared_transform& made) {
   if (!plan) return;
   const std::vector<std::uint8_t> code = jit::generate(*plan);
   if (code.size() > most_code_bytes) return;
-  made.specialised_code = install_kernel(code, made.chosen.target, made,
-                                         [&] { return "transform " + to_string(made.valid.desc); });
+  try {
+    made.specialised_code = install_kernel(
+        code, made.chosen.target, made, [&] { return "transform " + to_string(made.valid.desc); });
+  } catch (const error&) {
+    return;  // A process that entered its sandbox after warming up still has the general kernel.
+  }
   made.whole_matrix_kernel = entry_of(made.specialised_code);
   if (made.chosen.verify) check_specialised_kernel(made);
 }

@@ -98,6 +98,16 @@ TEST_F(Fork, BothSidesKeepTheCacheAndGiveBackOldSlabs) {
   EXPECT_EQ(use_and_clear(), "");
 }
 
+TEST_F(Fork, BetweenKernelsLeavesThemInOneSlab) {
+  const std::size_t slabs_before = slabs().size();
+  std::vector<transform> kept;
+  for (dim number = 0; number < 30; ++number) {
+    kept.emplace_back(numbered_desc(number));
+    ASSERT_EQ(child_process([&] { return kernel_fault(kept); }).fault(), "");
+  }
+  EXPECT_LE(slabs().size(), slabs_before + 1);
+}
+
 TEST_F(Fork, GrandchildrenWorkToo) {
   workload work(1);
   ASSERT_EQ(work.advance(20), "");
