@@ -22,7 +22,7 @@ struct cache_statistics {
 
 namespace cache {
 
-/// Enough for about 4000 transforms of fixed shapes.
+/// Enough for about 5000 transforms of fixed shapes.
 inline constexpr std::size_t default_limit_bytes = std::size_t{8} << 20;
 
 /// Drops the least recently used entries until the rest fit. With 0, nothing is cached.

@@ -98,6 +98,16 @@ TEST_F(Sandbox, TheReferenceRunsAndSaysWhyWithoutExecutableMemory) {
   });
 }
 
+TEST_F(Sandbox, ANewShapeRunsTheGeneralKernelThatWasMadeBefore) {
+  ASSERT_EQ(churn(0, 1), "");
+  expect_no_fault_under(forbid_new_executable_memory, []() -> std::string {
+    transform_desc desc = numbered_desc(0);
+    desc.k += 2;
+    const checked_object later(pack_case{desc}, {.allow_fallback = false});
+    return later.selected_isa() == isa::reference ? "the reference runs" : later.first_fault();
+  });
+}
+
 TEST_F(Sandbox, CachedKernelsStillRunWithoutNewExecutableMemory) {
   ASSERT_EQ(churn(0, 10), "");
   expect_no_fault_under(forbid_new_executable_memory, [] { return churn(0, 10); });
