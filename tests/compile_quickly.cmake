@@ -30,3 +30,12 @@ function(compile_tests_quickly folder)
 endfunction()
 
 compile_tests_quickly(${CMAKE_CURRENT_SOURCE_DIR})
+
+# The sanitizers' builds share nothing with the others, so there the long targets precompile too.
+if(CMAKE_BUILD_TYPE STREQUAL Debug)
+  foreach(target tilepack_portable tilepack_simulator pack_checks)
+    target_precompile_headers(${target} PRIVATE <algorithm> <cmath> <functional> <memory> <mutex>
+                              <optional> <random> <span> <sstream> <string> <vector>)
+  endforeach()
+  target_precompile_headers(tilepack_portable PRIVATE <xbyak/xbyak.h>)
+endif()

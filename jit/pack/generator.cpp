@@ -56,8 +56,8 @@ class pack_generator {
       code.L(other_route);
     }
     code.L(packed);
-    for (auto each = cursors_.rbegin(); each != cursors_.rend(); ++each) {
-      if (std::optional<cursor>& position = *each) position->restore(0);
+    for (std::size_t role = plan::role::count; role-- > 0;) {
+      if (std::optional<cursor>& position = cursors_.at(role)) position->restore(0);
     }
     code.add(call_, sizeof(plan::queued_block));
     compare_route(plan::route::end_of_queue);

@@ -41,7 +41,7 @@ class quick_cut {
     const dim src_line = src_ld * src_bytes_;
     const dim src_panel = width * (rows_are_k_ ? src_bytes_ : src_line & column_lines_mask_);
     const dim dst_panel = panel_stride * dst_bytes_;
-    const dim panels = width_shift_ >= 0 ? n >> width_shift_ : width_ == 0 ? 1 : n / width;
+    const dim panels = whole_panels(n);
     const dim tail = n - panels * width;
     const auto add = [&](dim first, dim count, dim columns, dim dst_ld) {
       next->taken = columns == usual_columns_ ? route::usual_width : route::direct;
@@ -103,6 +103,11 @@ class quick_cut {
   };
 
   quick_cut(const layout::valid_desc& valid, const general_kernel& kernel, const routing& routes);
+
+  dim whole_panels(dim n) const {
+    if (width_shift_ >= 0) return n >> width_shift_;
+    return width_ == 0 ? 1 : n / width_;
+  }
 
   static void set(buffer_walk& walk, dim offset, dim line, dim panel) {
     walk.offset = offset;

@@ -69,9 +69,10 @@ tile_shape zeros_tile(const kernel_family& family, route taken) {
 bool is_light(const kernel_family& family) {
   const buffer_form& src = family.source();
   const buffer_form& dst = family.destination();
+  const bool gathers_columns = src.lines_are_columns && src.gathered_rows != 0;
   return family.times_shrunk == 0 && family.kind == transform_kind::pack &&
          only_moves_bytes(family) && dst.lies_across() && dst.group_bits() == word_bits &&
-         !(src.lines_are_columns && src.gathered_rows != 0);
+         !gathers_columns;
 }
 
 bool keeps_to_bytes(const kernel_family& family) {

@@ -135,7 +135,7 @@ TEST_F(WithKernels, ThePerfMapHasTheAddressSizeAndNameOfEachKernel) {
     std::string name;
     std::getline(fields >> address >> std::hex >> bytes >> name, name);
     const std::string place = std::to_string(bytes) + " bytes at 0x" + address;
-    EXPECT_EQ(seen.err[places.size()], "tilepack: " + place + ":" + name);
+    EXPECT_EQ(seen.err[places.size()], ("tilepack: " + place).append(":").append(name));
     places.push_back(place);
   }
   EXPECT_THAT(places, testing::Contains(seen.transform_place).Times(1));

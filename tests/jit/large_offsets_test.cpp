@@ -86,8 +86,8 @@ constexpr std::array gathering_forms{
 template <class Forms>
 std::vector<transform_desc> descs_of(const Forms& forms, dim k, dim n) {
   std::vector<transform_desc> descs;
-  for (const std::string form : forms) {
-    transform_desc desc = parse_transform_desc("k=0 n=0 dst.panel_width=16 " + form);
+  for (const auto& form : forms) {
+    transform_desc desc = parse_transform_desc("k=0 n=0 dst.panel_width=16 " + std::string(form));
     desc.k = k;
     desc.n = n;
     for (const source_order order : orders) {
@@ -271,11 +271,23 @@ TEST_P(LargeOffsets, TakeTheBlockedAndStreamedRoutes) {
   }
 }
 
+// The last stride that is specialised and the first that is not, in bytes. One that is never taken
+// has no edge, and gives a huge stride twice.
+std::pair<dim, dim> specialising_edge(const transform_desc& dense, axis along, isa level) {
+  constexpr dim step_bytes = 64;
+  dim above = two_to(32);
+  dim below = is_specialised(stretched(dense, along, above), level) ? above : two_to(13);
+  while (above - below > step_bytes) {
+    const dim middle = round_up((below + above) / 2, step_bytes);
+    (is_specialised(stretched(dense, along, middle), level) ? below : above) = middle;
+  }
+  return {below, above};
+}
+
 // A specialised kernel has its offsets as 32-bit displacements. With two rows or panels, a single
 // stride takes nearly all of the span that the planner allows it.
 TEST_P(LargeOffsets, AreRightOnBothSidesOfTheLargestSpecialisedSpan) {
   if (GetParam() == isa::reference) GTEST_SKIP() << "the reference specialises nothing";
-  constexpr dim step_bytes = 64;
   sampler sample(GetParam());
   int edges = 0;
   for (const auto& [k, n] : {std::pair<dim, dim>{2, 32}, {32, 2}, {18, 34}}) {
@@ -283,16 +295,9 @@ TEST_P(LargeOffsets, AreRightOnBothSidesOfTheLargestSpecialisedSpan) {
       for (const axis along : axes_of(dense)) {
         if (!sample.takes()) continue;
         const auto with = [&](dim bytes) { return stretched(dense, along, bytes); };
-        dim below = two_to(13);
-        dim above = two_to(32);
-        if (!is_specialised(with(below), GetParam())) continue;
-        // A stride that is never taken has no edge, but must do no harm.
-        if (is_specialised(with(above), GetParam())) below = above;
-        while (above - below > step_bytes) {
-          const dim middle = round_up((below + above) / 2, step_bytes);
-          (is_specialised(with(middle), GetParam()) ? below : above) = middle;
-        }
-        if (below != above) ++edges;
+        if (!is_specialised(with(two_to(13)), GetParam())) continue;
+        const auto [below, above] = specialising_edge(dense, along, GetParam());
+        edges += static_cast<int>(below != above);
         ASSERT_EQ(check_sparse(case_of(with(below)), GetParam()).fault, "");
         ASSERT_EQ(check_sparse(case_of(with(above)), GetParam()).fault, "");
       }

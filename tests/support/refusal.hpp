@@ -10,7 +10,7 @@ namespace tilepack::test {
 
 // The message of the error that `call` must throw with the status `expected`.
 template <class Call>
-std::string refusal(Call call, status expected = status::invalid_argument) {
+std::string refusal(const Call& call, status expected = status::invalid_argument) {
   try {
     call();
   } catch (const error& thrown) {
