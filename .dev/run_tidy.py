@@ -21,7 +21,6 @@ COMPILER = shutil.which("clang++-22") if TIDY.endswith("-22") else None
 # Parsing these took most of the time. Every build but the lint's still compiles without them.
 STANDARD_HEADERS = "algorithm cmath functional map memory mutex optional random sstream vector"
 HEADERS_BY_FOLDER = {
-    "tests/": "gmock/gmock.h",
     "jit/": "xbyak/xbyak.h",
     "src/cli/": "filesystem nlohmann/json.hpp",
     "": "",
@@ -34,7 +33,9 @@ def prelude_of(source: Path, command: str) -> Prelude:
     """The headers to precompile for a source, and those of its flags that they must share."""
     relative = os.path.relpath(source)
     extra = next(names for start, names in HEADERS_BY_FOLDER.items() if relative.startswith(start))
-    shared = ("-std=", "-O", "-fPI", "-fvisibility", "-fopenmp", "-pthread", "-DNDEBUG")
+    shared = ("-std=", "-O", "-fPI", "-fvisibility", "-fopenmp", "-pthread", "-DGTEST", "-DNDEBUG")
+    if "-DGTEST" in command:
+        extra += " gmock/gmock.h"
     shared_flags = (*shared, "-DXbyak", "-DXBYAK") if "xbyak" in extra else shared
     flags = tuple(flag for flag in shlex.split(command) if flag.startswith(shared_flags))
     return f"{STANDARD_HEADERS} {extra}", flags

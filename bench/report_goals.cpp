@@ -121,7 +121,8 @@ void add_code_size(table& rows, const std::vector<pack_result>& measured) {
   const auto add = [&](const char* what, std::size_t goal, std::size_t bytes) {
     add_row(rows, what, "<= " + std::to_string(goal), std::to_string(bytes), bytes <= goal);
   };
-  add("bytes of a kernel with its bookkeeping, median", 2048, static_cast<std::size_t>(median(sizes)));
+  add("bytes of a kernel with its bookkeeping, median", 2048,
+      static_cast<std::size_t>(median(sizes)));
   add("code bytes, largest, run-time kernels too", 16384, largest);
 }
 
