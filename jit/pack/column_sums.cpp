@@ -4,7 +4,7 @@ namespace tilepack::jit {
 
 static_assert(layout::sum_bytes == word_bytes);
 
-// Two bytes from each of a tile's four words come to 2040 at most, so 16 bits never overflow.
+// Two bytes from each of a tile's eight words come to 4080 at most, so 16 bits never overflow.
 void column_sums_stage::add(const Xbyak::Xmm& words) {
   assembler& code = columns_.code();
   vector_register held = columns_.owner().new_vector();

@@ -14,7 +14,10 @@ std::vector<word> word_reader::read(int first_row, const value& rows_left) {
     return words;
   }
   const dim in_lane = 8 * lane_bytes / form_.bits();
-  const dim most = form_.lines_are_columns ? in_lane : std::min(in_lane, form_.group);
+  const bool fills_two_lanes =
+      rows_left.is(2 * in_lane) && columns_.count().is(2 * dim{words_in_lane}) && form_.bits() >= 8;
+  const dim in_column = fills_two_lanes ? 2 * in_lane : in_lane;
+  const dim most = form_.lines_are_columns ? in_column : std::min(in_lane, form_.group);
   const value rows = rows_left.most() <= most ? rows_left : value(most);
   const int end = first_row + to_int32(rows.most());
   const int rows_each = word_bits / form_.bits();
@@ -77,6 +80,7 @@ vector_register word_reader::read_across(int row) {
 // Whatever the type, each lane transposes 4 columns of 4 words.
 vector_list word_reader::read_along(int first_row, const value& rows) {
   const dim run_bits = rows.most() * form_.bits();
+  if (run_bits > 8 * dim{lane_bytes}) return read_two_lanes(first_row);
   vector_list words;
   if (rows.is_constant() && !form_.in_nibbles &&
       (run_bits == 8 || run_bits == 16 || run_bits == 32)) {
@@ -87,6 +91,34 @@ vector_list word_reader::read_along(int first_row, const value& rows) {
       columns_.owner(),
       load_lines(columns_.count(), rows, first_row, true, {words_in_lane, lane_bytes}), word_bytes,
       columns_.vector_bytes(), to_int32((run_bits + word_bits - 1) / word_bits));
+}
+
+// Eight columns of eight words. Columns four apart trade lanes, and then each lane is transposed.
+vector_list word_reader::read_two_lanes(int first_row) {
+  constexpr std::uint8_t both_low_lanes = 0x20;
+  constexpr std::uint8_t both_high_lanes = 0x31;
+  function& owner = columns_.owner();
+  const auto ymm = [](const Xbyak::Xmm& vector) { return Xbyak::Ymm(vector.getIdx()); };
+  vector_list first;
+  vector_list second;
+  for (int column = 0; column < 2 * words_in_lane; ++column) {
+    vector_list& half = column < words_in_lane ? first : second;
+    owner.code().vmovups(columns_.all(half.emplace_back(owner.new_vector())),
+                         owner.code().ptr[buffer_.at(first_row, column)]);
+  }
+  vector_list low;
+  for (std::size_t i = 0; i < first.size(); ++i) {
+    const vector_register earlier = std::move(first[i]);
+    owner.code().vperm2i128(ymm(low.emplace_back(owner.new_vector())), ymm(earlier), ymm(second[i]),
+                            both_low_lanes);
+    owner.code().vperm2i128(ymm(second[i]), ymm(earlier), ymm(second[i]), both_high_lanes);
+  }
+  const auto transposed = [&](vector_list& lanes) {
+    return interleave_in_lanes(owner, std::move(lanes), word_bytes, 2 * lane_bytes, words_in_lane);
+  };
+  vector_list words = transposed(low);
+  for (vector_register& later : transposed(second)) words.emplace_back(std::move(later));
+  return words;
 }
 
 // Runs of at most a word go straight to their places.

@@ -28,6 +28,7 @@ class word_reader {
  private:
   vector_register read_across(int row);
   vector_list read_along(int first_row, const value& rows);
+  vector_list read_two_lanes(int first_row);
   vector_register insert_columns(int first_row, int run_bytes);
   void load_nibbles(const Xbyak::Xmm& vector, const Xbyak::RegExp& from, int count);
 

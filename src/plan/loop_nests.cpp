@@ -110,6 +110,19 @@ std::vector<level> transpose_direct(const kernel_family& family, const tile_shap
           across_columns(tile, 2)};
 }
 
+// In the L1 cache AVX2 is bound by its loads, so a tile takes a whole vector of each column and
+// swaps lanes in registers. It writes half lines, which only such a block gets away with.
+std::vector<level> transpose_by_vectors(const kernel_family& family, const tile_shape& tile) {
+  return {each_panel, across_columns(tile, 1), down_groups(family, 2 * tile.rows)};
+}
+
+bool is_known_to_fit_level1(const kernel_family& family, const block& extent) {
+  constexpr dim half_of_smallest_level1_bytes = 16 << 10;
+  const dim elements = extent.panels * extent.rows * extent.columns;
+  return extent.rows != at_run_time &&
+         family.source().units(elements) <= half_of_smallest_level1_bytes;
+}
+
 // Uses up each source line before the next columns. With a power-of-two stride all the lines of
 // a tile share one cache set, and would be gone by the next visit.
 std::vector<level> transpose_by_source_lines(const kernel_family& family, const tile_shape& tile) {
@@ -124,6 +137,9 @@ std::vector<level> transpose_by_source_lines(const kernel_family& family, const 
 std::vector<level> light_nest(const kernel_family& family, const tile_shape& tile, route taken,
                               const block& extent) {
   if (family.source().lines_are_columns) {
+    if (!has_masks(family) && is_known_to_fit_level1(family, extent)) {
+      return transpose_by_vectors(family, tile);
+    }
     return taken == route::blocked ? transpose_by_source_lines(family, tile)
                                    : transpose_direct(family, tile, taken);
   }
