@@ -2,6 +2,9 @@ find_package(GTest REQUIRED)
 find_package(Threads REQUIRED)
 include(GoogleTest)
 
+option(TILEPACK_TEST_SURROUNDINGS
+       "Also test the simulator itself, the package, life as a guest, and agreement with oneDNN" ON)
+
 add_subdirectory(simulator)
 add_subdirectory(support)
 
@@ -54,11 +57,13 @@ gtest_discover_tests(allocation_tests DISCOVERY_MODE PRE_TEST)
 
 add_subdirectory(conversion)
 add_subdirectory(fuzz)
-add_subdirectory(guest)
-add_subdirectory(onednn)
-add_subdirectory(package)
 add_subdirectory(process)
 add_subdirectory(property)
+if(TILEPACK_TEST_SURROUNDINGS)
+  add_subdirectory(guest)
+  add_subdirectory(onednn)
+  add_subdirectory(package)
+endif()
 if(TILEPACK_BUILD_CLI)
   add_subdirectory(cli)
 

@@ -71,11 +71,9 @@ settings settings_for(const options& opts) {
 std::string why_below(isa wanted, isa max_isa) {
   const isa ceiling = ceiling_for({max_isa});
   if (ceiling >= wanted) return "";
-  // A ceiling that the CPU would not pass anyway is no reason, unless it asks for the reference.
-  if (ceiling < cpu::host().best || asks_for_reference({max_isa})) {
-    return (ceiling == max_isa ? "options.max_isa is " : "TILEPACK_MAX_ISA is ") +
-           to_string(ceiling);
-  }
+  // A ceiling comes first, so that its answer is the same on every CPU that reaches it.
+  if (ceiling == max_isa) return "options.max_isa is " + to_string(ceiling);
+  if (ceiling == process_environment().max_isa) return "TILEPACK_MAX_ISA is " + to_string(ceiling);
   if (ceiling == isa::reference) return "the CPU or the operating system lacks AVX2 or F16C";
   return "the CPU or the operating system offers nothing above " + to_string(ceiling);
 }

@@ -33,4 +33,6 @@ target_compile_definitions(tilepack_simulator PRIVATE
 # SIMDe passes wide vectors by value, but never from one file to another.
 target_compile_options(tilepack_simulator PRIVATE -Wno-psabi)
 
-add_subdirectory(self_tests)
+if(TILEPACK_TEST_SURROUNDINGS)
+  add_subdirectory(self_tests)
+endif()
