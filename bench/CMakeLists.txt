@@ -1,4 +1,5 @@
 find_package(benchmark REQUIRED)
+find_package(Threads REQUIRED)
 find_package(xbyak REQUIRED)
 include(${PROJECT_SOURCE_DIR}/.dev/onednn.cmake)
 include(${CMAKE_CURRENT_SOURCE_DIR}/libxsmm.cmake)
@@ -8,11 +9,14 @@ add_executable(tilepack_bench
   buffers.cpp
   bytes_written.cpp
   create_rows.cpp
+  fastest_copy.cpp
+  generated_shapes.cpp
   main.cpp
   pack_rows.cpp
   packer_turns.cpp
   peak.cpp
   peers.cpp
+  plots.cpp
   product_data.cpp
   product_rows.cpp
   products.cpp
@@ -26,11 +30,13 @@ add_executable(tilepack_bench
   stage_rows.cpp
   stages.cpp
   table.cpp
+  thread_rows.cpp
   turns.cpp)
 target_include_directories(tilepack_bench PRIVATE ${PROJECT_SOURCE_DIR})
 target_compile_definitions(tilepack_bench PRIVATE
   TILEPACK_SHAPES_PATH="${CMAKE_CURRENT_SOURCE_DIR}/pack-shapes.csv")
-target_link_libraries(tilepack_bench PRIVATE tilepack::tilepack benchmark::benchmark xbyak::xbyak)
+target_link_libraries(tilepack_bench PRIVATE tilepack::tilepack benchmark::benchmark xbyak::xbyak
+                                             Threads::Threads)
 
 if(TARGET peer::onednn)
   target_sources(tilepack_bench PRIVATE peer_onednn.cpp peer_onednn_matmul.cpp

@@ -89,6 +89,10 @@ operands buffers::allocate(std::size_t src_bytes, std::size_t dst_bytes) {
 // In address order, the prefetcher would fetch the next copy during this one.
 void buffers::shuffle() { std::shuffle(copies_.begin(), copies_.end(), std::minstd_rand()); }
 
+void buffers::misalign(std::size_t bytes) {
+  for (operands& at : copies_) at = {at.src + bytes, at.dense_src + bytes, at.dst + bytes};
+}
+
 std::span<const operands> buffers::next(std::size_t count) {
   const auto taken = std::span(copies_).subspan(cursor_, std::min(count, copies_.size() - cursor_));
   cursor_ = (cursor_ + taken.size()) % copies_.size();

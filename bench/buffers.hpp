@@ -9,7 +9,7 @@
 
 namespace tilepack::bench {
 
-// One call's pointers, each on a cache line's boundary.
+// One call's pointers, each on a cache line's boundary until `misalign`.
 struct operands {
   const std::uint8_t* src;
   const std::uint8_t* dense_src;  // As many bytes without gaps, for memcpy.
@@ -31,6 +31,9 @@ class buffers {
   buffers& operator=(const buffers&) = delete;
 
   const operands& first() const { return copies_.front(); }
+
+  // Moves every pointer on, by less than a cache line.
+  void misalign(std::size_t bytes);
 
   // Between 1 and `count` copies: those that were used longest ago.
   std::span<const operands> next(std::size_t count);

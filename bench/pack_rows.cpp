@@ -1,9 +1,10 @@
-// Packing one shape beside memcpy and the peers.
+// Packing one shape beside the fastest copy and the peers.
 #include <algorithm>
-#include <cstring>
 #include <tilepack/tilepack.hpp>
 
-#include "bench/packer_turns.hpp"
+#include "bench/fastest_copy.hpp"
+#include "bench/generated_shapes.hpp"
+#include "bench/output_check.hpp"
 #include "bench/rows.hpp"
 
 namespace tilepack::bench {
@@ -32,36 +33,28 @@ packer run_time_packer(const transform& kernel, const transform_desc& desc) {
   });
 }
 
-// Compares packers with the reference, on the bytes that the layout names.
-class output_check {
- public:
-  output_check(const transform_desc& desc, const operands& at)
-      : at_(at), expected_(transform::required_bytes(desc), unwritten) {
-    reference::pack(desc, at.src, expected_.data());
-  }
+struct pack_row {
+  std::string name;
+  shape packed;
+  cache mode = cache::warm;
+  std::size_t offset_bytes = 0;  // Of both pointers, from a cache line's boundary.
+  double turn_seconds = usual_turn_seconds;
 
-  bool passes(const packer& pack) const {
-    std::memset(at_.dst, unwritten, expected_.size());
-    pack({&at_, 1}, 1);
-    return std::equal(expected_.begin(), expected_.end(), at_.dst,
-                      [](auto want, auto got) { return want == got || want == unwritten; });
-  }
-
- private:
-  operands at_;
-  std::vector<std::uint8_t> expected_;
+  packer_turns turns() const { return {mode, data_bytes(packed.desc)}; }
 };
 
-pack_result measure(benchmark::State& state, const shape& packed, const packer_turns& turns,
-                    const std::vector<peer>& peers) {
-  const transform_desc& desc = packed.desc;
+pack_result measure(benchmark::State& state, const pack_row& row, const std::vector<peer>& peers) {
+  const packer_turns turns = row.turns();
+  const transform_desc& desc = row.packed.desc;
   const transform fixed(desc);
   const transform general = run_time_transform(desc);
-  pack_result result{.packed = packed,
+  pack_result result{.name = row.name,
+                     .packed = row.packed,
                      .code_bytes = fixed.inspect().code.size(),
                      .run_time_code_bytes = general.inspect().code.size()};
 
   buffers memory(desc, turns.copies());
+  memory.misalign(row.offset_bytes);
   const output_check check(desc, memory.first());
   std::vector<contender> contenders;
   const auto enter = [&](const std::string& name, const packer& pack) {
@@ -76,6 +69,7 @@ pack_result measure(benchmark::State& state, const shape& packed, const packer_t
   enter_ours(specialised, specialised_packer(fixed));
   enter_ours(run_time, run_time_packer(general, desc));
   enter(plain_copy, copier(data_bytes(desc)));
+  contenders.push_back(enter_fastest_copy(best_copy, turns, memory));
   for (const peer& other : peers) {
     if (!other.make_packer) continue;
     try {
@@ -87,7 +81,9 @@ pack_result measure(benchmark::State& state, const shape& packed, const packer_t
     }
   }
 
-  result.seconds = take_turns(state, contenders);
+  result.seconds = take_turns(state, contenders, row.turn_seconds);
+  // A loop that won its brief trial may still lose to memcpy over the rounds.
+  result.seconds[best_copy] = std::min(result.seconds.at(best_copy), result.seconds.at(plain_copy));
   for (const peer& other : peers) {
     if (!result.seconds.contains(other.name)) continue;
     const double seconds = result.seconds.at(other.name);
@@ -96,13 +92,33 @@ pack_result measure(benchmark::State& state, const shape& packed, const packer_t
   return result;
 }
 
-void register_mode(campaign& run, const std::string& prefix, cache mode,
-                   std::vector<pack_result>& out) {
-  for (const shape& packed : run.shapes) {
-    const packer_turns turns{mode, data_bytes(packed.desc)};
-    register_row(prefix + packed.name(), turns.rounds(run.rounds),
-                 [&, turns](benchmark::State& state) {
-                   out.push_back(measure(state, packed, turns, run.peers));
+void register_into(std::vector<pack_result>& out, const campaign& run, const std::string& prefix,
+                   const pack_row& row) {
+  register_row(
+      prefix + row.name, row.turns().rounds(run.rounds),
+      [&, row](benchmark::State& state) { out.push_back(measure(state, row, run.peers)); });
+}
+
+void register_misaligned(campaign& run) {
+  for (const shape& packed : shapes_to_misalign()) {
+    // The aligned row is the others' yardstick; 16 bytes is all that malloc promises.
+    for (const std::size_t offset :
+         {std::size_t{0}, std::size_t{16}, bytes_of(1, packed.desc.src.type)})
+      register_into(
+          run.measured.misaligned, run, "misaligned/",
+          {packed.name() + "/off_by_" + std::to_string(offset), packed, cache::warm, offset});
+  }
+}
+
+// There are hundreds of these, so their turns are few and short.
+void register_sweeps(campaign& run) {
+  for (const sweep_point& point : sweep_points()) {
+    const pack_row row{.name = point.series + "/" + std::to_string(point.extent),
+                       .packed = point.packed,
+                       .turn_seconds = usual_turn_seconds / 10};
+    register_row("sweep/" + row.name, run.rounds / 8 + 1,
+                 [&run, point, row](benchmark::State& state) {
+                   run.measured.sweeps[point.series][point.extent] = measure(state, row, run.peers);
                  });
   }
 }
@@ -110,8 +126,16 @@ void register_mode(campaign& run, const std::string& prefix, cache mode,
 }  // namespace
 
 void register_pack_rows(campaign& run) {
-  register_mode(run, "warm/", cache::warm, run.measured.warm);
-  register_mode(run, "cold/", cache::cold, run.measured.cold);
+  for (const shape& packed : run.shapes)
+    register_into(run.measured.warm, run, "warm/", {packed.name(), packed});
+  for (const shape& packed : run.shapes)
+    register_into(run.measured.cold, run, "cold/", {packed.name(), packed, cache::cold});
+  for (const shape& packed : random_shapes(run.seed)) {
+    const std::string panel = "/panel_" + std::to_string(packed.desc.dst.panel_width);
+    register_into(run.measured.random, run, "random/", {packed.name() + panel, packed});
+  }
+  register_misaligned(run);
+  register_sweeps(run);
 }
 
 }  // namespace tilepack::bench

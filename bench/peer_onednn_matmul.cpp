@@ -18,7 +18,7 @@ dnnl::memory::desc matrix(dim rows, dim columns, data_type type, tag format) {
 dnnl::matmul::primitive_desc choose_kernel(const dnnl::engine& engine, const product& shape) {
   dnnl::primitive_attr attributes;
   attributes.set_scratchpad_mode(dnnl::scratchpad_mode::user);
-  const tag b_format = shape.form == weights::packed ? tag::any : tag::ba;
+  const tag b_format = shape.form == weights::plain ? tag::ba : tag::any;
   dnnl::matmul::primitive_desc chosen(engine, matrix(shape.m, shape.k, shape.types.a, tag::ab),
                                       matrix(shape.k, shape.n, shape.types.b, b_format),
                                       matrix(shape.m, shape.n, shape.types.c, tag::ab), attributes,
@@ -36,20 +36,25 @@ multiplier make_onednn_multiplier(const product_data& data) {
   dnnl::stream stream(engine);
   const auto chosen = choose_kernel(engine, shape);
 
-  const bool packs = shape.form == weights::packed;
+  const bool packs = shape.form != weights::plain;
   const aligned_bytes b_bytes = packs ? aligned_bytes(chosen.weights_desc().get_size()) : data.b;
-  dnnl::memory b(chosen.weights_desc(), engine, b_bytes.data());
-  if (packs) {
-    dnnl::memory plain(matrix(shape.k, shape.n, shape.types.b, tag::ba), engine, data.b.data());
-    dnnl::reorder(plain, b).execute(stream, plain, b);
-    stream.wait();
-  }
+  const dnnl::memory b(chosen.weights_desc(), engine, b_bytes.data());
+  const dnnl::memory plain(matrix(shape.k, shape.n, shape.types.b, tag::ba), engine, data.b.data());
+  const dnnl::reorder reorder = packs ? dnnl::reorder(plain, b) : dnnl::reorder();
+  const auto pack = [reorder, stream, plain, b] {
+    const std::array<dnnl_exec_arg_t, 2> args{
+        {{DNNL_ARG_FROM, plain.get()}, {DNNL_ARG_TO, b.get()}}};
+    dnnl_primitive_execute(reorder.get(), stream.get(), args.size(), args.data());
+  };
+  if (shape.form == weights::packed) pack();
+  stream.wait();
 
   const dnnl::memory a(chosen.src_desc(), engine, data.a.data());
   const dnnl::memory c(chosen.dst_desc(), engine, data.c.data());
   const dnnl::memory scratch(chosen.scratchpad_desc(), engine);
   // Through the C API, which builds no map for each call. The captures keep the memory alive.
-  return [kernel = dnnl::matmul(chosen), engine, stream, a, b, c, scratch, data, b_bytes] {
+  return [kernel = dnnl::matmul(chosen), engine, stream, a, b, c, scratch, data, b_bytes, pack] {
+    if (data.shape.form == weights::repacked) pack();
     const std::array<dnnl_exec_arg_t, 4> args{{{DNNL_ARG_SRC, a.get()},
                                                {DNNL_ARG_WEIGHTS, b.get()},
                                                {DNNL_ARG_DST, c.get()},

@@ -10,6 +10,7 @@ namespace {
 struct prepared {
   multiplication kernel;
   aligned_bytes b;
+  std::optional<transform> repack{};  // Fills `b` on every call.
 };
 
 prepared prepare(const product_data& data) {
@@ -20,12 +21,15 @@ prepared prepare(const product_data& data) {
   const packed_layout layout = gemm::preferred_layout(shape.types.a, shape.types.b);
   const transform pack({shape.k, shape.n, plain.b, layout});
   const aligned_bytes packed(pack.required_bytes());
+  const gemm kernel({shape.m, shape.n, shape.k, shape.types.a, layout, shape.types.c});
+  if (shape.form == weights::repacked) return {kernel, packed, pack};
   pack.execute(data.b.data(), packed.data());
-  return {gemm({shape.m, shape.n, shape.k, shape.types.a, layout, shape.types.c}), packed};
+  return {kernel, packed};
 }
 
 multiplier our_multiplier(const prepared& ours, const product_data& data) {
   return [ours, data, scratch = aligned_bytes(ours.kernel.scratch_bytes())] {
+    if (ours.repack) ours.repack->execute(data.b.data(), ours.b.data());
     ours.kernel.execute(data.a.data(), ours.b.data(), data.c.data(), scratch.data());
   };
 }

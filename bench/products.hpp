@@ -17,8 +17,9 @@ struct product_types {
 inline constexpr product_types f32_types{"f32", data_type::f32, data_type::f32, data_type::f32};
 
 enum class weights {
-  packed,  // Beforehand, as each library likes them.
-  plain,   // n_by_k, on every call.
+  packed,    // Beforehand, as each library likes them.
+  plain,     // n_by_k, on every call.
+  repacked,  // From n_by_k, by a call of its own before every multiplication.
 };
 
 struct product {
@@ -28,7 +29,8 @@ struct product {
   dim n;
   dim k;
 
-  // Such as "gemm/f32", and "gemm/f32/128x768x768".
+  // Such as "gemm", "gemm/f32" and "gemm/f32/128x768x768".
+  std::string call() const;
   std::string family() const;
   std::string name() const;
 

@@ -4,6 +4,7 @@
 #include <iostream>
 #include <tilepack/tilepack.hpp>
 
+#include "bench/generated_shapes.hpp"
 #include "bench/report.hpp"
 #include "bench/table.hpp"
 
@@ -54,13 +55,16 @@ double geometric_mean(const ratios& all) {
 void add_packing(table& rows, const std::string& mode, const std::vector<pack_result>& measured,
                  const std::vector<stage_result>& stages, std::size_t listed) {
   ratios speedups;
+  ratios over_memcpy;
   ratios over_copy;
   ratios over_specialised;
   for (const pack_result& result : measured) {
-    const std::string name = result.packed.name();
+    const std::string& name = result.name;
     if (const auto speedup = result.speedup()) speedups.emplace(*speedup, name);
-    if (result.packed.size_class == "model")
-      over_copy.emplace(result.over(specialised, plain_copy), name);
+    if (result.packed.size_class == "model") {
+      over_memcpy.emplace(result.over(specialised, plain_copy), name);
+      over_copy.emplace(result.over(specialised, best_copy), name);
+    }
     if (result.packed.size_class != "tiny")
       over_specialised.emplace(result.over(run_time, specialised), name);
   }
@@ -72,9 +76,36 @@ void add_packing(table& rows, const std::string& mode, const std::vector<pack_re
     add_floor(rows, mode + ": faster peer / ours, worst", 0.97, speedups.begin()->first,
               speedups.begin()->second);
   }
-  add_worst(rows, mode + ": ours / memcpy, worst of class model", 1.25, over_copy);
+  add_worst(rows, mode + ": ours / memcpy, worst of class model", 1.25, over_memcpy);
+  add_worst(rows, mode + ": ours / fastest copy, worst of class model", 1.1, over_copy);
   add_worst(rows, mode + ": run-time / ours, worst of stages and class block up", 1.15,
             over_specialised);
+}
+
+// A jump counts in either direction. Dividing by the copy's own jump removes what is not ours: the
+// edge of a cache, and the machine's drift from one row to the next.
+void add_sweeps(table& rows, const results& measured) {
+  constexpr double past_call_overhead_bytes = 32 << 10;
+  ratios jumps;
+  ratios jumps_over_copy;
+  for (const auto& [series, points] : measured.sweeps) {
+    for (const auto& [extent, from] : points) {
+      const auto next = points.upper_bound(extent);
+      // A filter may have left out the neighbour.
+      if (next == points.end() || next->first > 2 * extent) continue;
+      if (from.bytes() < past_call_overhead_bytes) continue;
+      const pack_result& to = next->second;
+      const std::string name = from.name + " to " + std::to_string(next->first);
+      const auto add = [&](ratios& all, double jump) {
+        all.emplace(std::max(jump, 1 / jump), name);
+      };
+      add(jumps,
+          to.seconds.at(specialised) / from.seconds.at(specialised) * from.bytes() / to.bytes());
+      add(jumps_over_copy, to.over(specialised, best_copy) / from.over(specialised, best_copy));
+    }
+  }
+  add_worst(rows, "sweep: jump in cost per byte, worst from 32 KiB", 1.5, jumps);
+  add_worst(rows, "sweep: jump in ours / fastest copy, worst from 32 KiB", 1.5, jumps_over_copy);
 }
 
 void add_fusion(table& rows, const std::string& mode, const std::vector<stage_result>& measured) {
@@ -131,7 +162,7 @@ std::pair<double, std::string> product_goal(const product_result& result) {
   if (result.peer_ran_f32) return {0.9, " f32"};
   if (result.shape.types.b == data_type::s8 && result.level == isa::avx2)
     return {0.55, " saturating int8"};
-  return {result.shape.form == weights::packed ? 1.0 : 1.15, ""};
+  return {result.shape.form == weights::plain ? 1.15 : 1.0, ""};
 }
 
 void add_products(table& rows, const std::vector<product_result>& measured) {
@@ -160,6 +191,8 @@ void print_goals(const campaign& run) {
   table rows{{"what", "goal", "measured", "verdict"}};
   add_packing(rows, "warm", measured.warm, measured.warm_stages, run.shapes.size());
   add_packing(rows, "cold", measured.cold, measured.cold_stages, run.shapes.size());
+  add_packing(rows, "random", measured.random, {}, random_shapes(run.seed).size());
+  add_sweeps(rows, measured);
   add_fusion(rows, "warm", measured.warm_stages);
   add_fusion(rows, "cold", measured.cold_stages);
   add_creation(rows, "creating a new kernel", 0.5, measured.new_kernel);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <map>
 #include <optional>
 #include <string>
 #include <tilepack/options.hpp>
@@ -17,11 +18,15 @@ namespace tilepack::bench {
 inline constexpr const char* specialised = "tilepack";
 inline constexpr const char* run_time = "run-time";
 inline constexpr const char* plain_copy = "memcpy";
+inline constexpr const char* best_copy = "copy";
+inline constexpr const char* two_packing = "tilepack x2";
+inline constexpr const char* two_copying = "copy x2";
 inline constexpr const char* fastest_passes = "passes";
 
 inline constexpr const char* peer_reorder = "reorder";
 
 struct pack_result {
+  std::string name;
   shape packed;
   timings seconds{};
   std::optional<double> faster_peer_seconds{};
@@ -30,6 +35,8 @@ struct pack_result {
   std::size_t run_time_code_bytes = 0;
 
   double over(const char* a, const char* b) const { return seconds.at(a) / seconds.at(b); }
+
+  double bytes() const { return static_cast<double>(data_bytes(packed.desc)); }
 
   std::optional<double> speedup() const {
     if (!faster_peer_seconds) return {};
@@ -61,6 +68,10 @@ struct product_result {
 struct results {
   std::vector<pack_result> warm;
   std::vector<pack_result> cold;
+  std::vector<pack_result> random;
+  std::vector<pack_result> misaligned;
+  std::map<std::string, std::map<dim, pack_result>> sweeps;  // By series, then extent.
+  std::map<std::string, timings> threads;                    // By shape.
   std::vector<stage_result> warm_stages;
   std::vector<stage_result> cold_stages;
   std::vector<product_result> products;

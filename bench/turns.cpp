@@ -8,10 +8,7 @@
 namespace tilepack::bench {
 namespace {
 
-// Long enough to hide the clock, short enough that most turns see no interruption.
-constexpr double turn_seconds = 1e-3;
-
-std::size_t calls_per_turn(const contender& who) {
+std::size_t calls_per_turn(const contender& who, double turn_seconds) {
   std::size_t calls = 1;
   // Asked twice, so that one interruption cannot leave a contender with tiny turns.
   while (std::min(who.time(calls), who.time(calls)) < turn_seconds) calls *= 2;
@@ -25,9 +22,11 @@ void register_row(const std::string& name, int rounds, std::function<void(benchm
   benchmark::RegisterBenchmark(name.c_str(), std::move(row))->Iterations(rounds)->UseManualTime();
 }
 
-timings take_turns(benchmark::State& state, const std::vector<contender>& contenders) {
+timings take_turns(benchmark::State& state, const std::vector<contender>& contenders,
+                   double turn_seconds) {
   std::vector<std::size_t> calls(contenders.size());
-  std::transform(contenders.begin(), contenders.end(), calls.begin(), calls_per_turn);
+  std::transform(contenders.begin(), contenders.end(), calls.begin(),
+                 [&](const contender& who) { return calls_per_turn(who, turn_seconds); });
 
   std::vector<std::vector<double>> samples(contenders.size());
   std::vector<double> spent_seconds(contenders.size());

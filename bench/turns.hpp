@@ -14,6 +14,9 @@
 
 namespace tilepack::bench {
 
+// Long enough to hide the clock, short enough that most turns see no interruption.
+inline constexpr double usual_turn_seconds = 1e-3;
+
 struct contender {
   std::string name;
   // Does the work `calls` times, and returns the seconds that count.
@@ -29,7 +32,8 @@ using timings = std::map<std::string, double>;
 void register_row(const std::string& name, int rounds, std::function<void(benchmark::State&)> row);
 
 // Gives each contender one short turn a round. Returns the medians, and sets them as counters.
-timings take_turns(benchmark::State& state, const std::vector<contender>& contenders);
+timings take_turns(benchmark::State& state, const std::vector<contender>& contenders,
+                   double turn_seconds = usual_turn_seconds);
 
 double median(std::vector<double> values);
 
