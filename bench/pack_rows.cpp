@@ -92,10 +92,13 @@ pack_result measure(benchmark::State& state, const pack_row& row, const std::vec
   return result;
 }
 
+// The generated shapes take fewer than the listed ones, to keep a full run short.
+int fewer_rounds(const campaign& run) { return run.rounds / 4 + 1; }
+
 void register_into(std::vector<pack_result>& out, const campaign& run, const std::string& prefix,
-                   const pack_row& row) {
+                   int max_rounds, const pack_row& row) {
   register_row(
-      prefix + row.name, row.turns().rounds(run.rounds),
+      prefix + row.name, std::min(max_rounds, row.turns().rounds(run.rounds)),
       [&, row](benchmark::State& state) { out.push_back(measure(state, row, run.peers)); });
 }
 
@@ -105,7 +108,7 @@ void register_misaligned(campaign& run) {
     for (const std::size_t offset :
          {std::size_t{0}, std::size_t{16}, bytes_of(1, packed.desc.src.type)})
       register_into(
-          run.measured.misaligned, run, "misaligned/",
+          run.measured.misaligned, run, "misaligned/", fewer_rounds(run),
           {packed.name() + "/off_by_" + std::to_string(offset), packed, cache::warm, offset});
   }
 }
@@ -127,12 +130,14 @@ void register_sweeps(campaign& run) {
 
 void register_pack_rows(campaign& run) {
   for (const shape& packed : run.shapes)
-    register_into(run.measured.warm, run, "warm/", {packed.name(), packed});
+    register_into(run.measured.warm, run, "warm/", run.rounds, {packed.name(), packed});
   for (const shape& packed : run.shapes)
-    register_into(run.measured.cold, run, "cold/", {packed.name(), packed, cache::cold});
+    register_into(run.measured.cold, run, "cold/", run.rounds,
+                  {packed.name(), packed, cache::cold});
   for (const shape& packed : random_shapes(run.seed)) {
     const std::string panel = "/panel_" + std::to_string(packed.desc.dst.panel_width);
-    register_into(run.measured.random, run, "random/", {packed.name() + panel, packed});
+    register_into(run.measured.random, run, "random/", fewer_rounds(run),
+                  {packed.name() + panel, packed});
   }
   register_misaligned(run);
   register_sweeps(run);
