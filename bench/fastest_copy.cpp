@@ -37,13 +37,19 @@ struct avx512_line {
   }
 };
 
+// The next pages go into L2, or each page's next step into L1.
+enum class prefetch { next_pages, next_step };
+
 // The hardware prefetches within a page, so several at a time keep more loads in flight.
-template <class Line>
+template <class Line, prefetch Ahead>
 [[gnu::always_inline]] inline void stream_pages(byte* dst, const byte* src, std::size_t pages) {
   for (std::size_t step = 0; step < page_bytes; step += step_bytes) {
     for (std::size_t at = step; at < pages * page_bytes; at += page_bytes) {
       for (std::size_t line = 0; line < step_bytes; line += line_bytes) {
-        __builtin_prefetch(src + at + line + pages * page_bytes, 0, 2);
+        if constexpr (Ahead == prefetch::next_pages)
+          __builtin_prefetch(src + at + line + pages * page_bytes, 0, 2);
+        else
+          __builtin_prefetch(src + at + line + step_bytes, 0, 3);
         Line::stream(dst + at + line, src + at + line);
       }
     }
@@ -52,13 +58,13 @@ template <class Line>
 
 // Streams `Pages` at a time, or stores plainly if that is 0. Needs a line or more. The first and
 // last lines overlap their neighbours, so that all the others are aligned in `dst`.
-template <class Line, std::size_t Pages>
+template <class Line, std::size_t Pages, prefetch Ahead>
 [[gnu::always_inline]] inline void copy_lines(byte* dst, const byte* src, std::size_t bytes) {
   std::size_t at = -reinterpret_cast<std::uintptr_t>(dst) % line_bytes;
   if (at != 0) Line::store(dst, src);
   if constexpr (Pages > 0) {
     for (; at + Pages * page_bytes <= bytes; at += Pages * page_bytes)
-      stream_pages<Line>(dst + at, src + at, Pages);
+      stream_pages<Line, Ahead>(dst + at, src + at, Pages);
     _mm_sfence();
   }
   for (; at + step_bytes <= bytes; at += step_bytes)
@@ -68,14 +74,14 @@ template <class Line, std::size_t Pages>
   if (at < bytes) Line::store(dst + bytes - line_bytes, src + bytes - line_bytes);
 }
 
-template <std::size_t Pages>
+template <std::size_t Pages, prefetch Ahead = prefetch::next_pages>
 [[gnu::target("avx2")]] void copy_avx2(byte* dst, const byte* src, std::size_t bytes) {
-  copy_lines<avx2_line, Pages>(dst, src, bytes);
+  copy_lines<avx2_line, Pages, Ahead>(dst, src, bytes);
 }
 
-template <std::size_t Pages>
+template <std::size_t Pages, prefetch Ahead = prefetch::next_pages>
 [[gnu::target("avx512f")]] void copy_avx512(byte* dst, const byte* src, std::size_t bytes) {
-  copy_lines<avx512_line, Pages>(dst, src, bytes);
+  copy_lines<avx512_line, Pages, Ahead>(dst, src, bytes);
 }
 
 void copy_by_memcpy(byte* dst, const byte* src, std::size_t bytes) { std::memcpy(dst, src, bytes); }
@@ -87,9 +93,12 @@ std::vector<copy_function> candidates(std::size_t bytes) {
     if (bytes < page_bytes) return;
     for (const copy_function copy : streaming) all.push_back(copy);
   };
-  if (__builtin_cpu_supports("avx2")) add(copy_avx2<0>, {copy_avx2<1>, copy_avx2<4>, copy_avx2<8>});
+  if (__builtin_cpu_supports("avx2"))
+    add(copy_avx2<0>,
+        {copy_avx2<1>, copy_avx2<4>, copy_avx2<8>, copy_avx2<8, prefetch::next_step>});
   if (__builtin_cpu_supports("avx512f"))
-    add(copy_avx512<0>, {copy_avx512<1>, copy_avx512<4>, copy_avx512<8>});
+    add(copy_avx512<0>,
+        {copy_avx512<1>, copy_avx512<4>, copy_avx512<8>, copy_avx512<8, prefetch::next_step>});
   return all;
 }
 
