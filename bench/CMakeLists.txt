@@ -51,6 +51,10 @@ if(TARGET peer::libxsmm)
   set_target_properties(tilepack_bench PROPERTIES CXX_EXTENSIONS ON)  # Its header needs them.
 endif()
 
+# Their headers and target attributes should reach no other file.
+set_source_files_properties(fastest_copy.cpp peer_libxsmm.cpp peer_onednn.cpp peer_onednn_matmul.cpp
+                            peer_onednn_reorder.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+
 # `run` starts the benchmark, through oneDNN's launcher if there is one.
 set(command ${onednn_launcher} $<TARGET_FILE:tilepack_bench>)
 list(JOIN command "' '" command)

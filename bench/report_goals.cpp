@@ -133,12 +133,12 @@ void add_creation(table& rows, const std::string& what, double goal, const timin
 
 // What a shape adds to a cache that has the kernel which its family shares: code and bookkeeping.
 std::size_t kernel_bytes(transform_desc desc) {
-  cache::clear();
+  tilepack::cache::clear();
   const transform sibling(desc);
-  const std::size_t before = cache::statistics().bytes;
+  const std::size_t before = tilepack::cache::statistics().bytes;
   desc.src.ld += 64;
   const transform added(desc);
-  return cache::statistics().bytes - before;
+  return tilepack::cache::statistics().bytes - before;
 }
 
 void add_code_size(table& rows, const std::vector<pack_result>& measured) {

@@ -60,6 +60,18 @@ add_library(tilepack_portable OBJECT
   ../jit/pack/word_reader.cpp
   ../jit/pack/word_writer.cpp
   ../jit/pack/words.cpp)
+# Those of them that define TILEPACK_API functions.
+set(tilepack_api_sources
+  layout/descriptor.cpp
+  layout/descriptor_text.cpp
+  layout/presets.cpp
+  layout/text.cpp
+  reference/multiply.cpp
+  reference/pack.cpp
+  runtime/gemm.cpp
+  runtime/kernel_cache.cpp
+  runtime/transform.cpp
+  PARENT_SCOPE)
 add_library(tilepack_host OBJECT
   cpu/amx.cpp
   cpu/host.cpp

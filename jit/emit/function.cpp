@@ -6,13 +6,14 @@
 namespace tilepack::jit {
 namespace {
 
-using reg = Xbyak::Operand;
+using named = Xbyak::Operand;
 
-constexpr std::array arguments{reg::RDI, reg::RSI, reg::RDX};
+constexpr std::array arguments{named::RDI, named::RSI, named::RDX};
 constexpr register_set caller_saved =
-    set_of({reg::RAX, reg::RCX, reg::R8, reg::R9, reg::R10, reg::R11});
+    set_of({named::RAX, named::RCX, named::R8, named::R9, named::R10, named::R11});
 // rbp is only ever a frame pointer, so that profilers can still walk the caller's frames.
-constexpr register_set callee_saved = set_of({reg::RBX, reg::R12, reg::R13, reg::R14, reg::R15});
+constexpr register_set callee_saved =
+    set_of({named::RBX, named::R12, named::R13, named::R14, named::R15});
 constexpr int general_registers = 16;
 
 constexpr register_set vex_vectors = 0xFFFF;

@@ -13,7 +13,7 @@ constexpr level each_band{axis::bands, 1};
 constexpr level each_panel{axis::panels, 1};
 
 // The columns whose 32-bit groups fill a cache line.
-constexpr dim strip_columns = cache_line_bytes / layout::group_bytes;
+constexpr dim word_line_columns = cache_line_bytes / layout::group_bytes;
 
 // Enough to hide a loop's own instructions.
 constexpr dim tiles_per_iteration = 4;
@@ -98,14 +98,14 @@ std::vector<level> transpose_direct(const kernel_family& family, const tile_shap
                                     route taken) {
   if (taken == route::streamed) {
     return {each_panel,
-            {axis::columns, strip_columns, remainder::none},
+            {axis::columns, word_line_columns, remainder::none},
             {axis::rows, tile.rows, remainder::none},
             {axis::columns, tile.columns, remainder::none, 2}};
   }
   // Masked-off rows are loaded as zeros, which a sign flip would not leave alone.
   const bool masks_rows = has_masks(family) && family.converts == layout::conversion::none;
   return {each_panel,
-          {axis::columns, strip_columns, tile.column_rest},
+          {axis::columns, word_line_columns, tile.column_rest},
           masks_rows ? level{axis::rows, tile.rows} : down_groups(family, tile.rows),
           across_columns(tile, 2)};
 }
@@ -128,7 +128,7 @@ bool is_known_to_fit_level1(const kernel_family& family, const block& extent) {
 std::vector<level> transpose_by_source_lines(const kernel_family& family, const tile_shape& tile) {
   const dim line_rows = blocked_rows_multiple(family);
   return {each_panel,
-          {axis::columns, strip_columns},
+          {axis::columns, word_line_columns},
           {axis::rows, line_rows, remainder::none},
           across_columns(tile, 2),
           {axis::rows, tile.rows, remainder::none, line_rows / tile.rows}};
@@ -160,8 +160,8 @@ std::vector<level> heavy_nest(const kernel_family& family, const tile_shape& til
       family.kind == transform_kind::convert_packed) {
     levels = {each_panel};
   } else if (plain.lines_are_columns) {
-    levels = {each_panel, {axis::columns, strip_columns, remainder::shared}};
-    if (tile.columns == strip_columns) levels.back() = across_columns(tile, 1);
+    levels = {each_panel, {axis::columns, word_line_columns, remainder::shared}};
+    if (tile.columns == word_line_columns) levels.back() = across_columns(tile, 1);
     if (!has_tails) levels.back().rest = remainder::none;
     if (family.band_rows != 0) levels.push_back(each_band);
   } else {
@@ -188,7 +188,8 @@ dim line_columns(const kernel_family& family) {
 }
 
 dim blocked_columns_multiple(const kernel_family& family) {
-  return is_light(family) ? 1 : std::max(strip_columns, tile_for(family, route::direct).columns);
+  return is_light(family) ? 1
+                          : std::max(word_line_columns, tile_for(family, route::direct).columns);
 }
 
 dim blocked_rows_multiple(const kernel_family& family) {

@@ -22,19 +22,19 @@ namespace {
 constexpr std::size_t margin_bytes = 256;
 constexpr std::uint8_t stale = 0xA5;
 
-using bytes = std::vector<std::uint8_t>;
+using byte_list = std::vector<std::uint8_t>;
 
-bytes random_bytes(std::size_t count) {
-  bytes made(count + margin_bytes);
+byte_list random_bytes(std::size_t count) {
+  byte_list made(count + margin_bytes);
   std::minstd_rand random;
   for (std::uint8_t& byte : made) byte = static_cast<std::uint8_t>(random() >> 8);
   return made;
 }
 
 // The rows of the plain buffer, last first.
-bytes reversing_indices(const layout::valid_desc& valid, dim rows) {
+byte_list reversing_indices(const layout::valid_desc& valid, dim rows) {
   const auto each = static_cast<std::size_t>(valid.index_bytes());
-  bytes indices(valid.gathers() ? static_cast<std::size_t>(rows) * each : 0);
+  byte_list indices(valid.gathers() ? static_cast<std::size_t>(rows) * each : 0);
   for (std::size_t at = 0; at < indices.size(); at += each) {
     --rows;
     std::memcpy(&indices[at], &rows, each);
@@ -51,22 +51,22 @@ void compare_with_reference(const layout::valid_desc& valid, const matrix_window
   const layout::call asked = layout::measure_args(valid, args);
   const dim source_rows = asked.matrix.plain_rows();
   const transform_bytes sizes = layout::buffer_bytes(valid, asked, source_rows);
-  const bytes inputs = random_bytes(std::max({sizes.src, sizes.scales, sizes.zero_points}));
-  const bytes indices = reversing_indices(valid, source_rows);
+  const byte_list inputs = random_bytes(std::max({sizes.src, sizes.scales, sizes.zero_points}));
+  const byte_list indices = reversing_indices(valid, source_rows);
   args.src = inputs.data();
   args.scales = &inputs[margin_bytes / 2];
   args.zero_points = &inputs[margin_bytes];
   args.indices = indices.data();
 
   // The destination starts on a cache line, so that a kernel that can stream does.
-  bytes actual(sizes.dst + 2 * margin_bytes, stale);
-  bytes expected = actual;
+  byte_list actual(sizes.dst + 2 * margin_bytes, stale);
+  byte_list expected = actual;
   const std::size_t start =
       margin_bytes - reinterpret_cast<std::uintptr_t>(actual.data()) % plan::cache_line_bytes;
   // Kernels only ever add to the sums, so stale ones show a kernel that overwrites them.
-  bytes actual_sums(sizes.column_sums + 2 * margin_bytes, stale);
-  bytes expected_sums = actual_sums;
-  const auto writing_to = [&](bytes& dst, bytes& sums) {
+  byte_list actual_sums(sizes.column_sums + 2 * margin_bytes, stale);
+  byte_list expected_sums = actual_sums;
+  const auto writing_to = [&](byte_list& dst, byte_list& sums) {
     args.dst = &dst[start];
     args.column_sums = reinterpret_cast<std::int32_t*>(&sums[margin_bytes]);
     return args;

@@ -6,16 +6,7 @@ if(BUILD_SHARED_LIBS)
   set(shared_library tilepack)
 else()
   # Only the files that define TILEPACK_API functions differ in a shared build.
-  set(api_sources
-    layout/descriptor.cpp
-    layout/descriptor_text.cpp
-    layout/presets.cpp
-    layout/text.cpp
-    reference/multiply.cpp
-    reference/pack.cpp
-    runtime/gemm.cpp
-    runtime/kernel_cache.cpp
-    runtime/transform.cpp)
+  set(api_sources ${tilepack_api_sources})
   list(JOIN api_sources "|" is_api)
   list(TRANSFORM api_sources PREPEND ${PROJECT_SOURCE_DIR}/src/)
 

@@ -1,0 +1,19 @@
+# Compiles the sources of a folder as one, so that Xbyak, JSON and the standard library are parsed and
+# instantiated once for each and not for every file. The lint still checks each file alone.
+foreach(target tilepack_safetensors tilepack_verify tilepack_cli process_checks tilepack_bench)
+  if(TARGET ${target})
+    set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 16)
+  endif()
+endforeach()
+
+# The files that define the API stay apart, because a test compiles them again for a shared library.
+set_target_properties(tilepack_portable PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+get_target_property(sources tilepack_portable SOURCES)
+foreach(source IN LISTS sources)
+  if(NOT source IN_LIST tilepack_api_sources)
+    cmake_path(GET source PARENT_PATH folder)
+    cmake_path(GET folder FILENAME group)
+    cmake_path(ABSOLUTE_PATH source BASE_DIRECTORY ${PROJECT_SOURCE_DIR}/src NORMALIZE)
+    set_property(SOURCE ${source} TARGET_DIRECTORY tilepack_portable PROPERTY UNITY_GROUP ${group})
+  endif()
+endforeach()
