@@ -59,7 +59,7 @@ Xbyak::Address function::in_memory(const vector_constant& bytes, int length_byte
   auto held = std::find_if(tables_.begin(), tables_.end(), [&](const table& each) {
     return each.bytes == bytes && each.length_bytes == length_bytes;
   });
-  const table& found =
+  table& found =
       held != tables_.end() ? *held : tables_.emplace_back(table{bytes, length_bytes, {}});
   return code_.ptr[code_.rip + found.place];
 }
