@@ -84,11 +84,9 @@ void check_buffers(const transform_bytes& needed, const transform_args& args,
 }
 
 void check_indices(const valid_desc& valid, const call& asked, const transform_args& args) {
-  const region& window = asked.window;
-  if (!valid.gathers() || window.empty()) return;
-  const bool by_k = asked.matrix.order == source_order::k_by_n;
-  const dim end = by_k ? window.k_end : window.n_end;
-  for (dim i = by_k ? window.k_begin : window.n_begin; i < end; ++i) {
+  if (!valid.gathers() || asked.window.empty()) return;
+  const index_range read = indices_of(asked.matrix, asked.window);
+  for (dim i = read.begin; i < read.end; ++i) {
     const dim index = index_at(valid, args.indices, i);
     if (index >= 0 && index < args.source_rows) continue;
     refuse(status::invalid_argument, "indices[", i, "] is ", index,

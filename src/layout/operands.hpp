@@ -38,6 +38,17 @@ inline bool rows_are_k(const transform_desc& desc, const block_values& values) {
 // Refuses an array whose rows overlap, or that is too large.
 operand_grids measure_operands(const valid_desc& valid, const geometry& matrix);
 
+// The positions in the indices that a window reads.
+struct index_range {
+  dim begin;
+  dim end;
+};
+
+inline index_range indices_of(const geometry& matrix, const region& window) {
+  if (matrix.order == source_order::k_by_n) return {window.k_begin, window.k_end};
+  return {window.n_begin, window.n_end};
+}
+
 inline dim index_at(const valid_desc& valid, const void* indices, dim position) {
   const auto read = [&](auto index) {
     std::memcpy(&index, static_cast<const std::byte*>(indices) + position * dim{sizeof index},

@@ -116,9 +116,7 @@ transform_bytes buffer_bytes(const valid_desc& valid, const call& asked, dim sou
                         grid_bytes(valid, asked, asked.grids.scales, source_rows),
                         grid_bytes(valid, asked, asked.grids.zero_points, source_rows)};
   if (valid.gathers() && !asked.window.empty()) {
-    const bool by_k = asked.matrix.order == source_order::k_by_n;
-    sizes.indices =
-        bytes_of(by_k ? asked.window.k_end : asked.window.n_end, 8 * valid.index_bytes());
+    sizes.indices = bytes_of(indices_of(asked.matrix, asked.window).end, 8 * valid.index_bytes());
   }
   return sizes;
 }

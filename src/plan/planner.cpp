@@ -39,10 +39,10 @@ kernel_family with_source_in_bytes(kernel_family family) {
 
 pass pass_for(const kernel_family& whole, route taken, const block& extent) {
   kernel_family family = is_within_group(taken) ? within_group(whole) : whole;
-  for (std::size_t buffer = 0; writes_zeros(taken) && buffer < role::count; ++buffer) {
-    if (buffer > role::destination) family.forms.at(buffer).reset();
+  if (writes_zeros(taken)) {
+    std::fill(family.forms.begin() + role::sums, family.forms.end(), std::nullopt);
+    family.completes_groups = false;
   }
-  if (writes_zeros(taken)) family.completes_groups = false;
   return {taken, family, extent, tile_for(family, taken).kind, loop_nest(family, taken, extent)};
 }
 

@@ -95,9 +95,7 @@ void ask_address_sanitizer(const layout::valid_desc& valid, const transform_args
   const plan::kernel_family whole = plan::family_of(valid, isa::reference);
   const plan::kernel_family within = plan::within_group(whole);
   if (valid.gathers()) {
-    const bool by_k = asked.matrix.order == source_order::k_by_n;
-    const dim begin = by_k ? asked.window.k_begin : asked.window.n_begin;
-    const dim end = by_k ? asked.window.k_end : asked.window.n_end;
+    const auto [begin, end] = layout::indices_of(asked.matrix, asked.window);
     ask(args.indices, begin * valid.index_bytes(), (end - begin) * valid.index_bytes(),
         access::read);
   }
