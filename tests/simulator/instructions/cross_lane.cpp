@@ -114,6 +114,7 @@ constexpr auto rows = std::to_array<table_row>({
     {ZYDIS_MNEMONIC_VSHUFI32X4, select_lanes<simde_mm256_shuffle_i32x4, simde_mm512_shuffle_i32x4>,
      4},
     {ZYDIS_MNEMONIC_VPMOVZXBW, widen<simde_mm_cvtepu8_epi16, 1>, 2},
+    {ZYDIS_MNEMONIC_VPMOVSXBW, widen<simde_mm_cvtepi8_epi16, 1>, 2},
     {ZYDIS_MNEMONIC_VPMOVZXBD, widen<simde_mm_cvtepu8_epi32, 1>, 4},
     {ZYDIS_MNEMONIC_VPMOVSXBD, widen<simde_mm_cvtepi8_epi32, 1>, 4},
     {ZYDIS_MNEMONIC_VPMOVZXWD, widen<simde_mm_cvtepu16_epi32, 2>, 4},

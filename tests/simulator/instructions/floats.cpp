@@ -58,6 +58,17 @@ void compare(machine& m, const instruction& i) {
   each<float, unordered, 1, 2>(m, i);
 }
 
+// Zero says that no two elements are both negative, and carry that no second one alone is.
+void test_signs(machine& m, const instruction& i) {
+  const auto a = read_elements<std::int32_t>(m, i, 0);
+  const auto b = read_elements<std::int32_t>(m, i, 1);
+  m.flags = flag::zero | flag::carry;
+  m.defined_flags = flag::all;
+  for (std::size_t n = 0; n < i.operands[0].bytes / sizeof(float); ++n) {
+    if (b[n] < 0) m.flags &= ~(a[n] < 0 ? flag::zero : flag::carry);
+  }
+}
+
 std::int32_t blend(std::int32_t a, std::int32_t b, std::int32_t selector) {
   return selector < 0 ? b : a;
 }
@@ -110,6 +121,7 @@ constexpr auto rows = std::to_array<table_row>({
     {ZYDIS_MNEMONIC_VFMADD231PS, each<float, add_fused, 0, 1, 2>, 4},
     {ZYDIS_MNEMONIC_VDPBF16PS, each<std::uint32_t, add_dot_bf16, 0, 1, 2>, 4},
     {ZYDIS_MNEMONIC_VCMPPS, compare, 4},
+    {ZYDIS_MNEMONIC_VTESTPS, test_signs, 4},
     {ZYDIS_MNEMONIC_VBLENDVPS, each<std::int32_t, blend, 1, 2, 3>},
     {ZYDIS_MNEMONIC_VROUNDPS, round_to_whole},
     {ZYDIS_MNEMONIC_VRNDSCALEPS, round_to_whole, 4},
