@@ -55,6 +55,7 @@ add_library(tilepack_portable OBJECT
   ../jit/pack/generator.cpp
   ../jit/pack/loop_driver.cpp
   ../jit/pack/numbers.cpp
+  ../jit/pack/row_preparation.cpp
   ../jit/pack/tile.cpp
   ../jit/pack/tile_buffer.cpp
   ../jit/pack/word_reader.cpp

@@ -4,12 +4,15 @@
 
 #include "jit/pack/numbers.hpp"
 #include "jit/pack/word_reader.hpp"
+#include "src/plan/tile_shapes.hpp"
 
 namespace tilepack::jit {
 
 using layout::conversion;
 
 Xbyak::Xmm block_values_reader::of_row(int row) {
+  const auto held = buffer_.held_values();
+  if (!held.empty()) return columns_.all(held[static_cast<std::size_t>(row)]);
   if (values_ && !buffer_.varies_with_rows()) return columns_.all(*values_);
   values_.reset();
   const bool is_shared = !buffer_.varies_with_columns();
@@ -20,9 +23,9 @@ Xbyak::Xmm block_values_reader::of_row(int row) {
   } else {
     const tile_columns loaded(columns_.owner(), columns_.backend(),
                               is_shared ? value(1) : columns_.count());
-    const std::vector<word> words = word_reader(loaded, buffer_).read(row, 1);
+    const std::vector<word> words = word_reader(loaded, buffer_).read(row, 1, decodes_as_f16(type));
     const vector_register& decoded =
-        values_.emplace(decode(loaded, type, words.front(), row, false));
+        values_.emplace(decoder(loaded, type, words.front(), false).next_row());
     if (is_shared) columns_.code().vpbroadcastd(columns_.all(decoded), decoded);
   }
   buffer_.forget();
@@ -49,34 +52,51 @@ void conversion_stage::convert(word from) {
     return add(std::move(from.bits), from.first_row, from.rows);
   }
 
-  const layout::data_type_row& src = layout::row_of(family_.source().type);
-  const bool is_scaled = scales_ || zero_points_;
-  const float_facts facts{.fit_bf16 = !is_scaled && src.bits <= 8,
-                          .plain_nans = is_scaled || src.code != layout::encoding::ieee};
+  decoder rows(columns_, family_.source().type, from, !is_scaled());
   for (int row = from.first_row; row < from.first_row + from.rows; ++row) {
-    vector_register values = decode(columns_, src.value, from, row, !is_scaled);
-    if (is_scaled) scale(columns_.all(values), row);
-    encode(columns_, family_.destination().type, values, first_bit_of(row), facts);
-    add(std::move(values), row, 1);
+    batch_.push_back(rows.next_row());
+    if (batch_.size() == plan::rows_converted_together || row + 1 == rows_) encode_batch(row + 1);
   }
 }
 
-void conversion_stage::scale(const Xbyak::Xmm& x, int row) {
+bool conversion_stage::takes_halves() const {
+  return layout::goes_through_f32(family_.converts) && decodes_as_f16(family_.source().type);
+}
+
+void conversion_stage::encode_batch(int end_row) {
+  const int first_row = end_row - static_cast<int>(batch_.size());
+  vector_list values;
+  for (vector_register& row : batch_) values.emplace_back(std::move(row));
+  batch_.clear();
+  if (is_scaled()) scale(values, first_row);
+
+  const layout::data_type_row& src = layout::row_of(family_.source().type);
+  const float_facts facts{.fit_bf16 = !is_scaled() && src.bits <= 8,
+                          .plain_nans = is_scaled() || src.code != layout::encoding::ieee};
+  for (word& part :
+       encode(columns_, family_.destination().type, std::move(values), first_row, facts)) {
+    add(std::move(part.bits), part.first_row, part.rows);
+  }
+}
+
+void conversion_stage::scale(const vector_list& rows, int row) {
   assembler& code = columns_.code();
-  if (family_.converts == conversion::dequantize) {
-    if (zero_points_) code.vsubps(x, x, zero_points_->of_row(row));
-    if (scales_) code.vmulps(x, x, scales_->of_row(row));
-  } else {
-    if (scales_) code.vdivps(x, x, scales_->of_row(row));
-    if (zero_points_) {
-      columns_.backend().round_floats(x);
-      code.vaddps(x, x, zero_points_->of_row(row));
+  for (const vector_register& values : rows) {
+    const Xbyak::Xmm x = columns_.all(values);
+    if (family_.converts == conversion::dequantize) {
+      if (zero_points_) code.vsubps(x, x, zero_points_->of_row(row));
+      if (scales_) code.vmulps(x, x, scales_->of_row(row));
+    } else {
+      if (scales_) code.vdivps(x, x, scales_->of_row(row));
+      if (zero_points_) {
+        columns_.backend().round_floats(x);
+        code.vaddps(x, x, zero_points_->of_row(row));
+      }
     }
+    ++row;
   }
   // Which of several NaNs survives depends on the order of operands, so none does.
-  if (!layout::row_of(family_.destination().type).is_integer()) {
-    columns_.backend().replace_nans(x, x, columns_.each(quiet_nan));
-  }
+  if (!layout::row_of(family_.destination().type).is_integer()) make_nans_plain(columns_, rows);
 }
 
 void conversion_stage::add(vector_register bits, int first_row, int rows) {

@@ -4,6 +4,7 @@
 
 #include <functional>
 #include <optional>
+#include <vector>
 
 #include "jit/pack/words.hpp"
 
@@ -30,11 +31,16 @@ class conversion_stage {
   conversion_stage(const tile_columns& columns, const plan::kernel_family& family,
                    const walked_buffers& buffers, int rows, sink next);
 
+  // Whether a word may be `in_halves`.
+  bool takes_halves() const;
+
   // Takes the tile's words in order.
   void convert(word from);
 
  private:
-  void scale(const Xbyak::Xmm& x, int row);
+  bool is_scaled() const { return scales_ || zero_points_; }
+  void encode_batch(int end_row);
+  void scale(const vector_list& rows, int row);
 
   // `bits` holds some rows, already at their place in a word.
   void add(vector_register bits, int first_row, int rows);
@@ -47,6 +53,7 @@ class conversion_stage {
   sink next_;
   std::optional<block_values_reader> scales_;
   std::optional<block_values_reader> zero_points_;
+  std::vector<vector_register> batch_;  // the f32 values of the latest rows
   std::optional<word> filling_;
 };
 

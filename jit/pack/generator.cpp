@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "jit/pack/loop_driver.hpp"
+#include "jit/pack/row_preparation.hpp"
 
 namespace tilepack::jit {
 namespace {
@@ -105,6 +106,7 @@ class pack_generator {
                           field(nest, walk.panel), field(nest, walk.band)};
     }
 
+    const held_rows rows_at_hand(function_, nest, buffers);
     const plan::block& extent = nest.extent;
     loop_driver(function_, *backend_, nest, buffers)
         .walk(nest.levels, {{field(nest, extent.bands), field(nest, extent.panels),

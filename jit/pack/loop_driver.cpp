@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <optional>
 
+#include "jit/pack/row_preparation.hpp"
 #include "jit/pack/tile.hpp"
 
 namespace tilepack::jit {
@@ -104,6 +105,11 @@ void loop_driver::walk(std::span<const plan::level> levels, const axis_values& e
   const loop_at_hand loop{levels.front(), static_cast<int>(levels.size()) - 1};
   const value& length = extent[loop.along];
   const inner_levels inner = [&](const value& part) {
+    if (loop.fetches_gathered_rows) {
+      fetch_gathered_rows(owner_, buffers_, part, extent[plan::axis::panels],
+                          extent[plan::axis::columns]);
+    }
+    if (loop.holds_rows) hold_rows(owner_, backend_, buffers_, part.most());
     walk(levels.subspan(1), extent.with(loop.along, part));
   };
   const bool hands_on =

@@ -2,6 +2,9 @@
 // They need the default floating-point modes.
 #pragma once
 
+#include <optional>
+#include <vector>
+
 #include "jit/pack/words.hpp"
 
 namespace tilepack::jit {
@@ -12,14 +15,41 @@ struct float_facts {
   bool plain_nans = false;  // a NaN is quiet and has no payload
 };
 
-// The f32 values of one row of `from`. A NaN's bits are only right if `keeps_nans` is set.
-vector_register decode(const tile_columns& columns, data_type type, const word& from, int row,
-                       bool keeps_nans);
+// Such a type is best read into a word that is `in_halves`.
+bool decodes_as_f16(data_type type);
 
-// Replaces f32 values by their codes, which start at `first_bit`. Every other bit is zero.
-void encode(const tile_columns& columns, data_type type, const Xbyak::Xmm& values, int first_bit,
-            float_facts facts);
+// Gives the f32 values of a word's rows, and may overwrite the word.
+class decoder {
+ public:
+  // A NaN's bits are only right if `keeps_nans` is set.
+  decoder(const tile_columns& columns, data_type type, const word& from, bool keeps_nans)
+      : c_(columns), type_(layout::row_of(type)), from_(from), keeps_nans_(keeps_nans) {}
 
-inline constexpr std::uint32_t quiet_nan = 0x7FC00000;
+  vector_register next_row();
+
+ private:
+  int first_bit() const { return row_ * type_.bits; }
+  void isolate(const Xbyak::Xmm& x, int to_bit) const;
+  void integer(const Xbyak::Xmm& x) const;
+  void power_of_two(const Xbyak::Xmm& x) const;
+  void nibble_float(const Xbyak::Xmm& x) const;
+  void half_float(const Xbyak::Xmm& x);
+  void mend_exponents(const Xbyak::Xmm& halves) const;
+
+  const tile_columns& c_;
+  const layout::data_type_row& type_;
+  const word& from_;
+  bool keeps_nans_;
+  int row_ = 0;                              // of the word
+  std::optional<vector_register> two_rows_;  // as f16, one after the other
+};
+
+// Replaces every NaN by the positive quiet one without a payload.
+void make_nans_plain(const tile_columns& columns, const vector_list& rows);
+
+// Takes the f32 values of a few rows from an even `first_row` on. Returns parts of words: codes at
+// their place, and zeros elsewhere.
+std::vector<word> encode(const tile_columns& columns, data_type type, vector_list rows,
+                         int first_row, float_facts facts);
 
 }  // namespace tilepack::jit

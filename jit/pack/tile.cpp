@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <vector>
 
+#include "jit/emit/lane_shuffles.hpp"
 #include "jit/pack/column_sums.hpp"
 #include "jit/pack/conversion.hpp"
 #include "jit/pack/word_reader.hpp"
@@ -34,7 +35,8 @@ class tile {
       writer_.write(std::move(packed));
     });
     for (int row = 0; row < rows;) {
-      for (word& loaded : reader_.read(row, rows_.is_constant() ? value(rows - row) : rows_)) {
+      const value rows_left = rows_.is_constant() ? value(rows - row) : rows_;
+      for (word& loaded : reader_.read(row, rows_left, conversion.takes_halves())) {
         row += loaded.rows;
         conversion.convert(std::move(loaded));
       }
@@ -67,6 +69,34 @@ class tile {
     }
     for (std::size_t i = 0; i < sums.size(); ++i)
       finish(sums[i], static_cast<int>(i) * slice_columns);
+  }
+
+  void interleave_nibbles() {
+    const tile_columns slice(columns_.owner(), backend_,
+                             std::min(columns_.most(), 2 * words_in_lane));
+    int column = 0;
+    for (const vector_register& words : reader_.read_nibble_rows(0)) {
+      if (dst_.form().high_nibble_first) slice.swap_nibbles(words);
+      writer_.store(dst_.at(0, column), words, backend_.leading(slice.count(), word_bytes));
+      column += slice.most();
+    }
+  }
+
+  // Each lane transposes 8 columns of 8 groups. Words serve the tails, in less code.
+  void transpose() {
+    constexpr int group_bytes = 2;
+    constexpr int in_lane = lane_bytes / group_bytes;
+    if (columns_.most() <= in_lane) return through_words();
+    const int group = to_int32(dst_.form().group);
+    const vector_list lines = interleave_in_lanes(
+        columns_.owner(),
+        reader_.load_lines(columns_.count(), rows_, 0, true, {in_lane, lane_bytes}), group_bytes,
+        2 * lane_bytes, (to_int32(rows_.most()) + group - 1) / group);
+    src_.forget();
+    const vector_part part = backend_.leading(columns_.count(), group_bytes);
+    for (std::size_t i = 0; i < lines.size(); ++i) {
+      writer_.store(dst_.at(static_cast<int>(i) * group, 0), lines[i], part);
+    }
   }
 
   void copy_lines() {
@@ -122,6 +152,10 @@ void emit_tile(const plan::pass& nest, const walked_buffers& buffers, const valu
       return tile(nest, buffers, rows, columns).copy_runs();
     case plan::tile_kind::interleave:
       return tile(nest, buffers, rows, columns).interleave();
+    case plan::tile_kind::nibbles:
+      return tile(nest, buffers, rows, columns).interleave_nibbles();
+    case plan::tile_kind::transpose:
+      return tile(nest, buffers, rows, columns).transpose();
     case plan::tile_kind::words:
       return tile(nest, buffers, rows, columns).through_words();
   }

@@ -43,26 +43,36 @@ void tile_buffer::forget() {
   gathered_line_ = -1;
 }
 
-Xbyak::RegExp tile_buffer::gathered_at(int line, int offset) {
+// An address multiplies by such a stride for free. One scale for each row has it.
+int tile_buffer::address_scale() const {
+  return buffer_.line.is(2) || buffer_.line.is(4) ? to_int32(buffer_.line.most()) : 1;
+}
+
+void tile_buffer::find_gathered(const Xbyak::Reg64& distance, int line) const {
   assembler& code = owner_.code();
-  if (!gathered_) gathered_.emplace(owner_.new_general());
-  const Xbyak::Reg64& distance = *gathered_;
-  if (line != gathered_line_) {
-    const walked_buffer& indices = present(indices_);
-    const dim index_bytes = indices.form.units(indices.form.step);
-    const Xbyak::RegExp index = line_addresses(owner_, *indices.position, index_bytes).at(line);
-    index_bytes == 4 ? code.movsxd(distance, code.dword[index])
-                     : code.mov(distance, code.qword[index]);
-    divide(distance);
-    if (buffer_.line.is_constant()) {
-      code.imul(distance, distance, to_int32(buffer_.line.most()));
-    } else {
-      buffer_.line.with_operand([&](const Xbyak::Operand& by) { code.imul(distance, by); });
-    }
-    gathered_line_ = line;
+  const walked_buffer& indices = present(indices_);
+  const dim index_bytes = indices.form.units(indices.form.step);
+  const Xbyak::RegExp index = line_addresses(owner_, *indices.position, index_bytes).at(line);
+  index_bytes == 4 ? code.movsxd(distance, code.dword[index])
+                   : code.mov(distance, code.qword[index]);
+  divide(distance);
+  if (!buffer_.line.is_constant()) {
+    buffer_.line.with_operand([&](const Xbyak::Operand& by) { code.imul(distance, by); });
+  } else if (address_scale() == 1) {
+    code.imul(distance, distance, to_int32(buffer_.line.most()));
   }
-  return buffer_.position->base() + distance +
-         static_cast<std::size_t>(to_int32(buffer_.position->displacement() + offset));
+}
+
+Xbyak::RegExp tile_buffer::gathered_at(int line, int offset) {
+  const auto displaced = [&](const Xbyak::Reg64& distance) {
+    return buffer_.position->base() + distance * address_scale() +
+           static_cast<std::size_t>(to_int32(buffer_.position->displacement() + offset));
+  };
+  if (!held_lines().empty()) return displaced(held_lines()[static_cast<std::size_t>(line)]);
+  if (!gathered_) gathered_.emplace(owner_.new_general());
+  if (line != gathered_line_) find_gathered(*gathered_, line);
+  gathered_line_ = line;
+  return displaced(*gathered_);
 }
 
 // By multiplying with the rounded-up reciprocal, which is exact for an index below 2^31.

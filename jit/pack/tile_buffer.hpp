@@ -2,6 +2,7 @@
 #pragma once
 
 #include <optional>
+#include <span>
 
 #include "jit/emit/cursor.hpp"
 #include "src/plan/family.hpp"
@@ -16,6 +17,10 @@ struct walked_buffer {
   value panel;
   value band;
 
+  // If not empty, each row of a tile has its distance from the position, or its f32 value, here.
+  std::span<const general_register> held_lines{};
+  std::span<const vector_register> held_values{};
+
   // A gathered buffer stays where it is from line to line. Its indices move instead.
   value line_advance() const { return form.gathered_rows != 0 ? value(0) : line; }
 };
@@ -27,17 +32,23 @@ class tile_buffer {
   tile_buffer(function& owner, const walked_buffers& all, std::size_t role);
 
   const plan::buffer_form& form() const { return buffer_.form; }
+  std::span<const general_register> held_lines() const { return buffer_.held_lines; }
+  std::span<const vector_register> held_values() const { return buffer_.held_values; }
   bool varies_with_rows() const;
   bool varies_with_columns() const;
 
   // Valid until the next is asked for.
   Xbyak::RegExp at(int row, int column);
 
+  // Works out what an address adds to the position, to reach a gathered line.
+  void find_gathered(const Xbyak::Reg64& distance, int line) const;
+
   // Gives up its register, as it must after code that may have been jumped over.
   void forget();
 
  private:
   Xbyak::RegExp gathered_at(int line, int offset);
+  int address_scale() const;
   void divide(const Xbyak::Reg64& index) const;
 
   function& owner_;

@@ -1,16 +1,33 @@
 #include "jit/pack/word_reader.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cstddef>
 
 #include "jit/emit/lane_shuffles.hpp"
 
 namespace tilepack::jit {
+namespace {
 
-std::vector<word> word_reader::read(int first_row, const value& rows_left) {
+constexpr int nibbles_in_word = word_bits / 4;
+
+}  // namespace
+
+std::vector<word> word_reader::read(int first_row, const value& rows_left, bool may_give_halves) {
   std::vector<word> words;
   if (form_.lies_across()) {
-    words.push_back({read_across(first_row), first_row, to_int32(form_.group)});
+    if (may_give_halves && form_.group == 1) {
+      // Bytes take a few more steps to become f16, which two rows can share.
+      const int rows = form_.bits() == 8 && rows_left.most() > 1 ? 2 : 1;
+      words.push_back({read_halves(first_row, rows), first_row, rows, true});
+    } else if (form_.group_bits() == 4 && rows_left.is(nibbles_in_word)) {
+      vector_list slices = read_nibble_rows(first_row);
+      if (slices.size() > 1)
+        columns_.backend().insert(slices[0], sized(slices[1], 2 * lane_bytes), 1, 2 * lane_bytes);
+      words.push_back({std::move(slices[0]), first_row, nibbles_in_word});
+    } else {
+      words.push_back({read_across(first_row), first_row, to_int32(form_.group)});
+    }
     return words;
   }
   const dim in_lane = 8 * lane_bytes / form_.bits();
@@ -75,6 +92,66 @@ vector_register word_reader::read_across(int row) {
   }
   if (form_.high_nibble_first) columns_.swap_nibbles(loaded);
   return loaded;
+}
+
+vector_register word_reader::read_halves(int first_row, int rows) {
+  assembler& code = columns_.code();
+  vector_backend& backend = columns_.backend();
+  const auto load = [&](int row) {
+    vector_register line = columns_.owner().new_vector();
+    const Xbyak::RegExp from = buffer_.at(row, 0);
+    backend.load(line, from, backend.leading(columns_.count(), form_.bits() / 8));
+    return line;
+  };
+  vector_register loaded = load(first_row);
+  if (form_.bits() == 16) return loaded;
+  const int row_bytes = columns_.vector_bytes() / word_bytes;
+  if (rows == 2) {
+    const vector_register second = load(first_row + 1);
+    if (row_bytes == 4) code.vpunpckldq(loaded, loaded, second);
+    if (row_bytes == 8) code.vpunpcklqdq(loaded, loaded, second);
+    if (row_bytes == lane_bytes) backend.insert(loaded, second, 1, lane_bytes);
+  }
+  code.vpmovsxbw(sized(loaded, 2 * rows * row_bytes), sized(loaded, rows * row_bytes));
+  return loaded;
+}
+
+// Rows four apart share a vector. Neighbouring rows trade nibbles, which leaves one with the even
+// columns of both and the other with the odd ones; from there on only bytes move.
+vector_list word_reader::read_nibble_rows(int first_row) {
+  constexpr int ymm_words = 2 * words_in_lane;
+  function& owner = columns_.owner();
+  assembler& code = owner.code();
+  const tile_columns ymm(owner, columns_.backend(), ymm_words);
+  vector_list rows =
+      load_lines(nibbles_in_word, columns_.count(), first_row, false, {4, lane_bytes});
+  for (std::size_t low = 0; low < rows.size(); low += 2) {
+    const vector_register traded = owner.new_vector();
+    const Xbyak::Xmm high = ymm.all(rows[low + 1]);
+    ymm.shift(traded, rows[low], -4);
+    code.vxorps(ymm.all(traded), ymm.all(traded), high);
+    ymm.keep(traded, traded, 0x0F0F0F0F);
+    code.vxorps(high, high, ymm.all(traded));
+    ymm.shift(traded, traded, 4);
+    code.vxorps(ymm.all(rows[low]), ymm.all(rows[low]), ymm.all(traded));
+  }
+  vector_list by_column;
+  const std::size_t even = form_.high_nibble_first ? 1 : 0;
+  for (const std::size_t i : {even, even + 2, 1 - even, 3 - even}) {
+    by_column.emplace_back(std::move(rows[i]));
+  }
+  vector_list words = interleave_in_lanes(owner, std::move(by_column), 1, ymm.vector_bytes(),
+                                          (columns_.most() + ymm_words - 1) / ymm_words);
+  // Each column has its first half in the low lane, and its second in the high one.
+  vector_constant zipped{};
+  for (std::size_t i = 0; i < zipped.size(); ++i) {
+    zipped.at(i) = static_cast<std::uint8_t>(i % lane_bytes / 4 * 2 + i / 2 % 2 * 8 + i % 2);
+  }
+  for (const vector_register& halves : words) {
+    ymm.join_lanes(halves, 2);
+    code.vpshufb(ymm.all(halves), ymm.all(halves), columns_.backend().constant(zipped));
+  }
+  return words;
 }
 
 // Whatever the type, each lane transposes 4 columns of 4 words.

@@ -18,7 +18,10 @@ class word_reader {
 
   // As many of the rows from `first_row` on as one round of loads gives. Only whole bytes of a
   // plain `n_by_k` matrix may have a run-time `rows_left`; the rows that it lacks read as zeros.
-  std::vector<word> read(int first_row, const value& rows_left);
+  std::vector<word> read(int first_row, const value& rows_left, bool may_give_halves);
+
+  // Eight lines of up to 32 nibbles. Returns their words, eight columns in a vector.
+  vector_list read_nibble_rows(int first_row);
 
   // Loads `length` elements of each line, from `first_row` on. A
   // constant number of lines leaves zeros in the place of the missing ones.
@@ -27,6 +30,7 @@ class word_reader {
 
  private:
   vector_register read_across(int row);
+  vector_register read_halves(int first_row, int rows);
   vector_list read_along(int first_row, const value& rows);
   vector_list read_two_lanes(int first_row);
   vector_register insert_columns(int first_row, int run_bytes);

@@ -15,11 +15,23 @@ inline constexpr int word_bytes = 4;
 inline constexpr int word_bits = 32;
 inline constexpr int words_in_lane = lane_bytes / word_bytes;
 
+// As an index of vpshufb.
+inline constexpr std::uint8_t shuffled_zero = 0x80;
+
 struct word {
   vector_register bits;
   int first_row;
   int rows;
+
+  // The one exception, for a stage that asks: one row or two, one after the other, with 16 bits
+  // for each column. A byte's sign is extended.
+  bool in_halves = false;
 };
+
+// Xbyak takes a permute's registers, of 32 or 64 bytes, as this type.
+inline Xbyak::Ymm as_wide(const Xbyak::Xmm& vector, int bytes) {
+  return Xbyak::Ymm(vector.getIdx(), sized(vector, bytes).getKind(), 8 * bytes);
+}
 
 // The columns of a tile, and the instructions that work on a word of each.
 class tile_columns {
@@ -52,6 +64,9 @@ class tile_columns {
     code().vorps(all(result), all(result), all(other));
   }
 
+  // One byte of each word moves, and the others are cleared.
+  void move_byte(const Xbyak::Xmm& result, const Xbyak::Xmm& from, int byte, int to_byte) const;
+
   // Exchanges the halves of every byte.
   void swap_nibbles(const Xbyak::Xmm& vector) const {
     const vector_register high = owner_.new_vector();
@@ -64,7 +79,12 @@ class tile_columns {
 
   // Cuts each word into units of 1 or 2 bytes. Puts every column's first unit side by side, then
   // every column's second, and so on.
-  void separate(const Xbyak::Xmm& vector, int unit_bytes) const;
+  void separate(const Xbyak::Xmm& vector, int unit_bytes) const {
+    separate_in_lanes(vector, unit_bytes);
+    join_lanes(vector, unit_bytes);
+  }
+  void separate_in_lanes(const Xbyak::Xmm& vector, int unit_bytes) const;
+  void join_lanes(const Xbyak::Xmm& vector, int unit_bytes) const;
 
   // Calls `emit(i)` for each i with i * step below `count`, which is at least 1.
   template <class Emit>

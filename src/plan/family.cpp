@@ -94,6 +94,11 @@ kernel_family family_of(const layout::valid_desc& valid, isa target) {
   return family;
 }
 
+kernel_family with_source_in_bytes(kernel_family family) {
+  if (auto& source = family.forms[role::source]) source->in_nibbles = false;
+  return family;
+}
+
 kernel_family within_group(kernel_family family) {
   for (const std::size_t side : {role::source, role::destination}) {
     std::optional<buffer_form>& form = family.forms.at(side);

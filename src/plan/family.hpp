@@ -72,6 +72,9 @@ struct kernel_family {
 
 kernel_family family_of(const layout::valid_desc& valid, isa target);
 
+// For blocks whose 4-bit lines all start on a byte.
+kernel_family with_source_in_bytes(kernel_family family);
+
 // The same buffers, seen from inside one group: there each column is a run of rows.
 kernel_family within_group(kernel_family family);
 

@@ -24,6 +24,9 @@ constexpr dim most_straight_line_tiles = 8;
 // The rows of a strip are read side by side. Prefetchers follow about this many streams.
 constexpr dim most_strip_rows = 16;
 
+// Two cache lines of each take a quarter of the L1 cache.
+constexpr dim most_fetched_rows = 64;
+
 // What a strip should give each panel, so that the memory is written in runs and not lines.
 constexpr dim strip_run_bytes = 512;
 
@@ -166,10 +169,22 @@ std::vector<level> heavy_nest(const kernel_family& family, const tile_shape& til
     if (family.band_rows != 0) levels.push_back(each_band);
   } else {
     levels = {{axis::rows, std::max(rows, most_strip_rows), remainder::shared}, each_panel};
+    // No prefetcher follows indices, and a tile is too long for the CPU to look many rows ahead.
+    if (family.source().gathered_rows != 0 && family.source().bits() >= 8 &&
+        layout::goes_through_f32(family.converts)) {
+      const dim fetched_rows = std::max(rows, most_fetched_rows);
+      levels.insert(levels.begin(), {.along = axis::rows,
+                                     .step = fetched_rows,
+                                     .rest = remainder::shared,
+                                     .fetches_gathered_rows = true});
+    }
   }
   levels.push_back(has_tails ? down_groups(family, rows)
                              : level{axis::rows, rows, remainder::none});
   if (tile.rows < rows) levels.push_back({axis::rows, tile.rows, remainder::none});
+  levels.back().holds_rows = layout::goes_through_f32(family.converts) && !writes_zeros(taken) &&
+                             family.source().lies_across() &&
+                             levels.back().step <= rows_converted_together;
   const bool is_cheap = tile.kind == tile_kind::zeros || tile.kind == tile_kind::copy_lines;
   levels.push_back(across_columns(tile, is_cheap ? tiles_per_iteration : 1));
   if (!has_tails) levels.back().rest = remainder::none;
@@ -193,8 +208,10 @@ dim blocked_columns_multiple(const kernel_family& family) {
 }
 
 dim blocked_rows_multiple(const kernel_family& family) {
-  if (!is_light(family))
-    return std::max(tile_for(family, route::direct).rows, largest_group(family));
+  if (!is_light(family)) {
+    return std::max(tile_for(with_source_in_bytes(family), route::direct).rows,
+                    largest_group(family));
+  }
   const buffer_form& src = family.source();
   return src.lines_are_columns ? 8 * cache_line_bytes / src.bits() : most_strip_rows;
 }

@@ -18,13 +18,15 @@ std::string number(dim value) { return value == at_run_time ? "?" : std::to_stri
 std::string describe(const level& loop) {
   constexpr std::array axis_names{"bands", "panels", "rows", "columns"};
   return name_in(axis_names, loop.along) + " by " + number(loop.step) +
-         (loop.rest == remainder::halved ? " then halves" : "");
+         (loop.rest == remainder::halved ? " then halves" : "") +
+         (loop.fetches_gathered_rows ? " fetched first" : "");
 }
 
 std::string describe(const pass& nest) {
   constexpr std::array route_names{"direct",       "usual width", "blocked",           "streamed",
                                    "within group", "zeros",       "zeros within group"};
-  constexpr std::array tile_names{"zero", "copy lines", "copy runs", "interleave", "words"};
+  constexpr std::array tile_names{"zero",    "copy lines", "copy runs", "interleave",
+                                  "nibbles", "transpose",  "words"};
   const block& extent = nest.extent;
   std::string text = name_in(route_names, nest.taken) + ", " +
                      (extent.bands == 1 ? "" : number(extent.bands) + " bands of ") +

@@ -24,7 +24,9 @@ struct level {
   remainder rest = remainder::peeled;
   dim most_unrolled = 1;  // a constant number of steps up to this becomes straight-line code
   dim least_half = 1;
-  bool ragged = false;  // less than that may be left, and goes in one part
+  bool ragged = false;                 // less than that may be left, and goes in one part
+  bool fetches_gathered_rows = false;  // each step starts by asking for all of its rows
+  bool holds_rows = false;  // the tiles of a step share its rows' places and scales, in registers
 };
 
 // How a tile gets from its loads to its stores.
@@ -33,6 +35,8 @@ enum class tile_kind {
   copy_lines,  // both sides have the same groups, side by side
   copy_runs,   // on both sides each column is a run of rows
   interleave,  // whole vectors of plain rows become 32-bit groups
+  nibbles,     // the same for eight rows of 4-bit elements
+  transpose,   // runs of rows become 16-bit groups
   words,       // anything: see jit/pack/words.hpp
 };
 

@@ -32,11 +32,6 @@ buffer_walk in_bytes(const buffer_walk& nibbles) {
   return {nibbles.offset / 2, nibbles.line / 2, nibbles.panel / 2, nibbles.band / 2};
 }
 
-kernel_family with_source_in_bytes(kernel_family family) {
-  if (auto& source = family.forms[role::source]) source->in_nibbles = false;
-  return family;
-}
-
 pass pass_for(const kernel_family& whole, route taken, const block& extent) {
   kernel_family family = is_within_group(taken) ? within_group(whole) : whole;
   if (writes_zeros(taken)) {

@@ -1,6 +1,7 @@
 #include "src/plan/tile_shapes.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 namespace tilepack::plan {
 namespace {
@@ -17,6 +18,19 @@ bool pairs_columns(const buffer_form& form) { return form.lies_across() && form.
 
 bool only_moves_bytes(const kernel_family& family) {
   return !layout::goes_through_f32(family.converts) && family.source().bits() >= 8;
+}
+
+// Words would have to be cut in two again. A sign flip would not leave a group's padding alone.
+bool fills_halves_from_runs(const kernel_family& family) {
+  const buffer_form& dst = family.destination();
+  return family.source().lines_are_columns && dst.lies_across() && dst.group_bits() == 16 &&
+         family.converts == layout::conversion::none && family.times_shrunk == 0;
+}
+
+bool fills_words_from_nibble_rows(const kernel_family& family) {
+  const buffer_form& dst = family.destination();
+  return pairs_columns(family.source()) && family.converts == layout::conversion::none &&
+         dst.lies_across() && dst.group_bits() == word_bits && family.times_shrunk == 0;
 }
 
 // An array with a value for every element, which a tile must load one at a time.
@@ -50,11 +64,24 @@ dim word_rows(const kernel_family& family) {
       rows = std::max(rows, side->lines_are_columns ? in_lane : std::min(in_lane, side->group));
     }
   }
+  if (layout::goes_through_f32(family.converts)) rows = std::max(rows, rows_converted_together);
   if (layout::goes_through_f32(family.converts) || pairs_columns(src) || pairs_columns(dst)) {
     rows = std::min(rows, most_costly_rows);
   }
   rows >>= has_scattered_values(family) ? most_times_shrunk : family.times_shrunk;
   return std::max({rows, least, dim{dst.bits() == 4 && !dst.lies_across() ? 2 : 1}});
+}
+
+// Runs of nibbles that start on bytes are converted a lane at a time, or else each tile would load
+// 4 bytes and a scale from every column. A general kernel has no tails of those, so it is no reason
+// to shrink them.
+dim nibble_run_rows(const kernel_family& family) {
+  const buffer_form& src = family.source();
+  const bool is_served = src.bits() == 4 && src.lines_are_columns && !src.in_nibbles &&
+                         layout::goes_through_f32(family.converts) &&
+                         family.destination().lies_across() && !has_scattered_values(family) &&
+                         family.times_shrunk <= 1;
+  return is_served ? std::gcd(lane_bits / src.bits(), family.band_rows) : 1;
 }
 
 tile_shape zeros_tile(const kernel_family& family, route taken) {
@@ -87,6 +114,9 @@ tile_shape tile_for(const kernel_family& family, route taken) {
   const buffer_form& dst = family.destination();
   tile_shape tile{tile_kind::words, word_rows(family), words_in_vector(family),
                   column_rest(family)};
+  // Streaming stores are combined in a few buffers, and so many half-written lines would overrun
+  // them: that took twice as long.
+  if (taken != route::streamed) tile.rows = std::max(tile.rows, nibble_run_rows(family));
   if (taken == route::within_group) tile.rows = dst.bits() == 4 && !dst.lies_across() ? 2 : 1;
   // Vectors gain nothing on those loads, and cost much code.
   if (has_scattered_values(family)) tile.columns = 2;
@@ -96,12 +126,18 @@ tile_shape tile_for(const kernel_family& family, route taken) {
     // AVX-512 builds one vector of the destination at a time; AVX2 starts from one of each row.
     tile.kind = tile_kind::interleave;
     tile.columns *= has_masks(family) ? 1 : dst.group;
+  } else if (fills_words_from_nibble_rows(family)) {
+    tile.kind = tile_kind::nibbles;
+    tile.columns = lane_bits / src.bits();
   } else if (only_moves_bytes(family) && !family.has(role::sums)) {
     if (src.lies_across() && dst.lies_across() && src.group == dst.group) {
       constexpr dim most_masked_elements = 32;
       tile = {tile_kind::copy_lines, dst.group,
               std::min(tile.columns * word_bits / dst.group_bits(), most_masked_elements),
               tile.column_rest};
+    } else if (fills_halves_from_runs(family)) {
+      tile.kind = tile_kind::transpose;
+      tile.columns *= has_masks(family) ? 1 : 2;
     } else if (!src.lies_across() && !dst.lies_across()) {
       tile.kind = tile_kind::copy_runs;
       for (const buffer_form* side : {&src, &dst}) {

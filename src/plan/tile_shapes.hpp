@@ -10,6 +10,9 @@ inline constexpr dim cache_line_bytes = 64;
 // By then a tile has two columns and as few rows as it can.
 inline constexpr int most_times_shrunk = 4;
 
+// They share a test for NaNs and their constants, and fill the wait for each other's results.
+inline constexpr dim rows_converted_together = 4;
+
 struct tile_shape {
   tile_kind kind;
   dim rows;
