@@ -24,8 +24,7 @@ packer specialised_packer(const transform& kernel) {
   return make_packer([kernel](const operands& at) { kernel.execute(at.src, at.dst); });
 }
 
-packer run_time_packer(const transform& kernel, const transform_desc& desc) {
-  transform_args args{.shape = {desc.k, desc.n, desc.src.ld, desc.dst.ld, desc.dst.panel_stride}};
+packer packer_with(const transform& kernel, transform_args args) {
   return make_packer([kernel, args](const operands& at) mutable {
     args.src = at.src;
     args.dst = at.dst;
@@ -67,7 +66,10 @@ pack_result measure(benchmark::State& state, const pack_row& row, const std::vec
   };
 
   enter_ours(specialised, specialised_packer(fixed));
-  enter_ours(run_time, run_time_packer(general, desc));
+  const run_time_shape given{desc.k, desc.n, desc.src.ld, desc.dst.ld, desc.dst.panel_stride};
+  enter_ours(run_time, packer_with(general, {.shape = given}));
+  if (row.mode == cache::cold)
+    enter_ours(hinted, packer_with(fixed, {.stores = store_hint::streaming}));
   enter(plain_copy, copier(data_bytes(desc)));
   contenders.push_back(enter_fastest_copy(best_copy, turns, memory));
   for (const peer& other : peers) {

@@ -11,6 +11,7 @@ void print_mode(const std::string& title, const std::vector<pack_result>& measur
                 const std::vector<peer>& peers) {
   if (measured.empty()) return;
   std::vector<std::string> timed{specialised, run_time, plain_copy, best_copy};
+  if (measured.front().seconds.contains(hinted)) timed.emplace_back(hinted);
   for (const peer& other : peers)
     if (other.make_packer) timed.push_back(other.name);
 

@@ -17,6 +17,7 @@ namespace tilepack::bench {
 // The contenders that are not peers.
 inline constexpr const char* specialised = "tilepack";
 inline constexpr const char* run_time = "run-time";
+inline constexpr const char* hinted = "streaming";
 inline constexpr const char* plain_copy = "memcpy";
 inline constexpr const char* best_copy = "copy";
 inline constexpr const char* two_packing = "tilepack x2";

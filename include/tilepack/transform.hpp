@@ -12,6 +12,13 @@
 namespace tilepack {
 inline namespace v1 {
 
+/// Whether a call should leave the packed matrix in the caches. No hint changes a byte of it.
+enum class store_hint : unsigned {
+  by_size = 0,  ///< Streams a matrix that is too large for the last-level cache to keep.
+  cached,       ///< It is read next: never streams.
+  streaming,    ///< It is not read soon: streams at any size, where its alignment allows.
+};
+
 /// Everything that one call can be given. No pointer needs alignment, and those of stages that
 /// the descriptor lacks are ignored.
 struct transform_args {
@@ -37,6 +44,8 @@ struct transform_args {
   /// The plain buffer holds the window alone, as when one token is appended: it starts with
   /// element (`k_begin`, `n_begin`), and its stored rows are as long as the window's.
   bool plain_is_window = false;
+
+  store_hint stores = store_hint::by_size;
 };
 
 /// The size of each buffer in `transform_args`, counted from its pointer.

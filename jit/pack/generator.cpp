@@ -117,7 +117,7 @@ class pack_generator {
       if (plan_.takes_blocks || buffer->form.in_nibbles) buffer->position->settle(0);
       if (buffer->form.in_nibbles) code.shr(buffer->position->base(), 1);
     }
-    if (nest.taken == plan::route::streamed) code.sfence();
+    if (plan::streams(nest.taken)) code.sfence();
   }
 
   const plan::pack_plan& plan_;

@@ -24,7 +24,7 @@ class tile {
         src_(columns.owner(), buffers, plan::role::source),
         dst_(columns.owner(), buffers, plan::role::destination),
         reader_(columns, src_),
-        writer_(columns, dst_, rows, nest.taken == plan::route::streamed) {}
+        writer_(columns, dst_, rows, nest.taken) {}
 
   void through_words() {
     const int rows = to_int32(rows_.most());
@@ -114,7 +114,7 @@ void emit_tile(const plan::pass& nest, const walked_buffers& buffers, const valu
   switch (nest.tile) {
     case plan::tile_kind::zeros: {
       tile_buffer dst(columns.owner(), buffers, plan::role::destination);
-      return word_writer(columns, dst, rows, false).write_zeros();
+      return word_writer(columns, dst, rows, nest.taken).write_zeros();
     }
     case plan::tile_kind::copy_lines:
       return tile(nest, buffers, rows, columns).copy_lines();

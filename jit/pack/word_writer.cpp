@@ -10,10 +10,16 @@ namespace tilepack::jit {
 
 void word_writer::store(const Xbyak::RegExp& to, const Xbyak::Xmm& vector,
                         const vector_part& part) const {
-  if (streams_ && !part.mask && part.bytes >= lane_bytes) {
-    columns_.code().vmovntdq(columns_.code().ptr[to], sized(vector, part.bytes));
-  } else {
-    columns_.backend().store(to, vector, part);
+  assembler& code = columns_.code();
+  if (!plan::streams(taken_) || part.mask || part.bytes < lane_bytes) {
+    return columns_.backend().store(to, vector, part);
+  }
+  const int piece_bytes = taken_ == plan::route::streamed_by_lanes ? lane_bytes : part.bytes;
+  code.vmovntdq(code.ptr[to], sized(vector, piece_bytes));
+  for (int first = piece_bytes; first < part.bytes; first += piece_bytes) {
+    const vector_register piece = columns_.owner().new_vector();
+    columns_.backend().extract(piece, vector, first, piece_bytes);
+    code.vmovntdq(code.ptr[moved(to, first)], sized(piece, piece_bytes));
   }
 }
 

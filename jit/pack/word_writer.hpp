@@ -2,6 +2,7 @@
 #pragma once
 
 #include "jit/pack/words.hpp"
+#include "src/plan/block.hpp"
 
 namespace tilepack::jit {
 
@@ -9,8 +10,9 @@ class word_writer {
  public:
   // `rows` is a constant, unless each word is a line. A last group that they only begin is written
   // whole if the buffer lies across its columns.
-  word_writer(const tile_columns& columns, tile_buffer& buffer, const value& rows, bool streams)
-      : columns_(columns), buffer_(buffer), form_(buffer.form()), rows_(rows), streams_(streams) {}
+  word_writer(const tile_columns& columns, tile_buffer& buffer, const value& rows,
+              plan::route taken)
+      : columns_(columns), buffer_(buffer), form_(buffer.form()), rows_(rows), taken_(taken) {}
 
   // Takes the tile's words in order. Each but the last is full.
   void write(word next);
@@ -31,7 +33,7 @@ class word_writer {
   tile_buffer& buffer_;
   const plan::buffer_form& form_;
   value rows_;
-  bool streams_;
+  plan::route taken_;
   std::vector<word> waiting_;  // for the words that they are transposed with
 };
 

@@ -25,6 +25,10 @@ template <bool Basic = false>
                            : "convert_packed has no plain buffer",
            "; leave it false");
   }
+  if (args.stores > store_hint::streaming) {
+    refuse(status::invalid_argument, "stores is ", static_cast<unsigned>(args.stores),
+           ", which is no store_hint; use by_size, cached or streaming");
+  }
   const geometry matrix =
       measure_call<Basic>(valid, args.shape, args.plain_is_window ? &args.window : nullptr);
   const region window = locate(matrix.k, matrix.n, args.window);

@@ -23,18 +23,32 @@ struct block {
   for_each_role<buffer_walk> walks;
 };
 
+// For a destination in 32-bit groups.
+inline bool has_dense_rows(const block& part) {
+  return part.walks[role::destination].line == part.columns * layout::group_bytes;
+}
+
 // The ways through a kernel. Generated code compares these as 64-bit numbers.
 enum class route : dim {
   direct,              // any block that starts on a group
-  usual_width,         // the same, for the one panel width that a general kernel knows
+  usual_width,         // the same, for dense rows of the one width that a general kernel knows
   blocked,             // whole tiles of a large block, in an order that suits the caches
   streamed,            // a larger one, in whole lines that bypass them
+  streamed_crowded,    // the same, in strips of fewer rows, as their stride puts them in one set
+  streamed_by_lanes,   // the same, 16 bytes at a time, where lines are not aligned
   within_group,        // some of the rows of one group
   zeros,               // padding: nothing is read
   zeros_within_group,  // padding that shares its group
   end_of_queue,
 };
 
+constexpr bool streams(route taken) {
+  return taken == route::streamed || taken == route::streamed_crowded ||
+         taken == route::streamed_by_lanes;
+}
+constexpr bool is_for_large_blocks(route taken) {
+  return taken == route::blocked || streams(taken);
+}
 constexpr bool writes_zeros(route taken) {
   return taken == route::zeros || taken == route::zeros_within_group;
 }

@@ -27,6 +27,15 @@ constexpr dim most_strip_rows = 16;
 // What a strip should give each panel, so that the memory is written in runs and not lines.
 constexpr dim strip_run_bytes = 512;
 
+// Rows a multiple of 4 KiB apart share one set of the L1 cache, and the smallest has this many
+// ways.
+constexpr dim most_rows_in_set = 8;
+
+// What such rows are read for before the next ones push their lines out. A line that straddles two
+// visits is fetched twice.
+constexpr dim visit_bytes = 4 * cache_line_bytes;
+constexpr dim visit_panels = 8;
+
 // Column sums about double a tile's code, so half as many tiles are unrolled.
 dim unrolled(const kernel_family& family, dim tiles) {
   return family.has(role::sums) ? tiles / 2 : tiles;
@@ -79,73 +88,76 @@ std::vector<level> interleave_direct(const kernel_family& family, const tile_sha
 
 // A strip of rows across all panels. Going down one panel would use a line or less of each page.
 std::vector<level> interleave_in_strips(const kernel_family& family, const tile_shape& tile,
-                                        const block& extent) {
-  const bool narrow = extent.columns != at_run_time &&
-                      family.source().units(extent.columns) * most_strip_rows <= strip_run_bytes;
-  const dim strip_rows = narrow ? most_strip_rows : most_strip_rows / 2;
-  const level strips{axis::rows, strip_rows, remainder::none};
+                                        route taken, const block& extent) {
+  const bool narrow = needs_tall_strips(family, extent.columns);
+  const bool is_tall =
+      narrow ? taken != route::streamed_crowded : taken == route::streamed_by_lanes;
+  std::vector<level> levels{
+      {axis::rows, is_tall ? most_strip_rows : most_rows_in_set, remainder::none}};
   // A tile as tall as the strip adds to the sums in memory once, and not for every group.
-  if (family.has(role::sums)) return {strips, each_panel, across_columns(tile, 2)};
-  return {strips,
-          each_panel,
-          {axis::rows, tile.rows, remainder::none, extent.columns == at_run_time ? 1 : 4},
-          across_columns(tile, tiles_per_iteration)};
+  const bool has_sums = family.has(role::sums);
+  if (narrow && taken == route::blocked && !has_sums) {
+    levels.push_back({axis::panels, visit_panels, remainder::shared});
+    levels.push_back({axis::rows, most_rows_in_set, remainder::none});
+  }
+  levels.push_back(each_panel);
+  if (!has_sums) {
+    levels.push_back(
+        {axis::rows, tile.rows, remainder::none, extent.columns == at_run_time ? 1 : 4});
+  }
+  levels.push_back(across_columns(tile, has_sums ? 2 : tiles_per_iteration));
+  return levels;
 }
 
-// Down the columns of one destination line, so that each line is written in one go, as streaming
-// stores need, and the source is read as a few sequential streams.
-std::vector<level> transpose_direct(const kernel_family& family, const tile_shape& tile,
-                                    route taken) {
-  if (taken == route::streamed) {
-    return {each_panel,
-            {axis::columns, word_line_columns, remainder::none},
-            {axis::rows, tile.rows, remainder::none},
-            {axis::columns, tile.columns, remainder::none, 2}};
-  }
+// In the caches AVX2 is bound by its loads, so a tile takes a whole vector of each column and swaps
+// lanes in registers.
+dim cached_transpose_rows(const kernel_family& family, const tile_shape& tile) {
+  return has_masks(family) ? tile.rows : 2 * tile.rows;
+}
+
+// Down the columns of one destination line, so that each line is written in one go.
+std::vector<level> transpose_direct(const kernel_family& family, const tile_shape& tile) {
   // Masked-off rows are loaded as zeros, which a sign flip would not leave alone.
   const bool masks_rows = has_masks(family) && family.converts == layout::conversion::none;
   return {each_panel,
           {axis::columns, word_line_columns, tile.column_rest},
-          masks_rows ? level{axis::rows, tile.rows} : down_groups(family, tile.rows),
+          masks_rows ? level{axis::rows, tile.rows}
+                     : down_groups(family, cached_transpose_rows(family, tile)),
           across_columns(tile, 2)};
 }
 
-// In the L1 cache AVX2 is bound by its loads, so a tile takes a whole vector of each column and
-// swaps lanes in registers. It writes half lines, which only such a block gets away with.
-std::vector<level> transpose_by_vectors(const kernel_family& family, const tile_shape& tile) {
-  return {each_panel, across_columns(tile, 1), down_groups(family, 2 * tile.rows)};
-}
-
-bool is_known_to_fit_level1(const kernel_family& family, const block& extent) {
-  constexpr dim half_of_smallest_level1_bytes = 16 << 10;
-  const dim elements = extent.panels * extent.rows * extent.columns;
-  return extent.rows != at_run_time &&
-         family.source().units(elements) <= half_of_smallest_level1_bytes;
-}
-
-// Uses up each source line before the next columns. With a power-of-two stride all the lines of
-// a tile share one cache set, and would be gone by the next visit.
+// Uses up a few source lines of one tile's columns before the next tile's.
 std::vector<level> transpose_by_source_lines(const kernel_family& family, const tile_shape& tile) {
   const dim line_rows = blocked_rows_multiple(family);
+  const dim tile_rows = cached_transpose_rows(family, tile);
   return {each_panel,
           {axis::columns, word_line_columns},
+          {axis::rows, line_rows * visit_bytes / cache_line_bytes, remainder::shared},
+          across_columns(tile, 1),
           {axis::rows, line_rows, remainder::none},
-          across_columns(tile, 2),
-          {axis::rows, tile.rows, remainder::none, line_rows / tile.rows}};
+          {axis::rows, tile_rows, remainder::none, line_rows / tile_rows}};
+}
+
+// Streaming stores must finish a line before many more are begun. An aligned line needs 16 columns,
+// each a stream for the prefetchers. Any other may lie in two rows, and so needs the whole panel.
+std::vector<level> transpose_streamed(const tile_shape& tile, route taken) {
+  std::vector<level> levels{each_panel};
+  if (taken == route::streamed)
+    levels.push_back({axis::columns, word_line_columns, remainder::none});
+  levels.push_back({axis::rows, tile.rows, remainder::none});
+  levels.push_back({axis::columns, tile.columns, remainder::none, tiles_per_iteration});
+  return levels;
 }
 
 std::vector<level> light_nest(const kernel_family& family, const tile_shape& tile, route taken,
                               const block& extent) {
-  if (family.source().lines_are_columns) {
-    if (!has_masks(family) && is_known_to_fit_level1(family, extent)) {
-      return transpose_by_vectors(family, tile);
-    }
-    return taken == route::blocked ? transpose_by_source_lines(family, tile)
-                                   : transpose_direct(family, tile, taken);
+  if (!family.source().lines_are_columns) {
+    return is_for_large_blocks(taken) ? interleave_in_strips(family, tile, taken, extent)
+                                      : interleave_direct(family, tile, extent);
   }
-  const bool in_strips = taken == route::blocked || taken == route::streamed;
-  return in_strips ? interleave_in_strips(family, tile, extent)
-                   : interleave_direct(family, tile, extent);
+  if (streams(taken)) return transpose_streamed(tile, taken);
+  return taken == route::blocked ? transpose_by_source_lines(family, tile)
+                                 : transpose_direct(family, tile);
 }
 
 // Other tiles are too large for a nest for each size, so they always walk as for a large block:
@@ -154,7 +166,7 @@ std::vector<level> heavy_nest(const kernel_family& family, const tile_shape& til
   const buffer_form& plain =
       family.kind == transform_kind::unpack ? family.destination() : family.source();
   const dim rows = std::max(tile.rows, largest_group(family));
-  const bool has_tails = taken != route::streamed && taken != route::blocked;
+  const bool has_tails = !is_for_large_blocks(taken);
   std::vector<level> levels;
   if (writes_zeros(taken) || is_within_group(taken) ||
       family.kind == transform_kind::convert_packed) {
@@ -185,6 +197,11 @@ dim line_columns(const kernel_family& family) {
                               (dst.lies_across() && dst.group_bits() == 32 && tile.columns >= 8);
   if (family.source().in_nibbles && !keeps_to_bytes(family)) return 0;
   return stores_vectors && dst.gathered_rows == 0 ? 8 * cache_line_bytes / dst.group_bits() : 0;
+}
+
+bool needs_tall_strips(const kernel_family& family, dim columns) {
+  return columns > 0 && !family.source().lines_are_columns &&
+         family.source().units(columns) * most_strip_rows <= strip_run_bytes;
 }
 
 dim blocked_columns_multiple(const kernel_family& family) {

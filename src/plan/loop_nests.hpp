@@ -14,6 +14,9 @@ dim line_columns(const kernel_family& family);
 dim blocked_columns_multiple(const kernel_family& family);
 dim blocked_rows_multiple(const kernel_family& family);
 
+// A short strip of rows would give each panel of this width too short a run of the destination.
+bool needs_tall_strips(const kernel_family& family, dim columns);
+
 // Fields of `extent` may be `at_run_time`.
 std::vector<level> loop_nest(const kernel_family& family, route taken, const block& extent);
 

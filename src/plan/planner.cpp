@@ -14,6 +14,9 @@ namespace {
 constexpr dim usual_columns_multiple = 8;
 constexpr dim most_usual_columns = 64;
 
+// Each column of `n_by_k` is a stream. With more, they are too slow to gain from streaming stores.
+constexpr dim most_streamed_columns = 32;
+
 // A server's last level can be hundreds of MiB, but it belongs to all of its cores.
 constexpr dim most_usable_cache_bytes = 32 << 20;
 
@@ -77,6 +80,28 @@ bool writes_whole_lines(const block& part, const routing& routes, std::uintptr_t
          (first | dst.line | dst.panel) % cache_line_bytes == 0;
 }
 
+// Rows this far apart fall into the same one or two sets of the L1 cache.
+bool crowds_one_set(dim line_bytes) {
+  constexpr dim way_bytes = 4096;
+  constexpr dim most_drift_bytes = 8;
+  return (line_bytes + most_drift_bytes) % way_bytes <= 2 * most_drift_bytes;
+}
+
+// Lanes fill lines only within a run of the destination, so short runs gain nothing.
+bool streams_by_lanes(const general_kernel& kernel) {
+  const dim columns = kernel.usual_columns;
+  if (columns == 0 || columns % line_columns(kernel.family) != 0) return false;
+  return kernel.family.source().lines_are_columns ? columns <= most_streamed_columns
+                                                  : !needs_tall_strips(kernel.family, columns);
+}
+
+bool writes_runs_of_lanes(const block& part, std::uintptr_t dst_address) {
+  constexpr dim lane_bytes = 16;
+  const buffer_walk& dst = part.walks[role::destination];
+  const auto first = static_cast<dim>(dst_address % lane_bytes) + dst.offset;
+  return has_dense_rows(part) && (first | dst.panel) % lane_bytes == 0;
+}
+
 bool is_small_enough(const layout::valid_desc& valid, const layout::call& all) {
   const layout::geometry& m = all.matrix;
   const auto fits = [](dim elements, dim bits) {
@@ -106,13 +131,13 @@ general_kernel general_kernel_for(const layout::valid_desc& valid, isa target) {
 }
 
 routing routing_for(const cpu::description& cpu, const kernel_family& family) {
-  // Once source and destination fill half of the last level, little is left there for a consumer
+  // Once source and destination fill a third of the last level, little is left there for a consumer
   // to find, and streaming stores save reading the destination in.
   const dim cache_bytes = std::min(cpu.last_level_bytes, most_usable_cache_bytes);
   const dim bits_moved = family.source().bits() + family.destination().bits();
   return {
       .blocked_from = gains_from_whole_bytes(family) ? 0 : 8 * cpu.level1_bytes * 8 / bits_moved,
-      .streamed_from = cache_bytes / 2 * 8 / bits_moved,
+      .streamed_from = cache_bytes / 3 * 8 / bits_moved,
       .rows_multiple = blocked_rows_multiple(family),
       .columns_multiple = blocked_columns_multiple(family),
       .line_columns = line_columns(family),
@@ -125,9 +150,11 @@ pack_plan plan_general(const general_kernel& kernel) {
   const auto add = [&](route taken, dim columns) {
     block extent = any_block(family, taken);
     if (columns != 0) extent.columns = columns;
-    const bool is_large = taken == route::blocked || taken == route::streamed;
-    plan.passes.push_back(
-        pass_for(is_large ? with_source_in_bytes(family) : family, taken, extent));
+    if (taken == route::usual_width || taken == route::streamed_by_lanes) {
+      extent.walks[role::destination].line = columns * layout::group_bytes;
+    }
+    plan.passes.push_back(pass_for(
+        is_for_large_blocks(taken) ? with_source_in_bytes(family) : family, taken, extent));
   };
   const bool pads = family.kind != transform_kind::unpack;
   const bool has_groups = family.source().group > 1 || family.destination().group > 1;
@@ -140,7 +167,11 @@ pack_plan plan_general(const general_kernel& kernel) {
   if (has_blocked(family)) add(route::blocked, kernel.usual_columns);
   if (streamed_multiple != 0 && kernel.usual_columns % streamed_multiple == 0) {
     add(route::streamed, kernel.usual_columns);
+    if (needs_tall_strips(family, kernel.usual_columns)) {
+      add(route::streamed_crowded, kernel.usual_columns);
+    }
   }
+  if (streams_by_lanes(kernel)) add(route::streamed_by_lanes, kernel.usual_columns);
   return plan;
 }
 
@@ -148,7 +179,7 @@ std::optional<pack_plan> plan_specialised(const layout::valid_desc& valid, const
                                           const kernel_family& family, const routing& routes) {
   // Streaming depends on the alignment of each call's destination.
   const layout::geometry& matrix = all.matrix;
-  if (matrix.empty() || matrix.k * matrix.n >= routes.streamed_from ||
+  if (matrix.empty() || may_stream(routes, matrix, store_hint::by_size) ||
       !is_small_enough(valid, all)) {
     return std::nullopt;
   }
@@ -157,7 +188,8 @@ std::optional<pack_plan> plan_specialised(const layout::valid_desc& valid, const
   int blocks_left =
       is_light(family) ? most_specialised_light_blocks : most_specialised_heavy_blocks;
   const auto add = [&](queued_block& queued) {
-    if (large) route_large_block({family}, routes, false, 0, queued);
+    if (large && queued.taken == route::direct)
+      route_large_block({family}, routes, false, 0, queued);
     buffer_walk& source = queued.extent.walks[role::source];
     const bool on_bytes = family.source().in_nibbles && starts_on_bytes(source) &&
                           queued.taken == route::direct && keeps_to_bytes(family);
@@ -175,17 +207,24 @@ std::optional<pack_plan> plan_specialised(const layout::valid_desc& valid, const
 void route_large_block(const general_kernel& kernel, const routing& routes, bool may_stream,
                        std::uintptr_t dst_address, queued_block& queued) {
   block& part = queued.extent;
-  const route usual = kernel.usual_columns != 0 ? route::usual_width : route::direct;
+  const bool has_width = kernel.usual_columns == 0 || part.columns == kernel.usual_columns;
   const bool has_whole_tiles = (part.rows & (routes.rows_multiple - 1)) == 0 &&
                                (part.columns & (routes.columns_multiple - 1)) == 0;
-  if (queued.taken != usual || !has_whole_tiles) return;
+  if (!has_width || !has_whole_tiles) return;
   if (kernel.family.source().in_nibbles) {
     buffer_walk& source = part.walks[role::source];
     if (!routes.has_blocked || !starts_on_bytes(source)) return;
     source = in_bytes(source);
   }
   if (routes.has_blocked) queued.taken = route::blocked;
-  if (may_stream && writes_whole_lines(part, routes, dst_address)) queued.taken = route::streamed;
+  if (!may_stream) return;
+  if (writes_whole_lines(part, routes, dst_address)) {
+    const bool is_crowded = needs_tall_strips(kernel.family, kernel.usual_columns) &&
+                            crowds_one_set(part.walks[role::source].line);
+    queued.taken = is_crowded ? route::streamed_crowded : route::streamed;
+  } else if (streams_by_lanes(kernel) && writes_runs_of_lanes(part, dst_address)) {
+    queued.taken = route::streamed_by_lanes;
+  }
 }
 
 }  // namespace tilepack::plan

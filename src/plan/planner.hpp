@@ -4,6 +4,8 @@
 #include <cstdint>
 #include <optional>
 
+#include <tilepack/transform.hpp>
+
 #include "src/cpu/host.hpp"
 #include "src/layout/call.hpp"
 #include "src/plan/pack_plan.hpp"
@@ -38,12 +40,17 @@ pack_plan plan_general(const general_kernel& kernel);
 std::optional<pack_plan> plan_specialised(const layout::valid_desc& valid, const layout::call& all,
                                           const kernel_family& family, const routing& routes);
 
-// Moves a block of a large window from `direct` or `usual_width` to a better route, if it can.
+// Gives a better route, if it can, to a block of a large window that has `direct` or `usual_width`.
 void route_large_block(const general_kernel& kernel, const routing& routes, bool may_stream,
                        std::uintptr_t dst_address, queued_block& queued);
 
 inline bool is_large(const routing& routes, const layout::region& window) {
   return (window.k_end - window.k_begin) * (window.n_end - window.n_begin) >= routes.blocked_from;
+}
+
+inline bool may_stream(const routing& routes, const layout::geometry& matrix, store_hint hint) {
+  if (hint != store_hint::by_size) return hint == store_hint::streaming;
+  return matrix.k * matrix.n >= routes.streamed_from;
 }
 
 }  // namespace tilepack::plan

@@ -23,7 +23,7 @@ class quick_cut {
     const run_time_shape& shape = args.shape;
     const matrix_window& window = args.window;
     dim unusual = window.k_begin | window.n_begin | ~window.k_end | ~window.n_end;
-    if (Operands && args.plain_is_window) return 0;
+    if ((Operands && args.plain_is_window) || args.stores >= store_hint::streaming) return 0;
     const dim k = k_.take(shape.k, unusual);
     const dim n = n_.take(shape.n, unusual);
     // Within these bounds nothing below overflows.
@@ -44,7 +44,8 @@ class quick_cut {
     const dim panels = whole_panels(n);
     const dim tail = n - panels * width;
     const auto add = [&](dim first, dim count, dim columns, dim dst_ld) {
-      next->taken = columns == usual_columns_ ? route::usual_width : route::direct;
+      next->taken =
+          columns == usual_columns_ && dst_ld == columns ? route::usual_width : route::direct;
       block& part = next++->extent;
       part.panels = count;
       part.rows = k;

@@ -83,15 +83,17 @@ class block_queue {
         args_(args),
         call_(call),
         next_(call.queue.data()),
-        is_large_(plan::is_large(kernel.routes, asked.window)),
-        may_stream_(asked.matrix.k * asked.matrix.n >= kernel.routes.streamed_from) {}
+        is_large_(args.stores == store_hint::streaming ||
+                  plan::is_large(kernel.routes, asked.window)),
+        may_stream_(plan::may_stream(kernel.routes, asked.matrix, args.stores)) {}
 
   dim rows_multiple() const { return is_large_ ? kernel_.routes.rows_multiple : 1; }
   plan::queued_block& next() const { return *next_; }
 
   [[gnu::always_inline]] bool take() {
     if (next_->taken == plan::route::direct) {
-      if (next_->extent.columns == kernel_.fitted.usual_columns) {
+      if (next_->extent.columns == kernel_.fitted.usual_columns &&
+          plan::has_dense_rows(next_->extent)) {
         next_->taken = plan::route::usual_width;
       }
       if (is_large_) {

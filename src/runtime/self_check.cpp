@@ -1,14 +1,12 @@
 #include "src/runtime/self_check.hpp"
 
 #include <algorithm>
-#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
 #include <limits>
 #include <random>
 #include <tilepack/text.hpp>
-#include <tuple>
 #include <vector>
 
 #include "src/layout/refuse.hpp"
@@ -42,12 +40,21 @@ byte_list reversing_indices(const layout::valid_desc& valid, dim rows) {
   return indices;
 }
 
+// A way to call a kernel, and what it is called in a report.
+struct probe_call {
+  const char* how = "";
+  matrix_window window{};
+  store_hint stores = store_hint::cached;
+  std::size_t past_line_bytes = 0;  // of the destination
+  dim src_ld_bytes = 0;             // 0 if it is dense
+};
+
 // `run(asked, args)` calls the kernel.
 template <class Run>
-void compare_with_reference(const layout::valid_desc& valid, const matrix_window& window,
-                            isa target, const char* how, Run run) {
+void compare_with_reference(const layout::valid_desc& valid, const probe_call& probe, isa target,
+                            Run run) {
   const transform_desc& desc = valid.desc;
-  transform_args args{.window = window};
+  transform_args args{.window = probe.window, .stores = probe.stores};
   const layout::call asked = layout::measure_args(valid, args);
   const dim source_rows = asked.matrix.plain_rows();
   const transform_bytes sizes = layout::buffer_bytes(valid, asked, source_rows);
@@ -58,11 +65,11 @@ void compare_with_reference(const layout::valid_desc& valid, const matrix_window
   args.zero_points = &inputs[margin_bytes];
   args.indices = indices.data();
 
-  // The destination starts on a cache line, so that a kernel that can stream does.
-  byte_list actual(sizes.dst + 2 * margin_bytes, stale);
+  byte_list actual(sizes.dst + 3 * margin_bytes, stale);
   byte_list expected = actual;
   const std::size_t start =
-      margin_bytes - reinterpret_cast<std::uintptr_t>(actual.data()) % plan::cache_line_bytes;
+      margin_bytes + probe.past_line_bytes -
+      reinterpret_cast<std::uintptr_t>(actual.data()) % plan::cache_line_bytes;
   // Kernels only ever add to the sums, so stale ones show a kernel that overwrites them.
   byte_list actual_sums(sizes.column_sums + 2 * margin_bytes, stale);
   byte_list expected_sums = actual_sums;
@@ -81,7 +88,7 @@ void compare_with_reference(const layout::valid_desc& valid, const matrix_window
     layout::refuse(status::wrong_kernel, "the ", to_string(target).c_str(),
                    " kernel differs from the reference at byte ",
                    wrong - got.begin() - static_cast<std::ptrdiff_t>(first), of, " for '",
-                   to_string(desc).c_str(), "'", how,
+                   to_string(desc).c_str(), "'", probe.how,
                    "; lower options.max_isa, and please report this");
   };
   compare(actual, expected, start, "");
@@ -89,7 +96,8 @@ void compare_with_reference(const layout::valid_desc& valid, const matrix_window
 }
 
 // A small matrix of the same kernel family, with two panels and a tail, and padding all round.
-layout::valid_desc probe_of(const layout::valid_desc& valid, dim k, dim run_columns) {
+layout::valid_desc probe_of(const layout::valid_desc& valid, dim k, dim run_columns,
+                            dim src_ld_bytes) {
   transform_desc desc = valid.desc;
   // Rows of 4-bit elements may not end in mid-byte.
   const bool needs_pairs = layout::row_of(valid.type_written()).bits == 4 || valid.packed_bits == 4;
@@ -99,7 +107,7 @@ layout::valid_desc probe_of(const layout::valid_desc& valid, dim k, dim run_colu
   const dim width = (runs > 4 ? 18 : even(run_columns)) * runs;
   desc.k = valid.unpacks() ? even(k) : k;
   desc.n = even(2 * width + 3);
-  desc.src.ld = automatic;
+  desc.src.ld = src_ld_bytes != 0 ? 8 * src_ld_bytes / valid.plain_bits : automatic;
   desc.dst = {.type = desc.dst.type,
               .k_group = valid.k_group,
               .panel_width = width,
@@ -117,41 +125,42 @@ layout::valid_desc probe_of(const layout::valid_desc& valid, dim k, dim run_colu
 }  // namespace
 
 void check_specialised_kernel(const prepared_transform& prepared) {
-  compare_with_reference(prepared.valid, {}, prepared.chosen.target, "",
+  compare_with_reference(prepared.valid, {}, prepared.chosen.target,
                          [&](const layout::call& /*asked*/, const transform_args& args) {
                            run_specialised_kernel(prepared, args);
                          });
 }
 
 void check_general_kernel(const prepared_transform& prepared) {
-  constexpr dim never = std::numeric_limits<dim>::max();
   const dim usual = prepared.general().fitted.usual_columns;
   shared_kernel probe;
   probe.fitted = prepared.general().fitted;
   probe.routes = prepared.general().routes;
   probe.code = prepared.general().code;
-  const auto compare = [&](dim k, dim width, const matrix_window& window, const char* how) {
-    const layout::valid_desc valid = probe_of(prepared.valid, k, width);
-    compare_with_reference(valid, window, prepared.chosen.target, how,
+  const auto compare = [&](dim k, dim width, const probe_call& call) {
+    const layout::valid_desc valid = probe_of(prepared.valid, k, width, call.src_ld_bytes);
+    compare_with_reference(valid, call, prepared.chosen.target,
                            [&](const layout::call& asked, const transform_args& args) {
                              run_general_kernel(valid, probe, asked, args);
                            });
   };
-  const std::array<std::tuple<dim, dim, const char*>, 3> routes{{
-      {never, never, " with its shape at run time"},
-      {0, never, " on the blocked route, which only larger matrices take"},
-      {0, 0, " on the streamed route, which only larger matrices take"},
-  }};
-  for (const auto& [blocked_from, streamed_from, how] : routes) {
-    probe.routes.blocked_from = blocked_from;
-    probe.routes.streamed_from = streamed_from;
+  const auto compare_tails = [&](const probe_call& call) {
     // 63 columns and 76 rows hold every half of a tile; the rows after them begin a group.
     for (const dim width : {usual != 0 ? usual : 64, dim{63}}) {
-      for (const dim k : {77, 78, 79}) compare(k, width, {}, how);
+      for (const dim k : {77, 78, 79}) compare(k, width, call);
     }
-  }
+  };
+  probe.routes.blocked_from = std::numeric_limits<dim>::max();
+  compare_tails({" with its shape at run time"});
   const bool writes_pairs = layout::row_of(prepared.valid.type_written()).bits == 4;
-  compare(writes_pairs ? 60 : 59, 63, {.k_begin = writes_pairs ? 2 : 1}, " from inside a group");
+  compare(writes_pairs ? 60 : 59, 63, {" from inside a group", {.k_begin = writes_pairs ? 2 : 1}});
+
+  probe.routes.blocked_from = 0;
+  compare_tails({" on the blocked route, which only larger matrices take"});
+  compare_tails({" with streaming stores", {}, store_hint::streaming});
+  if (usual == 0) return;
+  compare(77, usual, {" with streaming stores off a cache line", {}, store_hint::streaming, 16});
+  compare(77, usual, {" with streaming stores", {}, store_hint::streaming, 0, 4096});
 }
 
 }  // namespace tilepack::runtime

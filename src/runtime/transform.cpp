@@ -36,7 +36,8 @@ const prepared_transform& prepared(const void* state) {
 
 void run_kernel(const prepared_transform& self, const layout::call& asked,
                 const transform_args& args) {
-  if (self.specialised_code && asked.window == layout::whole(asked.matrix)) {
+  if (self.specialised_code && asked.window == layout::whole(asked.matrix) &&
+      args.stores != store_hint::streaming) {
     return runtime::run_specialised_kernel(self, args);
   }
   runtime::run_general_kernel(self.valid, self.general(), asked, args);

@@ -1,4 +1,4 @@
-#include <gtest/gtest.h>
+#include <gmock/gmock.h>
 
 #include <cstdint>
 
@@ -18,7 +18,11 @@ TEST_P(KernelCode, StaysSmallForRunTimeShapesOfEveryUsualWidth) {
       for (dim width = 8; width <= 72; width += 8) {
         transform_desc desc = plain_desc(at_run_time, at_run_time, type, order);
         desc.dst.panel_width = width;
-        EXPECT_LE(make(desc).inspect().code.size(), most_code_bytes) << desc;
+        const kernel_info kernel = make(desc).inspect();
+        EXPECT_LE(kernel.code.size(), most_code_bytes) << desc;
+        if (GetParam() == isa::reference) continue;
+        // One that had to be planned again with smaller tiles has lost this pass.
+        EXPECT_THAT(kernel.plan, testing::HasSubstr("blocked")) << desc;
       }
     }
   }

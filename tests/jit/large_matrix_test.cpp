@@ -66,10 +66,29 @@ TEST_P(LargeMatrix, IsExactWhenItStreams) {
   int index = 0;
   for (const data_type type : types) {
     for (const source_order order : orders) {
-      for (const dim panel_width : {16, 48, 80}) {
+      for (const dim panel_width : {16, 32, 48, 80}) {
         if (index++ % interval != 0) continue;
         const pack_case call{streaming_desc(type, order, panel_width), 0, std::nullopt, 16};
         ASSERT_EQ(first_fault(call, GetParam()), "");
+      }
+    }
+  }
+}
+
+TEST_P(LargeMatrix, IsExactOnEveryRouteThatAHintOrAStrideChooses) {
+  int index = 0;
+  for (const data_type type : types) {
+    for (const source_order order : orders) {
+      for (const dim panel_width : {16, 32, 64}) {
+        for (const dim ld_bytes : {1000, 4096}) {
+          if (index++ % std::min(sampling_interval(), 5) != 0) continue;
+          pack_case call{plain_desc(83, 9 * panel_width + 3, type, order), 0, std::nullopt, 16};
+          call.desc.n = std::min<dim>(call.desc.n, 8 * ld_bytes / element_bits(type));
+          call.desc.src.ld = 8 * ld_bytes / element_bits(type);
+          call.desc.dst.panel_width = panel_width;
+          call.stores = store_hint::streaming;
+          ASSERT_EQ(first_fault(call, GetParam()), "");
+        }
       }
     }
   }

@@ -13,12 +13,15 @@ namespace tilepack::test {
 namespace {
 
 simulator::observation observe_packing(const transform_desc& desc, isa level,
-                                       std::size_t dst_offset_bytes = 0) {
+                                       std::size_t dst_offset_bytes = 0,
+                                       store_hint stores = store_hint::by_size) {
   const transform packer(desc, {level});
   const guarded_arena src(packer.source_bytes());
   const guarded_arena dst(packer.required_bytes() + dst_offset_bytes);
-  simulator::observation seen = simulator::observe(
-      level, [&] { packer.execute(src.all().data(), dst.all().data() + dst_offset_bytes); });
+  simulator::observation seen = simulator::observe(level, [&] {
+    packer.execute(
+        {.src = src.all().data(), .dst = dst.all().data() + dst_offset_bytes, .stores = stores});
+  });
   EXPECT_EQ(seen.fault, "");
   return seen;
 }
@@ -30,11 +33,31 @@ TEST_P(Stores, StreamOnlyWholeLinesOfAMatrixBeyondTheCaches) {
     const transform_desc large = plain_desc(128, 64, data_type::bf16, order);
     const int vector_bytes = GetParam() == isa::avx2 ? 32 : 64;
     EXPECT_EQ(observe_packing(large, GetParam()).streaming_stores, 128 * 64 * 2 / vector_bytes);
-    EXPECT_EQ(observe_packing(large, GetParam(), 32).streaming_stores, 0);
+    EXPECT_EQ(observe_packing(large, GetParam(), 4).streaming_stores, 0);
     EXPECT_EQ(
         observe_packing(plain_desc(32, 32, data_type::bf16, order), GetParam()).streaming_stores,
         0);
   }
+}
+
+TEST_P(Stores, StreamByLanesIntoWhatMallocAligns) {
+  for (const source_order order : {source_order::k_by_n, source_order::n_by_k}) {
+    transform_desc large = plain_desc(128, 64, data_type::bf16, order);
+    large.dst.panel_width = 32;
+    EXPECT_EQ(observe_packing(large, GetParam(), 16).streaming_stores, 128 * 64 * 2 / 16);
+    // Rows with gaps between them would leave lines half written.
+    large.dst.ld = 36;
+    EXPECT_EQ(observe_packing(large, GetParam(), 16).streaming_stores, 0);
+  }
+}
+
+TEST_P(Stores, FollowTheHintAtAnySize) {
+  const auto streamed = [&](dim k, dim n, store_hint stores) {
+    return observe_packing(plain_desc(k, n), GetParam(), 0, stores).streaming_stores;
+  };
+  EXPECT_EQ(streamed(128, 64, store_hint::cached), 0);
+  EXPECT_EQ(streamed(16, 16, store_hint::by_size), 0);
+  EXPECT_EQ(streamed(16, 16, store_hint::streaming), GetParam() == isa::avx2 ? 16 : 8);
 }
 
 // Otherwise the sweep of such cases would miss the routes that it is there for.

@@ -27,6 +27,7 @@ class simplifier {
     try_without_stages();
     try_value(call_.deferred, 0U);
     try_value(call_.misalignment_bytes, std::size_t{0});
+    try_value(call_.stores, store_hint::by_size);
     try_value(desc.dst, packed_layout{desc.dst.type});
     for (dim* field :
          {&desc.src.ld, &desc.dst.k_block_stride, &desc.dst.panel_stride, &desc.dst.ld,

@@ -205,6 +205,12 @@ TEST_F(CheckedCall, RefusesAPlainWindowWhereThereIsNone) {
               StartsWith("plain_is_window is true"));
 }
 
+TEST_F(CheckedCall, RefusesAHintThatIsNoneOfTheThree) {
+  const transform packer(parse_transform_desc("k=4 n=4 src.type=s8"));
+  const transform_args args{.src = src, .dst = dst, .stores = static_cast<store_hint>(3)};
+  EXPECT_THAT(refusal([&] { packer.execute(args, 512, 512); }), StartsWith("stores is 3"));
+}
+
 TEST_F(CheckedCall, RefusesAShapeThatOutgrowsAFixedStride) {
   const auto of = [&](const std::string& fields) {
     return verdict(parse_transform_desc("k=8 n=at_run_time " + fields), {.n = 5});

@@ -28,14 +28,15 @@ transform_args pack_case::args(const void* src, void* dst) const {
   transform_args made{src, dst, split(*this).second, window.value_or(matrix_window{})};
   made.source_rows = source_rows;
   made.plain_is_window = plain_is_window;
+  made.stores = stores;
   return made;
 }
 
 bool pack_case::needs_only_pointers() const {
   const bool has_sums_array = desc.column_sums && desc.sums_at == sums_place::own_array &&
                               desc.kind != transform_kind::unpack;
-  return deferred == 0 && !window && !plain_is_window && !has_sums_array && !desc.scales &&
-         !desc.zero_points && desc.gather == index_type::none;
+  return deferred == 0 && stores == store_hint::by_size && !window && !plain_is_window &&
+         !has_sums_array && !desc.scales && !desc.zero_points && desc.gather == index_type::none;
 }
 
 std::ostream& operator<<(std::ostream& out, const pack_case& call) {
@@ -47,6 +48,7 @@ std::ostream& operator<<(std::ostream& out, const pack_case& call) {
   }
   if (call.plain_is_window) out << "; plain_is_window";
   if (call.source_rows != automatic) out << "; source_rows " << call.source_rows;
+  if (call.stores != store_hint::by_size) out << "; stores " << static_cast<unsigned>(call.stores);
   if (call.data_seed != 0) out << "; data_seed " << call.data_seed;
   return out;
 }

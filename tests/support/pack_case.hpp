@@ -27,6 +27,7 @@ struct pack_case {
   bool plain_is_window = false;
   dim source_rows = automatic;
   std::uint32_t data_seed = 0;  // chooses the elements, scales, zero points and indices
+  store_hint stores = store_hint::by_size;
 
   transform_desc desc_to_create() const;
   transform_args args(const void* src, void* dst) const;

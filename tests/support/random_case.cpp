@@ -148,6 +148,7 @@ pack_case case_source::case_of(const transform_desc& plain, unsigned features) {
         static_cast<std::size_t>(one_in(2) ? between(1, 63) : 16 * between(1, 3));
   }
   if (features != 0) call.data_seed = static_cast<std::uint32_t>(between(0, 255));
+  if (one_in(4)) call.stores = one_in(4) ? store_hint::cached : store_hint::streaming;
   return call;
 }
 
