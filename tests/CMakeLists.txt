@@ -7,6 +7,7 @@ option(TILEPACK_TEST_SURROUNDINGS
 
 add_subdirectory(simulator)
 add_subdirectory(support)
+add_subdirectory(counts)
 
 # Compiled once, and linked twice: with this CPU and with the simulator in its place.
 add_library(kernel_tests OBJECT

@@ -5,6 +5,7 @@ find_path(SIMDE_INCLUDE_DIR simde/x86/avx2.h REQUIRED)
 # Takes the place of tilepack_host at link time.
 add_library(tilepack_simulator OBJECT
   amx_permission.cpp
+  classify.cpp
   decode.cpp
   host.cpp
   instructions/control.cpp

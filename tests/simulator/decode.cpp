@@ -6,6 +6,7 @@
 #include <array>
 #include <optional>
 
+#include "tests/simulator/classify.hpp"
 #include "tests/simulator/fault.hpp"
 #include "tests/simulator/instruction_sets.hpp"
 #include "tests/simulator/instructions/table.hpp"
@@ -145,7 +146,7 @@ constexpr const char* no_level = "unknown instruction set";
 
 }  // namespace
 
-instruction decode(std::span<const std::uint8_t> code, std::size_t offset) {
+instruction decode(std::span<const std::uint8_t> code, std::size_t offset, instruction_mix& mix) {
   static const ZydisDecoder decoder = [] {
     ZydisDecoder made;
     ZydisDecoderInit(&made, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
@@ -164,6 +165,7 @@ instruction decode(std::span<const std::uint8_t> code, std::size_t offset) {
     return refused<invalid>(result);
   }
   result.length = raw.length;
+  mix += classify(raw, {operands.data(), raw.operand_count_visible});
   const bool modelled = digest(raw, {operands.data(), raw.operand_count_visible}, result);
   if (is_legacy_sse(raw, result)) return refused<legacy_sse>(result);
   if (is_avx2_masked_move(raw.mnemonic)) return refused<masked_move>(result);

@@ -20,9 +20,11 @@ cpu::description simulated = usual;
 
 const cpu::description& cpu::host() noexcept { return simulated; }
 
-simulator::cache_override::cache_override(std::int64_t level1_bytes, std::int64_t level2_bytes) {
+simulator::cache_override::cache_override(std::int64_t level1_bytes, std::int64_t level2_bytes,
+                                          std::optional<std::int64_t> last_level_bytes) {
   simulated.level1_bytes = level1_bytes;
   simulated.level2_bytes = level2_bytes;
+  simulated.last_level_bytes = last_level_bytes.value_or(usual.last_level_bytes);
 }
 
 simulator::cache_override::~cache_override() { simulated = usual; }

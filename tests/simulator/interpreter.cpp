@@ -86,6 +86,7 @@ std::string interpret(const kernel& code, const argument_registers& arguments, i
         next.execute(m, next);
         ++executed;
       }
+      if (log != nullptr) log->mix += at->mix;
       if (m.returned) break;
     }
     check_return(m);

@@ -27,7 +27,7 @@ const block& kernel::find_or_decode(std::uint64_t offset) const {
   if (found.instructions.empty()) {
     found.begin = found.end = offset;
     do {
-      found.instructions.push_back(decode(bytes_, found.end));
+      found.instructions.push_back(decode(bytes_, found.end, found.mix));
       found.end += found.instructions.back().length;
     } while (!found.instructions.back().ends_block && found.end < bytes_.size());
     found.instructions.shrink_to_fit();

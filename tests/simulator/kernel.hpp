@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "tests/simulator/instruction.hpp"
+#include "tests/simulator/instruction_mix.hpp"
 
 namespace tilepack::simulator {
 
@@ -19,6 +20,7 @@ struct block {
   std::uint64_t begin = 0;
   std::uint64_t end = 0;
   std::vector<instruction> instructions;
+  instruction_mix mix;
   // Where it last fell through to and last jumped to, so that a loop takes no lock.
   mutable std::array<std::atomic<const block*>, 2> successors{};
 };

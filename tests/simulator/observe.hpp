@@ -4,9 +4,12 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <string>
 #include <tilepack/options.hpp>
 #include <vector>
+
+#include "tests/simulator/instruction_mix.hpp"
 
 namespace tilepack::simulator {
 
@@ -22,6 +25,7 @@ struct observation {
   std::int64_t kernel_calls = 0, instructions = 0, streaming_stores = 0, masked_accesses = 0;
   std::int64_t tile_loads = 0, tile_dot_products = 0;
   std::int64_t tile_configurations = 0;  // runs of ldtilecfg
+  instruction_mix mix;
   // Empty, or why the first kernel to fault was stopped, with the instruction and its offset.
   std::string fault;
 };
@@ -40,7 +44,8 @@ void set_amx_obstacle(const char* reason);
 
 // While one lives, the simulated CPU reports these caches in place of its small ones.
 struct cache_override {
-  cache_override(std::int64_t level1_bytes, std::int64_t level2_bytes);
+  cache_override(std::int64_t level1_bytes, std::int64_t level2_bytes,
+                 std::optional<std::int64_t> last_level_bytes = std::nullopt);
   cache_override(const cache_override&) = delete;
   cache_override& operator=(const cache_override&) = delete;
   ~cache_override();

@@ -24,7 +24,8 @@ bool suppresses_faults(ZydisExceptionClass kind) {
 }
 
 void check_masking(const trial& each) {
-  const instruction digested = decode(each.code, each.form_offset);
+  instruction_mix mix;
+  const instruction digested = decode(each.code, each.form_offset, mix);
   if (digested.write_mask == 0) return;
   const ZydisDisassembledInstruction zydis = zydis_at(each.code, each.form_offset);
   // A compare into a mask has the elements of its first source, which follows the write mask.
