@@ -39,10 +39,13 @@ add_executable(native_tests
   runtime/amx_hardware_test.cpp
   runtime/calls_test.cpp)
 add_executable(simulated_tests
+  counts/counts_test.cpp
   jit/real_caches_test.cpp
   jit/simulated_stores_test.cpp
   runtime/amx_state_test.cpp
   runtime/self_check_test.cpp)
+
+target_link_libraries(simulated_tests PRIVATE work_counts)
 
 foreach(machine native simulated)
   target_link_libraries(${machine}_tests PRIVATE kernel_tests ${machine}_machine)

@@ -1,5 +1,6 @@
 // AVX-512 F, BW, VL and DQ, and VBMI where there is one. Parts move under masks.
 #include <cstddef>
+#include <iterator>
 
 #include "jit/emit/lane_shuffles.hpp"
 #include "jit/emit/vector_backend.hpp"
@@ -7,15 +8,23 @@
 namespace tilepack::jit {
 namespace {
 
-// Permute indices that interleave `rows` rows lying end to end, over and over to fill a vector.
-vector_constant interleaving_indices(std::size_t rows, std::size_t row_length,
-                                     std::size_t index_bytes) {
+// The words in a vector, which are the columns of a destination line.
+constexpr int line_columns = 16;
+
+// A permute's table, of `index(i)` for each element i.
+template <class Index>
+vector_constant permute_indices(int index_bytes, Index index) {
   vector_constant indices{};
-  for (std::size_t i = 0; i < indices.size() / index_bytes; ++i) {
-    indices.at(i * index_bytes) =
-        static_cast<std::uint8_t>(i % rows * row_length + i / rows % row_length);
+  for (int byte = 0; byte < std::ssize(indices); byte += index_bytes) {
+    indices.at(static_cast<std::size_t>(byte)) =
+        static_cast<std::uint8_t>(index(byte / index_bytes));
   }
   return indices;
+}
+
+// Where element i of `rows` interleaved rows lies, if they are end to end. It repeats after them.
+int before_interleaving(int i, int rows, int row_length) {
+  return i % rows * row_length + i / rows % row_length;
 }
 
 class avx512_backend final : public vector_backend {
@@ -79,31 +88,104 @@ class avx512_backend final : public vector_backend {
     code().vinserti32x4(zmm(vector), zmm(vector), source, position);
   }
 
-  // Inserts from memory need no shuffle port, and leave one permute for each line stored.
-  int registers_for_rows(int k_group, const value& columns) const override {
-    return columns.most() * 4 <= lane_bytes ? k_group : 1;
+  // A broadcast under a mask reads only the enabled words, and needs no shuffle port.
+  bool insert_words(const Xbyak::Xmm& vector, const Xbyak::RegExp& from, int lane,
+                    int words) override {
+    const auto mask = owner().hoisted_mask(((1U << words) - 1) << (lane * lane_bytes / 4));
+    if (mask)
+      code().vbroadcasti32x4(wide(vector, (lane + 1) * lane_bytes) | *mask, code().ptr[from]);
+    return mask.has_value();
   }
 
-  vector_list interleave(vector_list rows, int k_group, int /*columns*/) override {
+  // Inserts from memory need no shuffle port, and leave one permute for each line stored. Where
+  // rows would be inserted from registers, a permute of two vectors takes over some of that work.
+  int registers_for_rows(int k_group, const value& columns) const override {
+    if (k_group == 1 || columns.most() * 4 <= lane_bytes) return k_group;
+    if (k_group == 2) return columns.is(line_columns) || columns.is(line_columns / 2) ? 1 : 2;
+    return columns.most() > line_columns / 2 && columns.most() <= line_columns ? 1 : 2;
+  }
+
+  vector_list interleave(vector_list rows, int k_group, int columns) override {
     if (k_group == 1) return rows;
-    if (rows.size() > 1) {
+    if (columns * 4 <= lane_bytes) {
       return interleave_in_lanes(owner(), std::move(rows), 4 / k_group, lane_bytes, 1);
     }
-    const Xbyak::Zmm all = zmm(rows.front());
-    if (k_group == 2) {
-      code().vpermw(all, owner().hoisted_vector(interleaving_indices(2, 16, 2)), all);
-    } else if (has_vbmi_) {
-      code().vpermb(all, owner().hoisted_vector(interleaving_indices(4, 16, 1)), all);
-    } else {
-      // Bring each lane four columns of every row, then interleave inside the lanes.
-      code().vpermd(all, owner().hoisted_vector(interleaving_indices(4, 4, 4)), all);
-      code().vpshufb(all, all, owner().hoisted_vector(interleaving_indices(4, 4, 1)));
+    const int width = vector_bytes_for(dim{columns} * 4);
+    if (rows.size() == 1) {
+      interleave_slots(sized(rows[0], width), k_group, false);
+      return rows;
     }
-    return rows;
+    if (columns <= line_columns) {
+      vector_list line;
+      interleave_two(sized(line.emplace_back(std::move(rows[0])), width), sized(rows[1], width),
+                     k_group, 0);
+      return line;
+    }
+    if (k_group == 2) {
+      interleave_slots(zmm(rows[0]), k_group, false);
+      interleave_slots(zmm(rows[1]), k_group, true);
+      return rows;
+    }
+    vector_list lines;
+    code().vmovups(zmm(lines.emplace_back(owner().new_vector())), zmm(rows[0]));
+    interleave_two(zmm(lines[0]), zmm(rows[1]), k_group, 0);
+    interleave_two(zmm(lines.emplace_back(std::move(rows[0]))), zmm(rows[1]), k_group,
+                   line_columns);
+    return lines;
   }
 
  private:
   static Xbyak::Zmm zmm(const Xbyak::Xmm& vector) { return Xbyak::Zmm(vector.getIdx()); }
+
+  static Xbyak::Ymm wide(const Xbyak::Xmm& vector, int bytes) {
+    return bytes > 2 * lane_bytes ? zmm(vector) : Xbyak::Ymm(vector.getIdx());
+  }
+
+  template <class Index>
+  Xbyak::Xmm indices_for(const Xbyak::Xmm& vector, int index_bytes, Index index) {
+    const int width = static_cast<int>(vector.getBit()) / 8;
+    return sized(owner().hoisted_vector(permute_indices(index_bytes, index), width), width);
+  }
+
+  // The rows lie end to end in `line`. Two may have `swapped` places.
+  void interleave_slots(const Xbyak::Xmm& line, int k_group, bool swapped) {
+    const int columns = static_cast<int>(line.getBit()) / 32;
+    const auto element = [&](int i) {
+      return before_interleaving(swapped ? i ^ 1 : i, k_group, columns);
+    };
+    if (has_vbmi_) {
+      // Even for 16-bit elements: Intel's cores take longer over `vpermw`.
+      const int size = 4 / k_group;
+      const auto byte = [&](int i) { return element(i / size) * size + i % size; };
+      return code().vpermb(line, indices_for(line, 1, byte), line);
+    }
+    if (k_group == 2) return code().vpermw(line, indices_for(line, 2, element), line);
+    const auto word = [](int i) { return before_interleaving(i, 4, 4); };
+    code().vpermd(zmm(line), zmm(indices_for(line, 4, word)), line);
+    interleave_bytes_in_lanes(line);
+  }
+
+  // `even` holds rows 0 and 2, and becomes a line from `first_column` on. `odd` holds 1 and 3.
+  void interleave_two(const Xbyak::Xmm& even, const Xbyak::Xmm& odd, int k_group,
+                      int first_column) {
+    const int words = static_cast<int>(even.getBit()) / 32;
+    if (k_group == 2) {
+      const auto element = [&](int i) { return before_interleaving(i, 2, 2 * words); };
+      return code().vpermt2w(even, indices_for(even, 2, element), odd);
+    }
+    const auto word = [&](int i) {
+      const int row = i % 4;
+      return row % 2 * words + row / 2 * words / 2 + first_column / 4 + i / 4;
+    };
+    code().vpermt2d(even, indices_for(even, 4, word), odd);
+    interleave_bytes_in_lanes(even);
+  }
+
+  // Each lane holds four columns of four rows.
+  void interleave_bytes_in_lanes(const Xbyak::Xmm& line) {
+    const auto byte = [](int i) { return before_interleaving(i, 4, 4); };
+    code().vpshufb(line, line, indices_for(line, 1, byte));
+  }
 
   // A tile has fewer than 32 masked elements in a line.
   Xbyak::Opmask mask_of(const value& count) {

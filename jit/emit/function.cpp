@@ -32,12 +32,16 @@ Xbyak::Reg64 function::argument(int index) {
   return Xbyak::Reg64(arguments.at(static_cast<std::size_t>(index)));
 }
 
-Xbyak::Zmm function::hoisted_vector(const vector_constant& bytes) {
-  for (const auto& [held, vector] : hoisted_vectors_) {
-    if (held == bytes) return vector;
+Xbyak::Zmm function::hoisted_vector(const vector_constant& bytes, int length_bytes) {
+  for (held_vector& held : hoisted_vectors_) {
+    if (held.bytes != bytes) continue;
+    held.length_bytes = std::max(held.length_bytes, length_bytes);
+    return held.name;
   }
   register_pool& pool = upper_vectors_.untouched_count() > 0 ? upper_vectors_ : vectors_;
-  return hoisted_vectors_.emplace_back(bytes, Xbyak::Zmm(pool.take_untouched())).second;
+  return hoisted_vectors_
+      .emplace_back(held_vector{bytes, length_bytes, Xbyak::Zmm(pool.take_untouched())})
+      .name;
 }
 
 Xbyak::Ymm function::hoisted_broadcast(std::uint32_t bits) {
@@ -119,7 +123,9 @@ std::vector<std::uint8_t> function::finish() {
   }
   std::vector<Xbyak::Label> tables(hoisted_vectors_.size());
   for (std::size_t i = 0; i < tables.size(); ++i) {
-    code_.vmovdqu32(hoisted_vectors_[i].second, code_.ptr[code_.rip + tables[i]]);
+    const held_vector& held = hoisted_vectors_[i];
+    const auto kind = held.length_bytes > 32 ? named::ZMM : named::YMM;
+    code_.vmovdqu32(Xbyak::Xmm(kind, held.name.getIdx()), code_.ptr[code_.rip + tables[i]]);
   }
 
   if (body_has_tables) code_.align(sizeof(vector_constant));
@@ -127,7 +133,7 @@ std::vector<std::uint8_t> function::finish() {
   for (std::size_t i = 0; i < tables.size(); ++i) {
     code_.align(sizeof(vector_constant));
     code_.L(tables[i]);
-    code_.db(hoisted_vectors_[i].first.data(), sizeof(vector_constant));
+    code_.db(hoisted_vectors_[i].bytes.data(), sizeof(vector_constant));
   }
   return code_.take_bytes();
 }

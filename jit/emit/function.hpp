@@ -47,7 +47,7 @@ class function {
   leased<Xbyak::Ymm> new_ymm() { return leased<Xbyak::Ymm>(vectors_); }
 
   // Registers that are loaded once, on entry. Masks are few, so there may be none left.
-  Xbyak::Zmm hoisted_vector(const vector_constant& bytes);
+  Xbyak::Zmm hoisted_vector(const vector_constant& bytes, int length_bytes = 64);
   Xbyak::Ymm hoisted_broadcast(std::uint32_t bits);
   std::optional<Xbyak::Opmask> hoisted_mask(std::uint32_t bits);
 
@@ -67,6 +67,13 @@ class function {
     Xbyak::Label place;
   };
 
+  struct held_vector {
+    vector_constant bytes;
+    int length_bytes;  // a kernel that needs no 512 bits should not slow the core down by using
+                       // them
+    Xbyak::Zmm name;
+  };
+
   std::vector<Xbyak::Reg64> callee_saved_in_use() const;
   std::vector<std::uint8_t> finish_body();
 
@@ -78,7 +85,7 @@ class function {
   register_pool slots_{~register_set{0}};
   std::list<table> tables_;
   Xbyak::Opmask scratch_mask_;
-  std::vector<std::pair<vector_constant, Xbyak::Zmm>> hoisted_vectors_;
+  std::vector<held_vector> hoisted_vectors_;
   std::vector<std::pair<std::uint32_t, Xbyak::Ymm>> hoisted_broadcasts_;
   std::vector<std::pair<std::uint32_t, Xbyak::Opmask>> hoisted_masks_;
 };

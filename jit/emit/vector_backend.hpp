@@ -92,7 +92,14 @@ class vector_backend {
   virtual void insert(const Xbyak::Xmm& vector, const Xbyak::Operand& source, int slot,
                       int slot_bytes) = 0;
 
-  // How many registers `interleave` wants `k_group` rows of `columns` in: one each, or all in one.
+  // Loads 32-bit words into the start of a lane that holds zeros, if one instruction can.
+  virtual bool insert_words(const Xbyak::Xmm& /*vector*/, const Xbyak::RegExp& /*from*/,
+                            int /*lane*/, int /*words*/) {
+    return false;
+  }
+
+  // How many registers `interleave` wants `k_group` rows of `columns` in, dealt out in turn. Two
+  // rows that each fill a 512-bit vector come as `word_reader::load_crosswise` leaves them.
   virtual int registers_for_rows(int k_group, const value& columns) const = 0;
 
   // Returns vectors that hold, in order, each column's group of the rows' elements.

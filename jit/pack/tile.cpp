@@ -52,11 +52,8 @@ class tile {
     std::vector<column_sums_stage> sums;
     for (int row = 0; row < rows; row += group) {
       const int group_rows = std::min(group, rows - row);
-      const int registers = backend_.registers_for_rows(group, columns_.count());
-      const vector_list words = backend_.interleave(
-          reader_.load_lines(group_rows, columns_.count(), row, false,
-                             {registers, backend_.vector_bytes() * registers / group}),
-          group, columns_.most());
+      const vector_list words =
+          backend_.interleave(load_group(row, group_rows, group), group, columns_.most());
       for (std::size_t i = 0; i < words.size(); ++i) {
         if (flips()) flip_signs(slice, words[i], group_rows);
         writer_.store(dst_.at(row, static_cast<int>(i) * slice_columns), words[i],
@@ -80,6 +77,14 @@ class tile {
 
  private:
   bool flips() const { return family_.converts == layout::conversion::sign_flip; }
+
+  vector_list load_group(int first_row, int rows, int group) {
+    const int registers = backend_.registers_for_rows(group, columns_.count());
+    const int row_bytes = columns_.most() * word_bytes / group;
+    if (group == 2 && row_bytes == 64) return reader_.load_crosswise(rows, first_row);
+    return reader_.load_lines(rows, columns_.count(), first_row, false,
+                              {registers, columns_.vector_bytes() * registers / group});
+  }
 
   void copy(int column, const vector_part& part) {
     const vector_register vector = columns_.owner().new_vector();

@@ -158,6 +158,8 @@ vector_list word_reader::load_lines(const value& lines, const value& length, int
   };
   const bool is_as_stored =
       !part.mask && !form_.in_nibbles && length.most() * form_.bits() % 8 == 0;
+  const bool is_words_of_lane = length.is_constant() && !in_halves &&
+                                part.bytes % word_bytes == 0 && placed.slot_bytes == lane_bytes;
   columns_.for_each_below(lines, 1, [&](int line) {
     const vector_register& vector = loaded[static_cast<std::size_t>(line % placed.registers)];
     const int slot = line / placed.registers;
@@ -167,13 +169,34 @@ vector_list word_reader::load_lines(const value& lines, const value& length, int
       load(vector, from);
     } else if (is_as_stored && part.bytes == placed.slot_bytes) {
       backend.insert(vector, owner.code().ptr[from], slot, placed.slot_bytes);
-    } else {
+    } else if (!is_words_of_lane ||
+               !backend.insert_words(vector, from, slot, part.bytes / word_bytes)) {
       // Load first: an insert reads all of its memory operand.
       const vector_register partial = owner.new_vector();
       load(partial, from);
       backend.insert(vector, sized(partial, placed.slot_bytes), slot, placed.slot_bytes);
     }
   });
+  return loaded;
+}
+
+vector_list word_reader::load_crosswise(int rows, int first_row) {
+  constexpr int half_bytes = 2 * lane_bytes;
+  assembler& code = columns_.code();
+  vector_list loaded;
+  const Xbyak::Zmm first(loaded.emplace_back(columns_.owner().new_vector()).getIdx());
+  const Xbyak::Zmm second(loaded.emplace_back(columns_.owner().new_vector()).getIdx());
+  code.vmovups(first, code.ptr[buffer_.at(first_row, 0)]);
+  if (rows == 1) {
+    const Xbyak::Xmm& zeros = sized(second, half_bytes);
+    code.vpxor(zeros, zeros, zeros);
+    code.vinserti64x4(second, first, zeros, 0);
+    code.vmovups(sized(first, half_bytes), sized(first, half_bytes));  // clears the rest
+    return loaded;
+  }
+  const Xbyak::RegExp below = buffer_.at(first_row + 1, 0);
+  code.vinserti64x4(second, first, code.ptr[moved(below, half_bytes)], 0);
+  code.vinserti64x4(first, first, code.ptr[below], 1);
   return loaded;
 }
 

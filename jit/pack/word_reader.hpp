@@ -25,6 +25,10 @@ class word_reader {
   vector_list load_lines(const value& lines, const value& length, int first_row, bool are_columns,
                          arrangement placed);
 
+  // One or two rows that each fill a 512-bit vector, as their first halves in order and their
+  // second halves swapped. That way both inserts start from one load.
+  vector_list load_crosswise(int rows, int first_row);
+
  private:
   vector_register read_across(int row);
   vector_list read_along(int first_row, const value& rows);

@@ -18,6 +18,10 @@ constexpr dim word_line_columns = cache_line_bytes / layout::group_bytes;
 // Enough to hide a loop's own instructions.
 constexpr dim tiles_per_iteration = 4;
 
+// An AVX-512 tile may be as little as one load and one store, so an iteration is sized by the rows
+// of tiles that it reads.
+constexpr dim masked_tile_rows_per_iteration = 32;
+
 // A block of this many tiles gets no loop. More would only take longer to generate.
 constexpr dim most_straight_line_tiles = 8;
 
@@ -69,11 +73,14 @@ std::vector<level> interleave_direct(const kernel_family& family, const tile_sha
   }
   if (extent.rows == at_run_time) return {each_panel, down_groups(family, tile.rows), columns};
   const dim tiles_in_row = tiles_over(extent.columns, columns);
-  const level groups = down_groups(family, tile.rows, most_straight_line_tiles);
+  const dim tiles = has_masks(family) && !family.has(role::sums)
+                        ? masked_tile_rows_per_iteration / tile.rows
+                        : tiles_per_iteration;
+  const level groups = down_groups(family, tile.rows, std::max(tiles, most_straight_line_tiles));
   if (extent.rows / tile.rows * tiles_in_row <= unrolled(family, most_straight_line_tiles)) {
     return {each_panel, groups, columns};
   }
-  const dim groups_per_iteration = steps_over(tiles_per_iteration, tiles_in_row);
+  const dim groups_per_iteration = steps_over(tiles, tiles_in_row);
   return {each_panel, {axis::rows, tile.rows * groups_per_iteration}, groups, columns};
 }
 
@@ -95,7 +102,7 @@ std::vector<level> interleave_in_strips(const kernel_family& family, const tile_
 // Down the columns of one destination line, so that each line is written in one go, as streaming
 // stores need, and the source is read as a few sequential streams.
 std::vector<level> transpose_direct(const kernel_family& family, const tile_shape& tile,
-                                    route taken) {
+                                    route taken, const block& extent) {
   if (taken == route::streamed) {
     return {each_panel,
             {axis::columns, word_line_columns, remainder::none},
@@ -104,6 +111,15 @@ std::vector<level> transpose_direct(const kernel_family& family, const tile_shap
   }
   // Masked-off rows are loaded as zeros, which a sign flip would not leave alone.
   const bool masks_rows = has_masks(family) && family.converts == layout::conversion::none;
+  if (masks_rows && extent.rows != at_run_time && !family.has(role::sums)) {
+    // Otherwise one instruction in eight would be the loop's.
+    const bool is_short = extent.rows <= most_straight_line_tiles * tile.rows;
+    const dim tiles = is_short ? most_straight_line_tiles : tiles_per_iteration;
+    return {each_panel,
+            {axis::columns, word_line_columns, tile.column_rest},
+            {axis::rows, tiles * tile.rows},
+            {axis::rows, tile.rows, remainder::peeled, tiles}};
+  }
   return {each_panel,
           {axis::columns, word_line_columns, tile.column_rest},
           masks_rows ? level{axis::rows, tile.rows} : down_groups(family, tile.rows),
@@ -134,6 +150,13 @@ std::vector<level> transpose_by_source_lines(const kernel_family& family, const 
           {axis::rows, tile.rows, remainder::none, line_rows / tile.rows}};
 }
 
+// On AVX-512 two lines can share their loads, in a tile that is never under a mask.
+tile_shape widest_interleaving(const kernel_family& family, tile_shape tile, const block& extent) {
+  const bool has_pairs = extent.columns != at_run_time && extent.columns % (2 * tile.columns) == 0;
+  if (has_masks(family) && family.destination().group > 1 && has_pairs) tile.columns *= 2;
+  return tile;
+}
+
 std::vector<level> light_nest(const kernel_family& family, const tile_shape& tile, route taken,
                               const block& extent) {
   if (family.source().lines_are_columns) {
@@ -141,11 +164,12 @@ std::vector<level> light_nest(const kernel_family& family, const tile_shape& til
       return transpose_by_vectors(family, tile);
     }
     return taken == route::blocked ? transpose_by_source_lines(family, tile)
-                                   : transpose_direct(family, tile, taken);
+                                   : transpose_direct(family, tile, taken, extent);
   }
   const bool in_strips = taken == route::blocked || taken == route::streamed;
-  return in_strips ? interleave_in_strips(family, tile, extent)
-                   : interleave_direct(family, tile, extent);
+  const tile_shape widest = widest_interleaving(family, tile, extent);
+  return in_strips ? interleave_in_strips(family, widest, extent)
+                   : interleave_direct(family, widest, extent);
 }
 
 // Other tiles are too large for a nest for each size, so they always walk as for a large block:

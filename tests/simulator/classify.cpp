@@ -47,7 +47,8 @@ instruction_mix classify(const ZydisDecodedInstruction& decoded,
           .stores = stores ? 1 : 0,
           .shuffles = shuffles ? 1 : 0,
           .merging_loads = loads && merges && !shuffles ? 1 : 0,
-          .multiplies = is_among(multiply) ? 1 : 0};
+          .multiplies = is_among(multiply) ? 1 : 0,
+          .of_512_bits = decoded.avx.vector_length == 512 ? 1 : 0};
 }
 
 }  // namespace tilepack::simulator

@@ -12,6 +12,7 @@ struct instruction_mix {
   // Lane inserts and merge-masked moves from memory. Any vector port can finish them.
   std::int64_t merging_loads = 0;
   std::int64_t multiplies = 0;  // FMAs, `vpmaddwd`, and dot products of vectors or tiles
+  std::int64_t of_512_bits = 0;
 
   instruction_mix& operator+=(const instruction_mix& more) {
     loads += more.loads;
@@ -19,6 +20,7 @@ struct instruction_mix {
     shuffles += more.shuffles;
     merging_loads += more.merging_loads;
     multiplies += more.multiplies;
+    of_512_bits += more.of_512_bits;
     return *this;
   }
 };

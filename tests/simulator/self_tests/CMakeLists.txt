@@ -10,6 +10,7 @@ add_executable(simulator_tests
   forms_test.cpp
   hardware_test.cpp
   log_test.cpp
+  mix_test.cpp
   program.cpp
   trial.cpp)
 target_link_libraries(simulator_tests PRIVATE
