@@ -18,6 +18,10 @@ constexpr dim word_line_columns = cache_line_bytes / layout::group_bytes;
 // Enough to hide a loop's own instructions.
 constexpr dim tiles_per_iteration = 4;
 
+// An AVX-512 tile may be as little as one load and one store, so an iteration is sized by the rows
+// of tiles that it reads.
+constexpr dim masked_tile_rows_per_iteration = 32;
+
 // A block of this many tiles gets no loop. More would only take longer to generate.
 constexpr dim most_straight_line_tiles = 8;
 
@@ -55,6 +59,11 @@ level across_columns(const tile_shape& tile, dim most_unrolled) {
   return {axis::columns, tile.columns, tile.column_rest, most_unrolled};
 }
 
+// A row of the widest usual panel gets no loop, however narrow the tile.
+level across_panel(const tile_shape& tile) {
+  return across_columns(tile, std::max(tiles_per_iteration, most_usual_columns / tile.columns));
+}
+
 // Halves of `rows`, down to a group, and then the rows that only begin one.
 level down_groups(const kernel_family& family, dim rows, dim most_unrolled = 1) {
   return {axis::rows,
@@ -68,7 +77,7 @@ level down_groups(const kernel_family& family, dim rows, dim most_unrolled = 1) 
 // Row after row of one panel, which writes the destination in order.
 std::vector<level> interleave_direct(const kernel_family& family, const tile_shape& tile,
                                      const block& extent) {
-  const level columns = across_columns(tile, tiles_per_iteration);
+  const level columns = across_panel(tile);
   if (extent.columns == at_run_time && !has_masks(family)) {
     // Branching on the halves of a row costs more than packing a short one, so a strip shares it.
     return {each_panel,
@@ -78,11 +87,14 @@ std::vector<level> interleave_direct(const kernel_family& family, const tile_sha
   }
   if (extent.rows == at_run_time) return {each_panel, down_groups(family, tile.rows), columns};
   const dim tiles_in_row = tiles_over(extent.columns, columns);
-  const level groups = down_groups(family, tile.rows, most_straight_line_tiles);
+  const dim tiles = has_masks(family) && !family.has(role::sums)
+                        ? masked_tile_rows_per_iteration / tile.rows
+                        : tiles_per_iteration;
+  const level groups = down_groups(family, tile.rows, std::max(tiles, most_straight_line_tiles));
   if (extent.rows / tile.rows * tiles_in_row <= unrolled(family, most_straight_line_tiles)) {
     return {each_panel, groups, columns};
   }
-  const dim groups_per_iteration = steps_over(tiles_per_iteration, tiles_in_row);
+  const dim groups_per_iteration = steps_over(tiles, tiles_in_row);
   return {each_panel, {axis::rows, tile.rows * groups_per_iteration}, groups, columns};
 }
 
@@ -105,7 +117,7 @@ std::vector<level> interleave_in_strips(const kernel_family& family, const tile_
     levels.push_back(
         {axis::rows, tile.rows, remainder::none, extent.columns == at_run_time ? 1 : 4});
   }
-  levels.push_back(across_columns(tile, has_sums ? 2 : tiles_per_iteration));
+  levels.push_back(has_sums ? across_columns(tile, 2) : across_panel(tile));
   return levels;
 }
 
@@ -116,9 +128,19 @@ dim cached_transpose_rows(const kernel_family& family, const tile_shape& tile) {
 }
 
 // Down the columns of one destination line, so that each line is written in one go.
-std::vector<level> transpose_direct(const kernel_family& family, const tile_shape& tile) {
+std::vector<level> transpose_direct(const kernel_family& family, const tile_shape& tile,
+                                    const block& extent) {
   // Masked-off rows are loaded as zeros, which a sign flip would not leave alone.
   const bool masks_rows = has_masks(family) && family.converts == layout::conversion::none;
+  if (masks_rows && extent.rows != at_run_time && !family.has(role::sums)) {
+    // Otherwise one instruction in eight would be the loop's.
+    const bool is_short = extent.rows <= most_straight_line_tiles * tile.rows;
+    const dim tiles = is_short ? most_straight_line_tiles : tiles_per_iteration;
+    return {each_panel,
+            {axis::columns, word_line_columns, tile.column_rest},
+            {axis::rows, tiles * tile.rows},
+            {axis::rows, tile.rows, remainder::peeled, tiles}};
+  }
   return {each_panel,
           {axis::columns, word_line_columns, tile.column_rest},
           masks_rows ? level{axis::rows, tile.rows}
@@ -149,15 +171,23 @@ std::vector<level> transpose_streamed(const tile_shape& tile, route taken) {
   return levels;
 }
 
+// On AVX-512 two lines can share their loads, in a tile that is never under a mask.
+tile_shape widest_interleaving(const kernel_family& family, tile_shape tile, const block& extent) {
+  const bool has_pairs = extent.columns != at_run_time && extent.columns % (2 * tile.columns) == 0;
+  if (has_masks(family) && family.destination().group > 1 && has_pairs) tile.columns *= 2;
+  return tile;
+}
+
 std::vector<level> light_nest(const kernel_family& family, const tile_shape& tile, route taken,
                               const block& extent) {
   if (!family.source().lines_are_columns) {
-    return is_for_large_blocks(taken) ? interleave_in_strips(family, tile, taken, extent)
-                                      : interleave_direct(family, tile, extent);
+    const tile_shape widest = widest_interleaving(family, tile, extent);
+    return is_for_large_blocks(taken) ? interleave_in_strips(family, widest, taken, extent)
+                                      : interleave_direct(family, widest, extent);
   }
   if (streams(taken)) return transpose_streamed(tile, taken);
   return taken == route::blocked ? transpose_by_source_lines(family, tile)
-                                 : transpose_direct(family, tile);
+                                 : transpose_direct(family, tile, extent);
 }
 
 // Other tiles are too large for a nest for each size, so they always walk as for a large block:

@@ -7,6 +7,10 @@
 
 namespace tilepack::plan {
 
+// The widths that consumers read. Wider panels hide the cost of a column loop by themselves.
+inline constexpr dim usual_columns_multiple = 8;
+inline constexpr dim most_usual_columns = 64;
+
 // The columns that fill one cache line of the destination, or 0 if its tiles write no whole lines.
 dim line_columns(const kernel_family& family);
 

@@ -10,10 +10,6 @@
 namespace tilepack::plan {
 namespace {
 
-// The widths that consumers read. Wider panels hide the cost of a column loop by themselves.
-constexpr dim usual_columns_multiple = 8;
-constexpr dim most_usual_columns = 64;
-
 // Each column of `n_by_k` is a stream. With more, they are too slow to gain from streaming stores.
 constexpr dim most_streamed_columns = 32;
 
