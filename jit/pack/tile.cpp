@@ -25,7 +25,7 @@ class tile {
         src_(columns.owner(), buffers, plan::role::source),
         dst_(columns.owner(), buffers, plan::role::destination),
         reader_(columns, src_),
-        writer_(columns, dst_, rows, nest.taken == plan::route::streamed) {}
+        writer_(columns, dst_, rows, nest.taken) {}
 
   void through_words() {
     const int rows = to_int32(rows_.most());
@@ -54,11 +54,8 @@ class tile {
     std::vector<column_sums_stage> sums;
     for (int row = 0; row < rows; row += group) {
       const int group_rows = std::min(group, rows - row);
-      const int registers = backend_.registers_for_rows(group, columns_.count());
-      const vector_list words = backend_.interleave(
-          reader_.load_lines(group_rows, columns_.count(), row, false,
-                             {registers, backend_.vector_bytes() * registers / group}),
-          group, columns_.most());
+      const vector_list words =
+          backend_.interleave(load_group(row, group_rows, group), group, columns_.most());
       for (std::size_t i = 0; i < words.size(); ++i) {
         if (flips()) flip_signs(slice, words[i], group_rows);
         writer_.store(dst_.at(row, static_cast<int>(i) * slice_columns), words[i],
@@ -111,6 +108,14 @@ class tile {
  private:
   bool flips() const { return family_.converts == layout::conversion::sign_flip; }
 
+  vector_list load_group(int first_row, int rows, int group) {
+    const int registers = backend_.registers_for_rows(group, columns_.count());
+    const int row_bytes = columns_.most() * word_bytes / group;
+    if (group == 2 && row_bytes == 64) return reader_.load_crosswise(rows, first_row);
+    return reader_.load_lines(rows, columns_.count(), first_row, false,
+                              {registers, columns_.vector_bytes() * registers / group});
+  }
+
   void copy(int column, const vector_part& part) {
     const vector_register vector = columns_.owner().new_vector();
     backend_.load(vector, src_.at(0, column), part);
@@ -144,7 +149,7 @@ void emit_tile(const plan::pass& nest, const walked_buffers& buffers, const valu
   switch (nest.tile) {
     case plan::tile_kind::zeros: {
       tile_buffer dst(columns.owner(), buffers, plan::role::destination);
-      return word_writer(columns, dst, rows, false).write_zeros();
+      return word_writer(columns, dst, rows, nest.taken).write_zeros();
     }
     case plan::tile_kind::copy_lines:
       return tile(nest, buffers, rows, columns).copy_lines();

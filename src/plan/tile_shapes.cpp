@@ -116,7 +116,7 @@ tile_shape tile_for(const kernel_family& family, route taken) {
                   column_rest(family)};
   // Streaming stores are combined in a few buffers, and so many half-written lines would overrun
   // them: that took twice as long.
-  if (taken != route::streamed) tile.rows = std::max(tile.rows, nibble_run_rows(family));
+  if (!streams(taken)) tile.rows = std::max(tile.rows, nibble_run_rows(family));
   if (taken == route::within_group) tile.rows = dst.bits() == 4 && !dst.lies_across() ? 2 : 1;
   // Vectors gain nothing on those loads, and cost much code.
   if (has_scattered_values(family)) tile.columns = 2;
