@@ -50,6 +50,7 @@ add_library(tilepack_portable OBJECT
   ../jit/gemm/output_stage.cpp
   ../jit/gemm/row_kernels.cpp
   ../jit/gemm/vector_microkernel.cpp
+  ../jit/pack/column_prefetch.cpp
   ../jit/pack/column_sums.cpp
   ../jit/pack/conversion.cpp
   ../jit/pack/generator.cpp

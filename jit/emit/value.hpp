@@ -63,4 +63,9 @@ inline int to_int32(dim number) {
 
 inline std::uint32_t immediate(dim number) { return static_cast<std::uint32_t>(to_int32(number)); }
 
+inline void set_to(assembler& code, const Xbyak::Reg64& reg, const value& number) {
+  if (number.is_constant()) return code.mov(reg, static_cast<std::uint64_t>(number.most()));
+  number.with_operand([&](const Xbyak::Operand& from) { code.mov(reg, from); });
+}
+
 }  // namespace tilepack::jit

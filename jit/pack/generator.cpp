@@ -4,6 +4,7 @@
 #include <memory>
 #include <optional>
 
+#include "jit/pack/column_prefetch.hpp"
 #include "jit/pack/loop_driver.hpp"
 #include "jit/pack/row_preparation.hpp"
 
@@ -108,6 +109,8 @@ class pack_generator {
 
     const held_rows rows_at_hand(function_, nest, buffers);
     const plan::block& extent = nest.extent;
+    const prefetch_limit limit(function_, nest, buffers, field(nest, extent.panels),
+                               field(nest, extent.columns));
     loop_driver(function_, *backend_, nest, buffers)
         .walk(nest.levels, {{field(nest, extent.bands), field(nest, extent.panels),
                              field(nest, extent.rows), field(nest, extent.columns)}});

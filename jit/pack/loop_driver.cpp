@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <optional>
 
+#include "jit/pack/column_prefetch.hpp"
 #include "jit/pack/row_preparation.hpp"
 #include "jit/pack/tile.hpp"
 
@@ -109,6 +110,7 @@ void loop_driver::walk(std::span<const plan::level> levels, const axis_values& e
       fetch_gathered_rows(owner_, buffers_, part, extent[plan::axis::panels],
                           extent[plan::axis::columns]);
     }
+    if (loop.prefetches_columns) prefetch_next_columns(owner_, buffers_);
     if (loop.holds_rows) hold_rows(owner_, backend_, buffers_, part.most());
     walk(levels.subspan(1), extent.with(loop.along, part));
   };

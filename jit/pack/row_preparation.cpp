@@ -10,11 +10,6 @@
 namespace tilepack::jit {
 namespace {
 
-void set_to(assembler& code, const Xbyak::Reg64& reg, const value& number) {
-  if (number.is_constant()) return code.mov(reg.cvt32(), immediate(number.most()));
-  number.with_operand([&](const Xbyak::Operand& from) { code.mov(reg, from); });
-}
-
 walked_buffers without_held_rows(walked_buffers buffers) {
   for (std::optional<walked_buffer>& buffer : buffers) {
     if (!buffer) continue;

@@ -21,6 +21,8 @@ struct walked_buffer {
   std::span<const general_register> held_lines{};
   std::span<const vector_register> held_values{};
 
+  value prefetch_limit = 0;  // see column_prefetch.hpp
+
   // A gathered buffer stays where it is from line to line. Its indices move instead.
   value line_advance() const { return form.gathered_rows != 0 ? value(0) : line; }
 };

@@ -12,9 +12,6 @@ namespace {
 constexpr level each_band{axis::bands, 1};
 constexpr level each_panel{axis::panels, 1};
 
-// The columns whose 32-bit groups fill a cache line.
-constexpr dim word_line_columns = cache_line_bytes / layout::group_bytes;
-
 // Enough to hide a loop's own instructions.
 constexpr dim tiles_per_iteration = 4;
 
@@ -209,6 +206,14 @@ std::vector<level> heavy_nest(const kernel_family& family, const tile_shape& til
     if (tile.columns == word_line_columns) levels.back() = across_columns(tile, 1);
     if (!has_tails) levels.back().rest = remainder::none;
     if (family.band_rows != 0) levels.push_back(each_band);
+    // A conversion is too long for the CPU to reach the next misses, and columns are short streams.
+    if (family.kind == transform_kind::pack && layout::goes_through_f32(family.converts) &&
+        plain.gathered_rows == 0 && !plain.in_nibbles && family.times_shrunk <= 1) {
+      levels.push_back({.along = axis::rows,
+                        .step = std::max(rows, 8 * cache_line_bytes / plain.bits()),
+                        .rest = remainder::shared,
+                        .prefetches_columns = true});
+    }
   } else {
     levels = {{axis::rows, std::max(rows, most_strip_rows), remainder::shared}, each_panel};
     // No prefetcher follows indices, and a tile is too long for the CPU to look many rows ahead.

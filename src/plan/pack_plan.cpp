@@ -19,7 +19,8 @@ std::string describe(const level& loop) {
   constexpr std::array axis_names{"bands", "panels", "rows", "columns"};
   return name_in(axis_names, loop.along) + " by " + number(loop.step) +
          (loop.rest == remainder::halved ? " then halves" : "") +
-         (loop.fetches_gathered_rows ? " fetched first" : "");
+         (loop.fetches_gathered_rows ? " fetched first" : "") +
+         (loop.prefetches_columns ? " prefetching" : "");
 }
 
 std::string describe(const pass& nest) {

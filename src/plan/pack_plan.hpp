@@ -26,6 +26,7 @@ struct level {
   dim least_half = 1;
   bool ragged = false;                 // less than that may be left, and goes in one part
   bool fetches_gathered_rows = false;  // each step starts by asking for all of its rows
+  bool prefetches_columns = false;     // each step asks for a cache line of the next 16 columns
   bool holds_rows = false;  // the tiles of a step share its rows' places and scales, in registers
 };
 

@@ -7,6 +7,9 @@ namespace tilepack::plan {
 
 inline constexpr dim cache_line_bytes = 64;
 
+// The columns whose 32-bit groups fill a cache line.
+inline constexpr dim word_line_columns = cache_line_bytes / layout::group_bytes;
+
 // By then a tile has two columns and as few rows as it can.
 inline constexpr int most_times_shrunk = 4;
 

@@ -1,0 +1,25 @@
+// Asks for the next columns of an `n_by_k` source while these are converted. It names only bytes
+// that the block reads.
+#pragma once
+
+#include "jit/pack/tile_buffer.hpp"
+#include "src/plan/pack_plan.hpp"
+
+namespace tilepack::jit {
+
+// The place, in the frame, from which on too few columns are left.
+class prefetch_limit {
+ public:
+  // If the pass prefetches, works it out for the block at the source's position, and tells
+  // `buffers`.
+  prefetch_limit(function& owner, const plan::pass& nest, walked_buffers& buffers,
+                 const value& panels, const value& columns);
+
+ private:
+  std::optional<leased<frame_slot>> slot_;
+};
+
+// One cache line of each, at the present row.
+void prefetch_next_columns(function& owner, const walked_buffers& buffers);
+
+}  // namespace tilepack::jit
