@@ -41,6 +41,7 @@ add_executable(native_tests
 add_executable(simulated_tests
   counts/counts_test.cpp
   jit/real_caches_test.cpp
+  jit/simulated_reads_test.cpp
   jit/simulated_stores_test.cpp
   runtime/amx_state_test.cpp
   runtime/self_check_test.cpp)

@@ -64,6 +64,9 @@ dim word_rows(const kernel_family& family) {
       rows = std::max(rows, side->lines_are_columns ? in_lane : std::min(in_lane, side->group));
     }
   }
+  // Interleaved columns are stored one by one, which leaves time for a loop's instructions to show.
+  const bool is_interleaved = !dst.lines_are_columns && dst.step != dst.group;
+  if (is_interleaved && !src.lines_are_columns) rows *= 2;
   if (layout::goes_through_f32(family.converts)) rows = std::max(rows, rows_converted_together);
   if (layout::goes_through_f32(family.converts) || pairs_columns(src) || pairs_columns(dst)) {
     rows = std::min(rows, most_costly_rows);

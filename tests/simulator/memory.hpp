@@ -36,6 +36,10 @@ class address_space {
   void read(const location& from, void* to);
   void write(const location& to, const void* from);
 
+  void prefetch(std::uint64_t address) {
+    if (log_ != nullptr) log_->prefetches.push_back({address, 1});
+  }
+
   void count(std::int64_t observation::*events) {
     if (log_ != nullptr) ++(log_->*events);
   }

@@ -58,6 +58,12 @@ std::string first_log_fault(const simulator::observation& seen, const per_buffer
   if (!seen.fault.empty()) return seen.fault;
   std::string fault = compare_log(seen.reads, placed, touched, &footprint::read, "read");
   if (!fault.empty()) return fault;
+  if (!seen.prefetches.empty()) {
+    access_log named = seen.reads;
+    named.insert(named.end(), seen.prefetches.begin(), seen.prefetches.end());
+    fault = compare_log(named, placed, touched, &footprint::read, "prefetched");
+    if (!fault.empty()) return fault;
+  }
   return compare_log(seen.writes, placed, touched, &footprint::written, "wrote");
 }
 

@@ -47,6 +47,8 @@ void store_fence(machine& m, const instruction& /*i*/) { m.needs_sfence = false;
 
 void nothing(machine& /*m*/, const instruction& /*i*/) {}
 
+void prefetch(machine& m, const instruction& i) { m.memory.prefetch(effective_address(m, i)); }
+
 constexpr auto rows = std::to_array<table_row>({
     {ZYDIS_MNEMONIC_RET, leave_kernel},    {ZYDIS_MNEMONIC_JMP, jump},
     {ZYDIS_MNEMONIC_JO, jump_if},          {ZYDIS_MNEMONIC_JNO, jump_if},
@@ -66,7 +68,7 @@ constexpr auto rows = std::to_array<table_row>({
     {ZYDIS_MNEMONIC_CMOVL, move_if},       {ZYDIS_MNEMONIC_CMOVNL, move_if},
     {ZYDIS_MNEMONIC_CMOVLE, move_if},      {ZYDIS_MNEMONIC_CMOVNLE, move_if},
     {ZYDIS_MNEMONIC_SFENCE, store_fence},  {ZYDIS_MNEMONIC_ENDBR64, nothing},
-    {ZYDIS_MNEMONIC_NOP, nothing},         {ZYDIS_MNEMONIC_PREFETCHT0, nothing},
+    {ZYDIS_MNEMONIC_NOP, nothing},         {ZYDIS_MNEMONIC_PREFETCHT0, prefetch},
     {ZYDIS_MNEMONIC_PREFETCHT1, nothing},  {ZYDIS_MNEMONIC_PREFETCHT2, nothing},
     {ZYDIS_MNEMONIC_PREFETCHNTA, nothing}, {ZYDIS_MNEMONIC_PREFETCHW, nothing},
 });

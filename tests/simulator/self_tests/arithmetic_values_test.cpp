@@ -52,6 +52,8 @@ TEST(SimulatorArithmetic, IntegersWrap) {
 
 TEST(SimulatorArithmetic, ExtremesAreSignedOrUnsigned) {
   EXPECT_ELEMENTS(16, vpminuw(zmm0, zmm1, zmm2), 0x00010002, 0, 0x80000002, 0x0001ffff);
+  EXPECT_ELEMENTS(16, vpminsw(zmm0, zmm1, zmm2), 0x8000ffff, 0, 0x80000002, 0x0001ffff);
+  EXPECT_ELEMENTS(16, vpsubusw(zmm0, zmm1, zmm2), 0x7fff0000, 0, 0x80000002, 0x0001ffff);
   EXPECT_ELEMENTS(16, vpmaxsw(zmm0, zmm1, zmm2), 0x00010002, 0, 0x80000002, 0x0001ffff);
   EXPECT_ELEMENTS(16, vpminud(zmm0, zmm1, zmm2), 1, 0, sign, 1);
   EXPECT_ELEMENTS(16, vpmaxud(zmm0, zmm1, zmm2), sign, 0, sign, 1);

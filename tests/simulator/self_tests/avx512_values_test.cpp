@@ -206,6 +206,8 @@ TEST(SimulatorAvx512, WideningCrossesLanes) {
               0xffffffc0, 0, 0, 0, 0xffffffc1);
   EXPECT_ZMM0(dwords(0x7ffb), a.vpmovzxwd(zmm0 | k1, ptr[rdi]), 100, 0, 192, 0, 102, 0, 103, 0, 104,
               0, 105, 0, 106, 0, 107, 205);
+  EXPECT_ZMM0(words(0x40401), a.vpmovsxbw(zmm0 | k1 | T_z, ymm0), 0xffbe, 0, 0, 0, 0, 0, 0, 0, 0, 0,
+              0xffc3, 0, 0, 0, 0, 0, 0, 0, 0xffc7);
   EXPECT_ZMM0(words(0x40401), a.vpmovzxbw(zmm0 | k1 | T_z, ymm0), 190, 0, 0, 0, 0, 0, 0, 0, 0, 0,
               195, 0, 0, 0, 0, 0, 0, 0, 199);
 }
