@@ -34,7 +34,7 @@ std::size_t packer_turns::copies() const {
 }
 
 int packer_turns::rounds(int usual) const {
-  return moved_bytes > long_call_bytes ? usual / 8 + 1 : usual;
+  return moved_bytes > long_call_bytes ? usual / 4 + 1 : usual;
 }
 
 contender packer_turns::enter(const std::string& name, const packer& pack, buffers& memory) const {

@@ -95,29 +95,30 @@ vector_list word_reader::read_along(int first_row, const value& rows) {
 
 // Eight columns of eight words. Columns four apart trade lanes, and then each lane is transposed.
 vector_list word_reader::read_two_lanes(int first_row) {
-  constexpr std::uint8_t both_low_lanes = 0x20;
-  constexpr std::uint8_t both_high_lanes = 0x31;
+  constexpr std::uint8_t high_then_low_lane = 0x21;
+  constexpr std::uint8_t high_lane_of_second = 0xF0;
   function& owner = columns_.owner();
+  assembler& code = owner.code();
   const auto ymm = [](const Xbyak::Xmm& vector) { return Xbyak::Ymm(vector.getIdx()); };
-  vector_list first;
-  vector_list second;
-  for (int column = 0; column < 2 * words_in_lane; ++column) {
-    vector_list& half = column < words_in_lane ? first : second;
-    owner.code().vmovups(columns_.all(half.emplace_back(owner.new_vector())),
-                         owner.code().ptr[buffer_.at(first_row, column)]);
-  }
   vector_list low;
-  for (std::size_t i = 0; i < first.size(); ++i) {
-    const vector_register earlier = std::move(first[i]);
-    owner.code().vperm2i128(ymm(low.emplace_back(owner.new_vector())), ymm(earlier), ymm(second[i]),
-                            both_low_lanes);
-    owner.code().vperm2i128(ymm(second[i]), ymm(earlier), ymm(second[i]), both_high_lanes);
+  vector_list high;
+  for (int column = 0; column < 2 * words_in_lane; ++column) {
+    vector_list& half = column < words_in_lane ? low : high;
+    code.vmovups(ymm(half.emplace_back(owner.new_vector())),
+                 code.ptr[buffer_.at(first_row, column)]);
+  }
+  // One permute and two blends, since only one port crosses lanes and any can blend.
+  for (std::size_t i = 0; i < low.size(); ++i) {
+    const vector_register traded = owner.new_vector();
+    code.vperm2i128(ymm(traded), ymm(low[i]), ymm(high[i]), high_then_low_lane);
+    code.vpblendd(ymm(low[i]), ymm(low[i]), ymm(traded), high_lane_of_second);
+    code.vpblendd(ymm(high[i]), ymm(traded), ymm(high[i]), high_lane_of_second);
   }
   const auto transposed = [&](vector_list& lanes) {
     return interleave_in_lanes(owner, std::move(lanes), word_bytes, 2 * lane_bytes, words_in_lane);
   };
   vector_list words = transposed(low);
-  for (vector_register& later : transposed(second)) words.emplace_back(std::move(later));
+  for (vector_register& later : transposed(high)) words.emplace_back(std::move(later));
   return words;
 }
 

@@ -33,9 +33,10 @@ enum class route : dim {
   direct,              // any block that starts on a group
   usual_width,         // the same, for dense rows of the one width that a general kernel knows
   blocked,             // whole tiles of a large block, in an order that suits the caches
-  streamed,            // a larger one, in whole lines that bypass them
-  streamed_crowded,    // the same, in strips of fewer rows, as their stride puts them in one set
-  streamed_by_lanes,   // the same, 16 bytes at a time, where lines are not aligned
+  blocked_crowded,     // the same, for a source whose stride puts its lines into one cache set
+  streamed,            // a larger one, in whole lines that bypass the caches
+  streamed_crowded,    // the same, for such a source
+  streamed_by_lanes,   // a larger one, 16 bytes at a time, where lines are not aligned
   within_group,        // some of the rows of one group
   zeros,               // padding: nothing is read
   zeros_within_group,  // padding that shares its group
@@ -47,7 +48,7 @@ constexpr bool streams(route taken) {
          taken == route::streamed_by_lanes;
 }
 constexpr bool is_for_large_blocks(route taken) {
-  return taken == route::blocked || streams(taken);
+  return taken == route::blocked || taken == route::blocked_crowded || streams(taken);
 }
 constexpr bool writes_zeros(route taken) {
   return taken == route::zeros || taken == route::zeros_within_group;

@@ -108,7 +108,7 @@ std::vector<level> interleave_in_strips(const kernel_family& family, const tile_
       {axis::rows, is_tall ? most_strip_rows : most_rows_in_set, remainder::none}};
   // A tile as tall as the strip adds to the sums in memory once, and not for every group.
   const bool has_sums = family.has(role::sums);
-  if (narrow && taken == route::blocked && !has_sums) {
+  if (taken == route::blocked_crowded) {
     levels.push_back({axis::panels, visit_panels, remainder::shared});
     levels.push_back({axis::rows, most_rows_in_set, remainder::none});
   }
@@ -148,16 +148,19 @@ std::vector<level> transpose_direct(const kernel_family& family, const tile_shap
           across_columns(tile, 2)};
 }
 
-// Uses up a few source lines of one tile's columns before the next tile's.
-std::vector<level> transpose_by_source_lines(const kernel_family& family, const tile_shape& tile) {
+// Uses up a source line of one tile's columns before the next tile's, or several if it is crowded.
+std::vector<level> transpose_by_source_lines(const kernel_family& family, const tile_shape& tile,
+                                             route taken) {
   const dim line_rows = blocked_rows_multiple(family);
   const dim tile_rows = cached_transpose_rows(family, tile);
-  return {each_panel,
-          {axis::columns, word_line_columns},
-          {axis::rows, line_rows * visit_bytes / cache_line_bytes, remainder::shared},
-          across_columns(tile, 1),
-          {axis::rows, line_rows, remainder::none},
-          {axis::rows, tile_rows, remainder::none, line_rows / tile_rows}};
+  const level each_line{axis::rows, line_rows, remainder::none};
+  const level each_tile{axis::rows, tile_rows, remainder::none, line_rows / tile_rows};
+  const level columns{axis::columns, word_line_columns};
+  if (taken == route::blocked) {
+    return {each_panel, columns, each_line, across_columns(tile, 2), each_tile};
+  }
+  const level visits{axis::rows, line_rows * visit_bytes / cache_line_bytes, remainder::shared};
+  return {each_panel, columns, visits, across_columns(tile, 1), each_line, each_tile};
 }
 
 // Streaming stores must finish a line before many more are begun. An aligned line needs 16 columns,
@@ -186,8 +189,8 @@ std::vector<level> light_nest(const kernel_family& family, const tile_shape& til
                                       : interleave_direct(family, widest, extent);
   }
   if (streams(taken)) return transpose_streamed(tile, taken);
-  return taken == route::blocked ? transpose_by_source_lines(family, tile)
-                                 : transpose_direct(family, tile, extent);
+  return is_for_large_blocks(taken) ? transpose_by_source_lines(family, tile, taken)
+                                    : transpose_direct(family, tile, extent);
 }
 
 // Other tiles are too large for a nest for each size, so they always walk as for a large block:
@@ -232,6 +235,15 @@ dim line_columns(const kernel_family& family) {
 bool needs_tall_strips(const kernel_family& family, dim columns) {
   return columns > 0 && !family.source().lines_are_columns &&
          family.source().units(columns) * most_strip_rows <= strip_run_bytes;
+}
+
+bool minds_crowding(const kernel_family& family, route taken, dim columns) {
+  if (!is_light(family)) return false;
+  const bool is_tall = needs_tall_strips(family, columns);
+  if (taken == route::streamed) return is_tall;
+  // A tile of AVX-512 takes all 16 columns, and one with sums all rows of a strip.
+  return family.source().lines_are_columns ? !has_masks(family)
+                                           : is_tall && !family.has(role::sums);
 }
 
 dim blocked_columns_multiple(const kernel_family& family) {

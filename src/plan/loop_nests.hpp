@@ -21,6 +21,10 @@ dim blocked_rows_multiple(const kernel_family& family);
 // A short strip of rows would give each panel of this width too short a run of the destination.
 bool needs_tall_strips(const kernel_family& family, dim columns);
 
+// Whether `blocked` or `streamed` reads more lines side by side than a cache set holds, and has a
+// twin that does not.
+bool minds_crowding(const kernel_family& family, route taken, dim columns);
+
 // Fields of `extent` may be `at_run_time`.
 std::vector<level> loop_nest(const kernel_family& family, route taken, const block& extent);
 

@@ -22,15 +22,10 @@ std::string describe(const level& loop) {
 }
 
 std::string describe(const pass& nest) {
-  constexpr std::array route_names{"direct",
-                                   "usual width",
-                                   "blocked",
-                                   "streamed",
-                                   "streamed in short strips",
-                                   "streamed by lanes",
-                                   "within group",
-                                   "zeros",
-                                   "zeros within group"};
+  constexpr std::array route_names{
+      "direct",   "usual width",       "blocked",           "blocked, crowded",
+      "streamed", "streamed, crowded", "streamed by lanes", "within group",
+      "zeros",    "zeros within group"};
   constexpr std::array tile_names{"zero", "copy lines", "copy runs", "interleave", "words"};
   const block& extent = nest.extent;
   std::string text = name_in(route_names, nest.taken) + ", " +

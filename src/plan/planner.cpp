@@ -160,12 +160,13 @@ pack_plan plan_general(const general_kernel& kernel) {
   if (has_groups) add(route::within_group, 0);
   if (pads) add(route::zeros, 0);
   if (pads && has_groups) add(route::zeros_within_group, 0);
-  if (has_blocked(family)) add(route::blocked, kernel.usual_columns);
+  const auto add_with_twin = [&](route taken, route crowded) {
+    add(taken, kernel.usual_columns);
+    if (minds_crowding(family, taken, kernel.usual_columns)) add(crowded, kernel.usual_columns);
+  };
+  if (has_blocked(family)) add_with_twin(route::blocked, route::blocked_crowded);
   if (streamed_multiple != 0 && kernel.usual_columns % streamed_multiple == 0) {
-    add(route::streamed, kernel.usual_columns);
-    if (needs_tall_strips(family, kernel.usual_columns)) {
-      add(route::streamed_crowded, kernel.usual_columns);
-    }
+    add_with_twin(route::streamed, route::streamed_crowded);
   }
   if (streams_by_lanes(kernel)) add(route::streamed_by_lanes, kernel.usual_columns);
   return plan;
@@ -185,7 +186,7 @@ std::optional<pack_plan> plan_specialised(const layout::valid_desc& valid, const
       is_light(family) ? most_specialised_light_blocks : most_specialised_heavy_blocks;
   const auto add = [&](queued_block& queued) {
     if (large && queued.taken == route::direct)
-      route_large_block({family}, routes, false, 0, queued);
+      route_large_block({family, queued.extent.columns}, routes, false, 0, queued);
     buffer_walk& source = queued.extent.walks[role::source];
     const bool on_bytes = family.source().in_nibbles && starts_on_bytes(source) &&
                           queued.taken == route::direct && keeps_to_bytes(family);
@@ -212,12 +213,15 @@ void route_large_block(const general_kernel& kernel, const routing& routes, bool
     if (!routes.has_blocked || !starts_on_bytes(source)) return;
     source = in_bytes(source);
   }
-  if (routes.has_blocked) queued.taken = route::blocked;
+  const auto take = [&](route taken, route crowded) {
+    const bool is_crowded = minds_crowding(kernel.family, taken, kernel.usual_columns) &&
+                            crowds_one_set(part.walks[role::source].line);
+    queued.taken = is_crowded ? crowded : taken;
+  };
+  if (routes.has_blocked) take(route::blocked, route::blocked_crowded);
   if (!may_stream) return;
   if (writes_whole_lines(part, routes, dst_address)) {
-    const bool is_crowded = needs_tall_strips(kernel.family, kernel.usual_columns) &&
-                            crowds_one_set(part.walks[role::source].line);
-    queued.taken = is_crowded ? route::streamed_crowded : route::streamed;
+    take(route::streamed, route::streamed_crowded);
   } else if (streams_by_lanes(kernel) && writes_runs_of_lanes(part, dst_address)) {
     queued.taken = route::streamed_by_lanes;
   }

@@ -160,7 +160,9 @@ void check_general_kernel(const prepared_transform& prepared) {
   compare_tails({" with streaming stores", {}, store_hint::streaming});
   if (usual == 0) return;
   compare(77, usual, {" with streaming stores off a cache line", {}, store_hint::streaming, 16});
-  compare(77, usual, {" with streaming stores", {}, store_hint::streaming, 0, 4096});
+  for (const store_hint stores : {store_hint::cached, store_hint::streaming}) {
+    compare(333, usual, {" with source lines 4 KiB apart", {}, stores, 0, 4096});
+  }
 }
 
 }  // namespace tilepack::runtime

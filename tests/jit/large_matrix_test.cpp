@@ -83,11 +83,14 @@ TEST_P(LargeMatrix, IsExactOnEveryRouteThatAHintOrAStrideChooses) {
         for (const dim ld_bytes : {1000, 4096}) {
           if (index++ % std::min(sampling_interval(), 5) != 0) continue;
           pack_case call{plain_desc(83, 9 * panel_width + 3, type, order), 0, std::nullopt, 16};
+          if (order == source_order::n_by_k) call.desc.k = 8 * 600 / element_bits(type) + 3;
           call.desc.n = std::min<dim>(call.desc.n, 8 * ld_bytes / element_bits(type));
           call.desc.src.ld = 8 * ld_bytes / element_bits(type);
           call.desc.dst.panel_width = panel_width;
-          call.stores = store_hint::streaming;
-          ASSERT_EQ(first_fault(call, GetParam()), "");
+          for (const store_hint stores : {store_hint::streaming, store_hint::cached}) {
+            call.stores = stores;
+            ASSERT_EQ(first_fault(call, GetParam()), "");
+          }
         }
       }
     }
