@@ -13,9 +13,6 @@ namespace {
 
 constexpr int vector_bytes = 32;
 
-// Hardware prefetchers stop at the end of each page.
-constexpr std::size_t prefetch_distance_bytes = 1024;
-
 Xbyak::Xmm ymm(const Xbyak::Xmm& vector) { return sized(vector, vector_bytes); }
 
 // Adds the products of one vector of A with that of each column, at `offset_bytes` into the step.
@@ -76,7 +73,7 @@ std::vector<std::uint8_t> generate_column_dots(const plan::microkernel_family& f
     }
     code.add(run.a, plan::line_bytes);
     for (const general_register& column : run.b) {
-      code.prefetcht0(code.ptr[column + prefetch_distance_bytes]);
+      code.prefetcht0(code.ptr[column + plan::stream_ahead_bytes]);
       code.add(column, plan::line_bytes);
     }
     code.dec(run.steps);

@@ -12,6 +12,7 @@ namespace tilepack::jit {
 namespace {
 
 using plan::dot_method;
+using plan::prefetch_walk;
 using plan::tile_call;
 
 constexpr int group_bytes = 4;
@@ -80,38 +81,55 @@ class microkernel {
   }
 
   void walk_k() {
-    const Xbyak::Reg64 prefetch = function::argument(0);
     if (const std::optional<std::uint32_t> bits = b_constant()) {
       const Xbyak::Xmm& lanes = constant_.emplace(function_.new_vector());
-      code().mov(prefetch.cvt32(), *bits);
-      code().vmovd(lanes, prefetch.cvt32());
+      code().mov(prefetched_.cvt32(), *bits);
+      code().vmovd(lanes, prefetched_.cvt32());
       code().vpbroadcastd(wide(lanes), lanes);
     }
-    code().mov(prefetch, call_field(offsetof(tile_call, prefetch)));
+    code().mov(prefetched_, walk_field(offsetof(prefetch_walk, first)));
+    code().mov(run_left_, walk_field(offsetof(prefetch_walk, run_bytes)));
     for_each_run(function_, run_, upper_rows, [&] {
-      for (const int steps : {plan::steps_per_iteration, 1}) {
-        Xbyak::Label done;
-        code().sub(run_.steps, immediate(steps));
-        code().jb(done, assembler::T_NEAR);
-        const Xbyak::Label again = code().L();
-        if (steps > 1) prefetch_later_b(prefetch);
-        for (int step = 0; step < steps; ++step) multiply_group(step * group_bytes);
-        code().add(run_.a, immediate(dim{steps} * group_bytes));
-        if (rows_ > upper_rows) code().add(run_.a_lower, immediate(dim{steps} * group_bytes));
-        code().sub(run_.steps, immediate(steps));
-        code().jae(again);
-        code().L(done);
-        code().add(run_.steps, immediate(steps));
-      }
+      take_steps(plan::steps_per_iteration);
+      take_steps(1);
     });
     constant_.reset();
   }
 
-  void prefetch_later_b(const Xbyak::Reg64& next) {
-    for (dim line = 0; line < plan::prefetched_lines(rows_, std::ssize(run_.b)); ++line) {
-      code().prefetcht1(code().ptr[next + static_cast<std::size_t>(line * plan::line_bytes)]);
+  // Takes `steps` at a time, until fewer are left.
+  void take_steps(int steps) {
+    Xbyak::Label done;
+    code().sub(run_.steps, immediate(steps));
+    code().jb(done, assembler::T_NEAR);
+    const Xbyak::Label again = code().L();
+    for (int step = 0; step < steps; ++step) multiply_group(step * group_bytes);
+    code().add(run_.a, immediate(dim{steps} * group_bytes));
+    if (rows_ > upper_rows) code().add(run_.a_lower, immediate(dim{steps} * group_bytes));
+    code().sub(run_.steps, immediate(steps));
+    if (steps > 1 && !plan::streams_b(rows_)) {
+      code().jb(done);
+      prefetch_and_repeat(again);
+    } else {
+      code().jae(again);
     }
-    code().add(next, call_field(offsetof(tile_call, prefetch_step_bytes)));
+    code().L(done);
+    code().add(run_.steps, immediate(steps));
+  }
+
+  static Xbyak::Address walk_field(std::size_t offset_bytes) {
+    return call_field(offsetof(tile_call, prefetch) + offset_bytes);
+  }
+
+  // The jump back doubles as the test for a run's end: a second taken branch would slow the loop.
+  void prefetch_and_repeat(const Xbyak::Label& again) {
+    code().prefetcht1(code().ptr[prefetched_]);
+    code().add(prefetched_, walk_field(offsetof(prefetch_walk, step_bytes)));
+    code().sub(run_left_, walk_field(offsetof(prefetch_walk, step_bytes)));
+    code().jg(again);
+    code().add(prefetched_, run_left_);
+    code().add(prefetched_, walk_field(offsetof(prefetch_walk, gap_bytes)));
+    code().mov(run_left_, walk_field(offsetof(prefetch_walk, run_bytes)));
+    code().jmp(again);
   }
 
   // What B's elements are masked or flipped with, if anything.
@@ -122,16 +140,23 @@ class microkernel {
   }
 
   void multiply_group(int a_offset_bytes) {
-    multiply_part(a_offset_bytes, false);
-    if (family_.method == dot_method::widened) {
-      multiply_part(a_offset_bytes + to_int32(family_.odd_plane_bytes), true);
+    // AVX2 has registers for only one strip of B at a time.
+    const int at_once = family_.has_masks() ? vectors_ : vectors_ / static_cast<int>(run_.b.size());
+    for (int first = 0; first < vectors_; first += at_once) {
+      multiply_part(a_offset_bytes, false, first, first + at_once);
+      if (family_.method != dot_method::widened) continue;
+      multiply_part(a_offset_bytes + to_int32(family_.odd_plane_bytes), true, first,
+                    first + at_once);
     }
-    for (const general_register& strip : run_.b) code().add(strip, run_.b_line);
+    for (const general_register& strip : run_.b) {
+      if (plan::streams_b(rows_)) code().prefetcht0(code().ptr[strip + plan::stream_ahead_bytes]);
+      code().add(strip, run_.b_line);
+    }
   }
 
-  void multiply_part(int a_offset_bytes, bool odd) {
+  void multiply_part(int a_offset_bytes, bool odd, int first_vector, int end_vector) {
     vector_list b;
-    for (int vector = 0; vector < vectors_; ++vector) {
+    for (int vector = first_vector; vector < end_vector; ++vector) {
       const auto bytes = static_cast<std::size_t>(vector) * static_cast<std::size_t>(vector_bytes_);
       const Xbyak::Xmm loaded = wide(b.emplace_back(function_.new_vector()));
       load(loaded, run_.b[bytes / plan::line_bytes] + bytes % plan::line_bytes, vector);
@@ -143,8 +168,8 @@ class microkernel {
           (row < upper_rows ? run_.a : run_.a_lower) + static_cast<std::size_t>(a_offset_bytes);
       if (row % upper_rows != 0) from = from + run_.a_line * (row % upper_rows);
       code().vbroadcastss(wide(a), code().ptr[from]);
-      for (int vector = 0; vector < vectors_; ++vector) {
-        dot(sum(row, vector), wide(a), wide(b[static_cast<std::size_t>(vector)]));
+      for (int vector = first_vector; vector < end_vector; ++vector) {
+        dot(sum(row, vector), wide(a), wide(b[static_cast<std::size_t>(vector - first_vector)]));
       }
     }
   }
@@ -204,6 +229,8 @@ class microkernel {
   int vector_bytes_;
   int vectors_;
   run_registers run_;
+  Xbyak::Reg64 prefetched_ = function::argument(0);
+  Xbyak::Reg64 run_left_ = function::argument(1);  // bytes, of the run being prefetched
   vector_list sums_;
   std::optional<vector_register> constant_;
 };

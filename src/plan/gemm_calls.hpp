@@ -21,10 +21,20 @@ struct k_run {
 // A vector microkernel prefetches once in this many steps.
 inline constexpr int steps_per_iteration = 4;
 
-// With few rows a tile waits for memory, and no later tile shares the prefetching with it.
-constexpr dim prefetched_lines(dim rows, dim strips) {
-  return rows <= 3 ? steps_per_iteration * strips : 1;
-}
+// With few rows a tile waits for memory, and no other tile shares the prefetching with it. So it
+// prefetches within its own strips, a line for each that it reads.
+constexpr bool streams_b(dim rows) { return rows <= 3; }
+
+// How far ahead a stream is prefetched. Hardware prefetchers stop at the end of each page.
+inline constexpr std::size_t stream_ahead_bytes = 512;
+
+// Runs of bytes at any addresses, of which each iteration prefetches one step.
+struct prefetch_walk {
+  std::uintptr_t first;
+  dim step_bytes;
+  dim run_bytes;
+  dim gap_bytes;  // from the end of a run to the start of the next
+};
 
 // One tile of 32-bit sums over the body of a block of K, and then its zero-padded tail.
 struct tile_call {
@@ -34,8 +44,7 @@ struct tile_call {
   dim accumulates;                  // if not 0, the sums start from what is there
   dim last_strip_mask;              // AVX-512: a bit for each of its columns
   const std::int32_t* row_offsets;  // added to each row, if the family flips B
-  std::uintptr_t prefetch;          // of later B; it may be any address
-  dim prefetch_step_bytes;
+  prefetch_walk prefetch;           // of later B
 };
 
 // The rows or columns of a plain B that are read side by side for a single row of A.

@@ -24,11 +24,24 @@ dim fitted(dim block, dim extent, dim multiple) {
   return round_up(std::max<dim>(extent, 1), multiple);
 }
 
-// A strip of B takes half of the L1 cache. AMX is fed from L2 anyway, and stores its sums less
-// often with a deeper block.
-dim block_groups_for(isa target, const cpu::description& cpu) {
-  const dim groups = cpu.level1_bytes / line_bytes / (target == isa::amx ? 1 : 2);
+dim groups_in(dim bytes, dim columns) {
+  const dim groups = bytes / (columns * layout::group_bytes);
   return std::max(groups - groups % block_groups_multiple, block_groups_multiple);
+}
+
+// A deep block visits the sums less often and reads B in long runs, which gains more than keeping B
+// in the L1 cache does. So a tile's B takes a quarter of L2, beside the next tile's and its source.
+dim deepest_block_groups(const microkernel_family& family, const cpu::description& cpu) {
+  // AMX reads A as fast as B, so both must stay in L2.
+  if (family.method == dot_method::tiles) return groups_in(cpu.level1_bytes, strip_columns);
+  // A widened A is twice as large, and many AVX-512 CPUs have a slow last-level cache.
+  const bool spares_a = family.method == dot_method::widened || family.has_masks();
+  return groups_in(cpu.level2_bytes / (spares_a ? 8 : 4), family.tile_strips * strip_columns);
+}
+
+// A tile reads A slowly enough for a share of the last-level cache to feed it.
+dim a_block_bytes(const cpu::description& cpu) {
+  return std::max(cpu.level2_bytes * 5 / 8, cpu.last_level_bytes / 16);
 }
 
 dot_method method_for(data_type a_type, isa target) {
@@ -77,13 +90,12 @@ microkernel_family family_for(data_type a_type, data_type b_type, isa target,
                               const cpu::description& cpu) {
   const dot_method method = method_for(a_type, target);
   if (method == dot_method::tiles) return {target, a_type, b_type, method, 2 * amx_tile_rows, 2, 0};
-  return {target,
-          a_type,
-          b_type,
-          method,
-          vector_tile_rows,
-          target >= isa::avx512 ? most_strips : 1,
-          method == dot_method::widened ? block_groups_for(target, cpu) * layout::group_bytes : 0};
+  const dim strips = target >= isa::avx512 ? most_strips : 1;
+  microkernel_family family{target, a_type, b_type, method, vector_tile_rows, strips, 0};
+  if (method == dot_method::widened) {
+    family.odd_plane_bytes = deepest_block_groups(family, cpu) * layout::group_bytes;
+  }
+  return family;
 }
 
 gemm_plan plan_gemm(const layout::valid_product& valid, isa target, const cpu::description& cpu) {
@@ -91,22 +103,28 @@ gemm_plan plan_gemm(const layout::valid_product& valid, isa target, const cpu::d
   plan.family = family_for(valid.a_type, valid.b_type(), target, cpu);
   const dim tile_rows = plan.family.tile_rows;
   const dim tile_columns = plan.family.tile_strips * strip_columns;
+  // A row-major B is read in runs of several lines; a transposed one is contiguous down a tile.
+  const bool rows_are_lines = valid.b_is_plain && valid.b.desc.src.order == source_order::k_by_n;
+  const dim least_packed_columns = rows_are_lines ? 2 * most_strips * strip_columns : tile_columns;
+  // What has been packed waits in L2.
+  const dim groups = std::min(deepest_block_groups(plan.family, cpu),
+                              groups_in(cpu.level2_bytes / 2, least_packed_columns));
   const dim k = valid.b.desc.k;
   plan.block_groups =
-      fitted(block_groups_for(target, cpu), k == at_run_time ? k : (k - 1) / valid.b.k_group + 1,
-             block_groups_multiple);
+      fitted(groups, k == at_run_time ? k : (k - 1) / valid.b.k_group + 1, block_groups_multiple);
+  // A shallow block is packed half an L1 cache at a time, to spread the cost of each call.
+  const dim level1_columns = cpu.level1_bytes / 2 / (plan.block_groups * layout::group_bytes);
+  plan.packed_columns =
+      std::max(least_packed_columns, level1_columns - level1_columns % tile_columns);
   // The extra line keeps the rows of a tile out of each other's cache sets.
   plan.a_copy_line_bytes =
       plan.family.odd_plane_bytes + plan.block_groups * layout::group_bytes + line_bytes;
 
-  const dim rows = std::min(cpu.level2_bytes * 5 / 8 / plan.a_copy_line_bytes, most_block_rows);
+  const dim rows = std::min(a_block_bytes(cpu) / plan.a_copy_line_bytes, most_block_rows);
   plan.block_rows = fitted(std::max(rows - rows % tile_rows, tile_rows), valid.m, tile_rows);
   // A's block is prepared again for each block of sums, so those are wide.
   plan.stage_columns =
       fitted(round_up(cpu.level2_bytes / 1024, tile_columns), valid.b.desc.n, tile_columns);
-  // A row-major B is read in runs of several lines; a transposed one is contiguous down a tile.
-  const bool rows_are_lines = valid.b.desc.src.order == source_order::k_by_n;
-  plan.packed_columns = rows_are_lines ? 2 * most_strips * strip_columns : tile_columns;
   plan.scratch = lay_out_scratch(plan, valid);
   return plan;
 }

@@ -1,6 +1,7 @@
 // How a multiplication is blocked, and what its microkernels do, as plain data.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <cstdint>
@@ -31,7 +32,7 @@ struct microkernel_family {
   data_type b_type;
   dot_method method;
   dim tile_rows;        // the most that one call computes
-  dim tile_strips;      // likewise
+  dim tile_strips;      // beside that many rows
   dim odd_plane_bytes;  // from the even elements of a widened row of A to the odd ones
 
   bool is_integer() const { return a_type == data_type::s8 || a_type == data_type::u8; }
@@ -43,6 +44,13 @@ struct microkernel_family {
 
   // One microkernel serves this many row counts: AMX takes them from its configuration.
   dim rows_per_kernel() const { return method == dot_method::tiles ? amx_tile_rows : 1; }
+
+  // Fewer rows leave registers for more strips, and memory delivers several streams faster than
+  // one.
+  dim strips_beside(dim rows) const {
+    if (has_masks() || rows >= tile_rows) return tile_strips;
+    return std::min(tile_rows / rows, most_strips);
+  }
 
   bool operator==(const microkernel_family&) const = default;
 };
@@ -64,8 +72,8 @@ struct scratch_layout {
 
 struct gemm_plan {
   microkernel_family family;
-  dim block_rows;      // of A, which stay in the L2 cache
-  dim block_groups;    // of K, so that a strip of B stays in the L1 cache
+  dim block_rows;      // of A, which stay in the caches
+  dim block_groups;    // of K, so that a tile's B stays in the L2 cache
   dim stage_columns;   // whose sums wait in the scratch for the output stage
   dim packed_columns;  // of a plain B that are packed at a time
   dim a_copy_line_bytes;
@@ -77,6 +85,14 @@ isa multiply_isa(data_type a_type, isa ceiling, const cpu::description& cpu);
 microkernel_family family_for(data_type a_type, data_type b_type, isa target,
                               const cpu::description& cpu);
 gemm_plan plan_gemm(const layout::valid_product& valid, isa target, const cpu::description& cpu);
+
+// The rows of the next tile, when `rows_left` of a block remain.
+inline dim next_tile_rows(const microkernel_family& family, dim rows_left) {
+  if (rows_left <= family.tile_rows) return rows_left;
+  // With under eight vectors of sums an FMA waits for the last, so two tiles share the remainder.
+  const bool shares = !family.has_masks() && rows_left < 2 * family.tile_rows;
+  return shares ? (rows_left + 1) / 2 : family.tile_rows;
+}
 
 // Whether a block of A is worth copying although the kernels could read it in place.
 bool copy_pays(dim a_line_bytes, dim columns);

@@ -1,18 +1,21 @@
 #include "src/runtime/a_block.hpp"
 
+#include <array>
 #include <cstring>
+
+#include "src/layout/data_types.hpp"
 
 namespace tilepack::runtime {
 namespace {
 
-// Each `Pair` of elements leaves its first in place at twice the width, and its second likewise in
+// Each `Pair` of elements leaves its first in `even` at twice the width, and its second likewise in
 // `odd`. Compilers vectorise this.
 template <class Pair, class Even, class Odd>
-void split_pairs(std::byte* __restrict even, std::byte* __restrict odd, dim bytes, Even first_of,
-                 Odd second_of) {
+void split_pairs(std::byte* __restrict even, std::byte* __restrict odd,
+                 const std::byte* __restrict from, dim bytes, Even first_of, Odd second_of) {
   for (dim at = 0; at < bytes; at += dim{sizeof(Pair)}) {
     Pair pair;
-    std::memcpy(&pair, even + at, sizeof pair);
+    std::memcpy(&pair, from + at, sizeof pair);
     const auto first = static_cast<Pair>(first_of(pair));
     const auto second = static_cast<Pair>(second_of(pair));
     std::memcpy(even + at, &first, sizeof first);
@@ -20,18 +23,18 @@ void split_pairs(std::byte* __restrict even, std::byte* __restrict odd, dim byte
   }
 }
 
-void widen(std::byte* even, std::byte* odd, dim bytes, data_type type) {
+void widen(std::byte* even, std::byte* odd, const std::byte* from, dim bytes, data_type type) {
   const auto high_byte = [](auto pair) { return pair >> 8; };
   if (type == data_type::bf16) {
     split_pairs<std::uint32_t>(
-        even, odd, bytes, [](auto pair) { return pair << 16; },
+        even, odd, from, bytes, [](auto pair) { return pair << 16; },
         [](auto pair) { return pair & 0xFFFF0000; });
   } else if (type == data_type::s8) {
     split_pairs<std::int16_t>(
-        even, odd, bytes, [](auto pair) { return ((pair & 0xFF) ^ 0x80) - 0x80; }, high_byte);
+        even, odd, from, bytes, [](auto pair) { return ((pair & 0xFF) ^ 0x80) - 0x80; }, high_byte);
   } else {
     split_pairs<std::uint16_t>(
-        even, odd, bytes, [](auto pair) { return pair & 0xFF; }, high_byte);
+        even, odd, from, bytes, [](auto pair) { return pair & 0xFF; }, high_byte);
   }
 }
 
@@ -59,8 +62,18 @@ a_block prepare_a(const plan::gemm_plan& plan, const a_rows& source, dim rows, c
   const dim padded_bytes = body_bytes + (k.tail_bytes != 0 ? k.step_bytes : 0);
   for (dim row = 0; row < rows; ++row) {
     std::byte* line = copy + row * plan.a_copy_line_bytes;
-    copy_padded(line, source.first + row * source.line_bytes, k.bytes, padded_bytes);
-    if (widens) widen(line, line + plan.family.odd_plane_bytes, padded_bytes, plan.family.a_type);
+    const std::byte* from = source.first + row * source.line_bytes;
+    if (!widens) {
+      copy_padded(line, from, k.bytes, padded_bytes);
+      continue;
+    }
+    std::byte* odd = line + plan.family.odd_plane_bytes;
+    widen(line, odd, from, body_bytes, plan.family.a_type);
+    if (k.tail_bytes == 0) continue;
+    std::array<std::byte, layout::group_bytes> group{};
+    copy_padded(group.data(), from + body_bytes, k.tail_bytes, layout::group_bytes);
+    widen(line + body_bytes, odd + body_bytes, group.data(), layout::group_bytes,
+          plan.family.a_type);
   }
   return {{copy, plan.a_copy_line_bytes}, {copy + body_bytes, plan.a_copy_line_bytes}};
 }

@@ -141,6 +141,7 @@ class driver {
       const bool lines_are_columns = b.order == source_order::n_by_k;
       const lookahead after{
           reinterpret_cast<std::uintptr_t>(elements + next_offset * b.element_bytes()),
+          lines_are_columns ? columns : k_end - k_begin,
           lines_are_columns ? k.bytes : columns * b.element_bytes(),
           (lines_are_columns ? b.n : b.k) > 1 ? b.src_ld * b.element_bytes() : 0};
       tiles_.multiply(a, rows, k, {block, packed, 0, 0, columns, after}, sums);

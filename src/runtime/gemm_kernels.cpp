@@ -68,11 +68,12 @@ std::shared_ptr<microkernels> generate_family(const plan::microkernel_family& fa
   const auto generate =
       uses_tiles ? jit::generate_amx_microkernel : jit::generate_vector_microkernel;
   for (int rows = 1; rows <= family.tile_rows / family.rows_per_kernel(); ++rows) {
-    for (int strips = 1; strips <= family.tile_strips; ++strips) {
+    for (int strips = 1; strips <= family.strips_beside(rows); ++strips) {
       made->by_shape.push_back(install(generate(family, rows, strips),
                                        std::to_string(rows * family.rows_per_kernel()) + " x " +
                                            std::to_string(strips * plan::strip_columns)));
     }
+    made->by_shape.resize(static_cast<std::size_t>(rows * plan::most_strips));
   }
   if (!uses_tiles) return made;
   made->configure_tiles = install(jit::generate_tile_configure(), "configure tiles");

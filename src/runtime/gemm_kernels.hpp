@@ -23,8 +23,8 @@ struct microkernels : cache_entry {
   static constexpr entry_kind kind = entry_kind::microkernels;
 
   plan::microkernel_family family{};
-  std::vector<jit::executable_code> by_shape;
-  jit::executable_code configure_tiles;  // AMX only
+  std::vector<jit::executable_code> by_shape;  // empty where the registers are too few
+  jit::executable_code configure_tiles;        // AMX only
   jit::executable_code column_dots;
   jit::executable_code row_adds;
   jit::executable_code one_row_add;
@@ -33,7 +33,7 @@ struct microkernels : cache_entry {
 
   const jit::executable_code& for_tile(dim rows, dim strips) const {
     return by_shape[static_cast<std::size_t>(
-        (rows - 1) / family.rows_per_kernel() * family.tile_strips + strips - 1)];
+        layout::divide(rows - 1, family.rows_per_kernel()) * plan::most_strips + strips - 1)];
   }
 };
 

@@ -92,7 +92,9 @@ void compare_with_reference(const prepared_product& probe) {
                  .clamp_max = 100};
   // A single row may take other kernels, so its tile comes again after a whole one.
   for (dim m = 1; m <= family.tile_rows + 1; m += family.rows_per_kernel()) {
-    for (dim strips = 1; strips <= family.tile_strips; ++strips) {
+    // Without masks, the short strip runs apart from the whole ones.
+    const dim most_strips = family.strips_beside(m) + (family.has_masks() ? 0 : 1);
+    for (dim strips = 1; strips <= most_strips; ++strips) {
       args.shape = {.m = m, .n = strips * plan::strip_columns - 3};
       const layout::product shape = layout::measure(valid, args);
       std::vector<std::uint32_t> actual = old_c;

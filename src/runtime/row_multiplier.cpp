@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "src/layout/data_types.hpp"
+#include "src/plan/steps.hpp"
 #include "src/runtime/a_block.hpp"
 
 namespace tilepack::runtime {
@@ -18,15 +19,13 @@ using plan::lines_at_once;
 constexpr dim most_added_columns = 4096;
 
 template <class Sum>
-void add_sums(std::byte* totals, const std::byte* addends, dim count) {
-  for (dim at = 0; at < count * group_bytes; at += group_bytes) {
-    Sum total;
-    Sum addend;
-    std::memcpy(&total, totals + at, sizeof total);
-    std::memcpy(&addend, addends + at, sizeof addend);
-    total += addend;
-    std::memcpy(totals + at, &total, sizeof total);
-  }
+void add_sum(std::byte* to, const std::byte* from) {
+  Sum total;
+  Sum addend;
+  std::memcpy(&total, to, sizeof total);
+  std::memcpy(&addend, from, sizeof addend);
+  total += addend;
+  std::memcpy(to, &total, sizeof total);
 }
 
 // An f32, or a 16-bit integer with zeros above it.
@@ -64,17 +63,23 @@ struct row_product {
     call.runs[1].steps = tail_bytes != 0 ? 1 : 0;
     call.runs[1].a = padded_tail(a, scratch + places.a_tail);
     call.sums = scratch + places.c_edge;
-    const auto add = prepared.valid.is_integer() ? add_sums<std::uint32_t> : add_sums<float>;
-    for (dim n = begin; n < end; n += lines_at_once) {
+    // Each stream takes adjacent columns in turn, so that prefetching runs on into its next one.
+    const dim spacing = plan::steps_over(end - begin, lines_at_once);
+    for (dim n = begin; n < begin + spacing; ++n) {
       for (dim i = 0; i < lines_at_once; ++i) {
         // The last column stands in for those that are missing.
-        const std::byte* column = b_at(0, std::min(n + i, end - 1));
+        const std::byte* column = b_at(0, std::min(n + i * spacing, end - 1));
         call.runs[0].b[static_cast<std::size_t>(i)] = column;
         call.runs[1].b[static_cast<std::size_t>(i)] =
             padded_tail(column, scratch + places.b_tail + i * line_bytes);
       }
       call_kernel(prepared.kernels->column_dots, &call);
-      add(sums + (n - begin) * group_bytes, call.sums, std::min<dim>(lines_at_once, end - n));
+      for (dim i = 0; i < lines_at_once && n + i * spacing < end; ++i) {
+        std::byte* total = sums + (n - begin + i * spacing) * group_bytes;
+        const std::byte* dot = call.sums + i * group_bytes;
+        prepared.valid.is_integer() ? add_sum<std::uint32_t>(total, dot)
+                                    : add_sum<float>(total, dot);
+      }
     }
   }
 

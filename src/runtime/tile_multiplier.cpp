@@ -38,6 +38,15 @@ const std::byte* address_of(const b_block& b, dim column) {
   return b.elements + offset * m.element_bytes();
 }
 
+// Sets `walk` to the first of `tiles` shares, and returns the bytes from one share to the next.
+dim share_out(plan::prefetch_walk& walk, const lookahead& ahead, dim tiles, const k_split& k) {
+  const dim runs = steps_over(ahead.runs, tiles);
+  const dim iterations = std::max<dim>(k.steps / plan::steps_per_iteration, 1);
+  const dim step_bytes = std::min(steps_over(runs * ahead.run_bytes, iterations), line_bytes);
+  walk = {ahead.first, step_bytes, ahead.run_bytes, ahead.stride_bytes - ahead.run_bytes};
+  return runs * ahead.stride_bytes;
+}
+
 }  // namespace
 
 k_split tile_multiplier::split(dim bytes) const {
@@ -47,15 +56,18 @@ k_split tile_multiplier::split(dim bytes) const {
 }
 
 // Only a tile's last strip may be short, and all its strips share one line stride.
-dim tile_multiplier::tile_columns(const b_block& b, dim column) const {
+dim tile_multiplier::tile_columns(const b_block& b, dim column, dim strips) const {
   const layout::geometry& m = b.matrix;
   const dim into_strip = column % strip_columns;
-  dim end = column - into_strip + (into_strip == 0 ? plan_.family.tile_strips : 1) * strip_columns;
+  dim end = column - into_strip + (into_strip == 0 ? strips : 1) * strip_columns;
   const dim last_panel_begin = m.whole_panels * m.panel_width;
   if (m.tail == column_tail::narrowed && column < last_panel_begin) {
     end = std::min(end, last_panel_begin);
   }
-  return std::min(end, b.end) - column;
+  const dim columns = std::min(end, b.end) - column;
+  // Without masks, a short strip is a tile of its own.
+  if (plan_.family.has_masks() || columns < strip_columns) return columns;
+  return columns - columns % strip_columns;
 }
 
 void tile_multiplier::aim_at_b(plan::tile_call& call, const k_split& k, const b_block& b,
@@ -94,18 +106,26 @@ void tile_multiplier::aim_at_b(plan::tile_call& call, const k_split& k, const b_
   }
 }
 
-lookahead tile_multiplier::next_columns(const b_block& b, dim column, dim rows,
-                                        const k_split& k) const {
-  const dim tile_line_bytes =
-      std::min(b.matrix.ld * group_bytes, plan_.family.tile_strips * line_bytes);
-  const dim share_bytes =
-      steps_over(k.steps * tile_line_bytes, steps_over(rows, plan_.family.tile_rows));
-  return {reinterpret_cast<std::uintptr_t>(address_of(b, column)), share_bytes, share_bytes};
+// The B of one column of `tiles`, wherever it starts.
+lookahead tile_multiplier::columns_ahead(const b_block& b, dim tiles, const k_split& k) const {
+  const dim b_line_bytes = b.matrix.ld * group_bytes;
+  const dim tile_line_bytes = plan_.family.tile_strips * line_bytes;
+  if (b_line_bytes > tile_line_bytes) return {0, k.steps, tile_line_bytes, b_line_bytes};
+  const dim share_bytes = steps_over(k.steps * b_line_bytes, tiles);
+  return {0, tiles, share_bytes, share_bytes};
+}
+
+dim tile_multiplier::tile_height(dim row, dim rows) const {
+  // AMX is configured anew for each height, so a short tile that ended the last columns goes first.
+  if (row == 0 && uses_tiles()) {
+    const dim short_rows = rows % plan_.family.tile_rows;
+    if (short_rows != 0 && configured_[0] == short_rows) return short_rows;
+  }
+  return plan::next_tile_rows(plan_.family, rows - row);
 }
 
 void tile_multiplier::multiply(const a_block& a, dim rows, const k_split& k, const b_block& b,
                                const sums_block& sums) {
-  const dim tile_rows = plan_.family.tile_rows;
   const auto* row_offsets = reinterpret_cast<std::int32_t*>(scratch_ + plan_.scratch.row_offsets);
   plan::tile_call call;  // not zeroed first: compilers do that with a slow `rep stos`
   call.runs[0].steps = k.steps;
@@ -114,25 +134,29 @@ void tile_multiplier::multiply(const a_block& a, dim rows, const k_split& k, con
   call.runs[1].a_line_bytes = a.tail.line_bytes;
   call.accumulates = sums.accumulates ? 1 : 0;
 
-  for (dim column = b.begin, columns = 0; column < b.end; column += columns) {
-    columns = tile_columns(b, column);
-    aim_at_b(call, k, b, column, columns);
-    const lookahead ahead =
-        b.after ? *b.after : next_columns(b, std::min(column + columns, b.end - 1), rows, k);
-    const dim iterations = std::max<dim>(k.steps / plan::steps_per_iteration, 1);
-    call.prefetch = ahead.first;
-    call.prefetch_step_bytes =
-        std::min(steps_over(ahead.share_bytes, iterations),
-                 plan::prefetched_lines(rows, plan_.family.tile_strips) * line_bytes);
+  const dim row_tiles = steps_over(rows, plan_.family.tile_rows);
+  const dim strips = plan_.family.strips_beside(rows);
+  const dim share_stride_bytes =
+      b.after ? share_out(call.prefetch, *b.after,
+                          row_tiles * steps_over(b.end - b.begin, strips * strip_columns), k)
+              : share_out(call.prefetch, columns_ahead(b, row_tiles, k), row_tiles, k);
 
-    for (dim row = 0; row < rows; row += tile_rows) {
+  for (dim column = b.begin, columns = 0; column < b.end; column += columns) {
+    columns = tile_columns(b, column, strips);
+    aim_at_b(call, k, b, column, columns);
+    if (!b.after) {
+      const dim next = std::min(column + columns, b.end - 1);
+      call.prefetch.first = reinterpret_cast<std::uintptr_t>(address_of(b, next));
+    }
+    for (dim row = 0, height = 0; row < rows; row += height) {
+      height = tile_height(row, rows);
       call.runs[0].a = a.body.first + row * a.body.line_bytes;
       call.runs[1].a = a.tail.first + row * a.tail.line_bytes;
       call.sums = sums.first + row * sums.line_bytes + (column - b.begin) * group_bytes;
       call.sums_line_bytes = sums.line_bytes;
       call.row_offsets = row_offsets + row;
-      run_tile(call, std::min(tile_rows, rows - row), columns, k);
-      call.prefetch += static_cast<std::uintptr_t>(ahead.stride_bytes);
+      run_tile(call, height, columns, k);
+      call.prefetch.first += static_cast<std::uintptr_t>(share_stride_bytes);
     }
   }
 }
@@ -140,7 +164,7 @@ void tile_multiplier::multiply(const a_block& a, dim rows, const k_split& k, con
 void tile_multiplier::run_tile(plan::tile_call& call, dim rows, dim columns, const k_split& k) {
   if (uses_tiles()) configure_tiles(rows, columns, k.step_bytes);
   const jit::executable_code& kernel = kernels_.for_tile(rows, steps_over(columns, strip_columns));
-  if (plan_.family.has_masks() || columns == strip_columns) return call_kernel(kernel, &call);
+  if (plan_.family.has_masks() || columns >= strip_columns) return call_kernel(kernel, &call);
 
   // Without masks, a short strip's sums pass through the scratch.
   std::byte* edge = scratch_ + plan_.scratch.c_edge;

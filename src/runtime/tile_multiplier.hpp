@@ -11,11 +11,12 @@
 
 namespace tilepack::runtime {
 
-// Memory that will be needed next. Each tile of rows prefetches one share of it.
+// Memory that will be needed next, as runs of bytes. Each tile prefetches a share of the runs.
 struct lookahead {
   std::uintptr_t first;
-  dim share_bytes;
-  dim stride_bytes;  // from one share to the next
+  dim runs;
+  dim run_bytes;
+  dim stride_bytes;  // from one run to the next
 };
 
 // Columns [begin, end) of a packed matrix, from a row on.
@@ -49,10 +50,11 @@ class tile_multiplier {
 
  private:
   bool uses_tiles() const { return plan_.family.method == plan::dot_method::tiles; }
-  dim tile_columns(const b_block& b, dim column) const;
+  dim tile_columns(const b_block& b, dim column, dim strips) const;
   void aim_at_b(plan::tile_call& call, const k_split& k, const b_block& b, dim column,
                 dim columns) const;
-  lookahead next_columns(const b_block& b, dim column, dim rows, const k_split& k) const;
+  lookahead columns_ahead(const b_block& b, dim tiles, const k_split& k) const;
+  dim tile_height(dim row, dim rows) const;
   void run_tile(plan::tile_call& call, dim rows, dim columns, const k_split& k);
   void configure_tiles(dim rows, dim columns, dim depth_bytes);
 

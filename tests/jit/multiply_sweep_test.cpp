@@ -40,6 +40,17 @@ TEST_P(MultiplySweep, EveryTailOfEachExtent) {
   }
 }
 
+// These run several strips at once, and then a short one.
+TEST_P(MultiplySweep, FewRowsByManyStrips) {
+  for (const auto& [a, b] : input_types) {
+    for (dim m = 1; m <= 3; ++m) {
+      for (const dim n : {48, 103}) {
+        ASSERT_EQ(first_fault(product_case{plain_product(m, n, 21, a, b)}, GetParam()), "");
+      }
+    }
+  }
+}
+
 TEST_P(MultiplySweep, RandomSmallProducts) { run_random_products(4800, 36, GetParam()); }
 TEST_P(MultiplySweep, RandomLargerProducts) { run_random_products(480, 150, GetParam()); }
 

@@ -55,6 +55,10 @@ TEST_F(AmxState, AnOddKCostsNoMoreTileWorkThanTheNextWholeOne) {
   EXPECT_EQ(odd.tile_configurations, 1);
 }
 
+TEST_F(AmxState, AShortTileOfRowsCostsOneConfigurationForEachTileOfColumns) {
+  EXPECT_EQ(multiply(70, 4 * 32, 64).tile_configurations, 1 + 4);
+}
+
 TEST_F(AmxState, TilesAreReleasedUnlessTheCallKeepsThem) {
   multiply(16, 16, 64);
   EXPECT_FALSE(simulator::tiles_configured());
