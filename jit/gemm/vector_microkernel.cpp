@@ -98,13 +98,14 @@ class microkernel {
 
   // Takes `steps` at a time, until fewer are left.
   void take_steps(int steps) {
+    const int a_step_bytes = group_bytes * family_.a_growth();
     Xbyak::Label done;
     code().sub(run_.steps, immediate(steps));
     code().jb(done, assembler::T_NEAR);
     const Xbyak::Label again = code().L();
-    for (int step = 0; step < steps; ++step) multiply_group(step * group_bytes);
-    code().add(run_.a, immediate(dim{steps} * group_bytes));
-    if (rows_ > upper_rows) code().add(run_.a_lower, immediate(dim{steps} * group_bytes));
+    for (int step = 0; step < steps; ++step) multiply_group(step * a_step_bytes);
+    code().add(run_.a, immediate(dim{steps} * a_step_bytes));
+    if (rows_ > upper_rows) code().add(run_.a_lower, immediate(dim{steps} * a_step_bytes));
     code().sub(run_.steps, immediate(steps));
     if (steps > 1 && !plan::streams_b(rows_)) {
       code().jb(done);
@@ -145,8 +146,7 @@ class microkernel {
     for (int first = 0; first < vectors_; first += at_once) {
       multiply_part(a_offset_bytes, false, first, first + at_once);
       if (family_.method != dot_method::widened) continue;
-      multiply_part(a_offset_bytes + to_int32(family_.odd_plane_bytes), true, first,
-                    first + at_once);
+      multiply_part(a_offset_bytes + group_bytes, true, first, first + at_once);
     }
     for (const general_register& strip : run_.b) {
       if (plan::streams_b(rows_)) code().prefetcht0(code().ptr[strip + plan::stream_ahead_bytes]);

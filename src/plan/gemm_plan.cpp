@@ -86,21 +86,16 @@ isa multiply_isa(data_type a_type, isa ceiling, const cpu::description& cpu) {
   return ceiling == isa::avx2_vnni && cpu.has_avx_vnni ? isa::avx2_vnni : plain;
 }
 
-microkernel_family family_for(data_type a_type, data_type b_type, isa target,
-                              const cpu::description& cpu) {
+microkernel_family family_for(data_type a_type, data_type b_type, isa target) {
   const dot_method method = method_for(a_type, target);
-  if (method == dot_method::tiles) return {target, a_type, b_type, method, 2 * amx_tile_rows, 2, 0};
+  if (method == dot_method::tiles) return {target, a_type, b_type, method, 2 * amx_tile_rows, 2};
   const dim strips = target >= isa::avx512 ? most_strips : 1;
-  microkernel_family family{target, a_type, b_type, method, vector_tile_rows, strips, 0};
-  if (method == dot_method::widened) {
-    family.odd_plane_bytes = deepest_block_groups(family, cpu) * layout::group_bytes;
-  }
-  return family;
+  return {target, a_type, b_type, method, vector_tile_rows, strips};
 }
 
 gemm_plan plan_gemm(const layout::valid_product& valid, isa target, const cpu::description& cpu) {
   gemm_plan plan{};
-  plan.family = family_for(valid.a_type, valid.b_type(), target, cpu);
+  plan.family = family_for(valid.a_type, valid.b_type(), target);
   const dim tile_rows = plan.family.tile_rows;
   const dim tile_columns = plan.family.tile_strips * strip_columns;
   // A row-major B is read in runs of several lines; a transposed one is contiguous down a tile.
@@ -118,7 +113,7 @@ gemm_plan plan_gemm(const layout::valid_product& valid, isa target, const cpu::d
       std::max(least_packed_columns, level1_columns - level1_columns % tile_columns);
   // The extra line keeps the rows of a tile out of each other's cache sets.
   plan.a_copy_line_bytes =
-      plan.family.odd_plane_bytes + plan.block_groups * layout::group_bytes + line_bytes;
+      plan.block_groups * layout::group_bytes * plan.family.a_growth() + line_bytes;
 
   const dim rows = std::min(a_block_bytes(cpu) / plan.a_copy_line_bytes, most_block_rows);
   plan.block_rows = fitted(std::max(rows - rows % tile_rows, tile_rows), valid.m, tile_rows);

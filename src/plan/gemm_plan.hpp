@@ -31,12 +31,14 @@ struct microkernel_family {
   data_type a_type;
   data_type b_type;
   dot_method method;
-  dim tile_rows;        // the most that one call computes
-  dim tile_strips;      // beside that many rows
-  dim odd_plane_bytes;  // from the even elements of a widened row of A to the odd ones
+  dim tile_rows;    // the most that one call computes
+  dim tile_strips;  // beside that many rows
 
   bool is_integer() const { return a_type == data_type::s8 || a_type == data_type::u8; }
   bool has_masks() const { return target >= isa::avx512; }
+
+  // The bytes that a kernel reads for each byte of A.
+  int a_growth() const { return method == dot_method::widened ? 2 : 1; }
 
   // vpdpbusd needs one signed and one unsigned input. With equal signs it gets B's sign bit
   // flipped, which moves B by 128, and each row's sum of A makes up for that.
@@ -82,8 +84,7 @@ struct gemm_plan {
 
 // `ceiling` is a level that the CPU has and may use.
 isa multiply_isa(data_type a_type, isa ceiling, const cpu::description& cpu);
-microkernel_family family_for(data_type a_type, data_type b_type, isa target,
-                              const cpu::description& cpu);
+microkernel_family family_for(data_type a_type, data_type b_type, isa target);
 gemm_plan plan_gemm(const layout::valid_product& valid, isa target, const cpu::description& cpu);
 
 // The rows of the next tile, when `rows_left` of a block remain.

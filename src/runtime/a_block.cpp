@@ -8,34 +8,39 @@
 namespace tilepack::runtime {
 namespace {
 
-// Each `Pair` of elements leaves its first in `even` at twice the width, and its second likewise in
-// `odd`. Compilers vectorise this.
-template <class Pair, class Even, class Odd>
-void split_pairs(std::byte* __restrict even, std::byte* __restrict odd,
-                 const std::byte* __restrict from, dim bytes, Even first_of, Odd second_of) {
-  for (dim at = 0; at < bytes; at += dim{sizeof(Pair)}) {
-    Pair pair;
-    std::memcpy(&pair, from + at, sizeof pair);
-    const auto first = static_cast<Pair>(first_of(pair));
-    const auto second = static_cast<Pair>(second_of(pair));
-    std::memcpy(even + at, &first, sizeof first);
-    std::memcpy(odd + at, &second, sizeof second);
+using layout::group_bytes;
+
+// Each group becomes two: its even elements at twice their width, and then its odd ones. Compilers
+// vectorise this.
+template <class Even, class Odd>
+void split_groups(std::byte* __restrict to, const std::byte* __restrict from, dim bytes,
+                  Even even_of, Odd odd_of) {
+  for (dim at = 0; at < bytes; at += group_bytes) {
+    std::uint32_t group;
+    std::memcpy(&group, from + at, sizeof group);
+    const std::uint32_t even = even_of(group);
+    const std::uint32_t odd = odd_of(group);
+    std::memcpy(to + 2 * at, &even, sizeof even);
+    std::memcpy(to + 2 * at + group_bytes, &odd, sizeof odd);
   }
 }
 
-void widen(std::byte* even, std::byte* odd, const std::byte* from, dim bytes, data_type type) {
-  const auto high_byte = [](auto pair) { return pair >> 8; };
+void widen(std::byte* to, const std::byte* from, dim bytes, data_type type) {
   if (type == data_type::bf16) {
-    split_pairs<std::uint32_t>(
-        even, odd, from, bytes, [](auto pair) { return pair << 16; },
-        [](auto pair) { return pair & 0xFFFF0000; });
-  } else if (type == data_type::s8) {
-    split_pairs<std::int16_t>(
-        even, odd, from, bytes, [](auto pair) { return ((pair & 0xFF) ^ 0x80) - 0x80; }, high_byte);
-  } else {
-    split_pairs<std::uint16_t>(
-        even, odd, from, bytes, [](auto pair) { return pair & 0xFF; }, high_byte);
+    return split_groups(
+        to, from, bytes, [](std::uint32_t group) { return group << 16; },
+        [](std::uint32_t group) { return group & 0xFFFF0000; });
   }
+  const auto split_bytes = [&](auto even_of) {
+    split_groups(to, from, bytes, even_of,
+                 [&](std::uint32_t group) { return even_of(group >> 8); });
+  };
+  if (type == data_type::u8)
+    return split_bytes([](std::uint32_t group) { return group & 0x00FF00FF; });
+  split_bytes([](std::uint32_t group) {
+    const std::uint32_t signs = group & 0x00800080;
+    return (group & 0x00FF00FF) | ((signs << 9) - (signs << 1));  // 0x80 becomes 0xFF00
+  });
 }
 
 }  // namespace
@@ -59,6 +64,7 @@ a_block prepare_a(const plan::gemm_plan& plan, const a_rows& source, dim rows, c
   }
 
   std::byte* copy = scratch + plan.scratch.a_copy;
+  const dim tail_offset = body_bytes * plan.family.a_growth();
   const dim padded_bytes = body_bytes + (k.tail_bytes != 0 ? k.step_bytes : 0);
   for (dim row = 0; row < rows; ++row) {
     std::byte* line = copy + row * plan.a_copy_line_bytes;
@@ -67,15 +73,13 @@ a_block prepare_a(const plan::gemm_plan& plan, const a_rows& source, dim rows, c
       copy_padded(line, from, k.bytes, padded_bytes);
       continue;
     }
-    std::byte* odd = line + plan.family.odd_plane_bytes;
-    widen(line, odd, from, body_bytes, plan.family.a_type);
+    widen(line, from, body_bytes, plan.family.a_type);
     if (k.tail_bytes == 0) continue;
-    std::array<std::byte, layout::group_bytes> group{};
-    copy_padded(group.data(), from + body_bytes, k.tail_bytes, layout::group_bytes);
-    widen(line + body_bytes, odd + body_bytes, group.data(), layout::group_bytes,
-          plan.family.a_type);
+    std::array<std::byte, group_bytes> group{};
+    copy_padded(group.data(), from + body_bytes, k.tail_bytes, group_bytes);
+    widen(line + tail_offset, group.data(), group_bytes, plan.family.a_type);
   }
-  return {{copy, plan.a_copy_line_bytes}, {copy + body_bytes, plan.a_copy_line_bytes}};
+  return {{copy, plan.a_copy_line_bytes}, {copy + tail_offset, plan.a_copy_line_bytes}};
 }
 
 std::uint32_t sum_of_row(const std::byte* row, dim elements, data_type type) {

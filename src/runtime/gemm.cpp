@@ -80,8 +80,7 @@ gemm::gemm(const gemm_desc& desc, const options& opts) : multiplication(make_sta
 
 packed_layout gemm::preferred_layout(data_type a, data_type b, const options& opts) {
   layout::check_input_types(a, b);
-  const plan::microkernel_family family =
-      plan::family_for(a, b, runtime::multiply_isa(a, opts), cpu::host());
+  const plan::microkernel_family family = plan::family_for(a, b, runtime::multiply_isa(a, opts));
   return {.type = b, .panel_width = family.tile_strips * plan::strip_columns};
 }
 

@@ -68,9 +68,9 @@ TEST_P(MultiplySweep, SeveralBlocksOfEachExtent) {
   const dim m = is_simulated() ? 7 : 300;
   for (const auto& [a, b] : input_types) {
     if (sampling_interval() > 1 && a != b) continue;
-    const dim k = is_simulated() ? 70 : 3100 / (element_bits(a) / 8);
+    const dim k = is_simulated() ? 70 : element_bits(a) == 8 ? 4200 : 2100;
     product_case wide{plain_product(7, 270, k, a, b)};
-    wide.desc.lda = 3100;
+    wide.desc.lda = 4200;
     wide.desc.b.panel_width = 32;
     ASSERT_EQ(first_fault(wide, GetParam()), "");
     product_case tall{plain_product(m, 2100, 2, a, b)};
