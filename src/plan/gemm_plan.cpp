@@ -24,9 +24,15 @@ dim fitted(dim block, dim extent, dim multiple) {
   return round_up(std::max<dim>(extent, 1), multiple);
 }
 
-dim groups_in(dim bytes, dim columns) {
-  const dim groups = bytes / (columns * layout::group_bytes);
+// The depth at which this many columns of B, or rows of A, fill `bytes`.
+dim groups_in(dim bytes, dim lines) {
+  const dim groups = bytes / (lines * layout::group_bytes);
   return std::max(groups - groups % block_groups_multiple, block_groups_multiple);
+}
+
+// A tile reads A slowly enough for a share of the last-level cache to feed it.
+dim a_block_bytes(const cpu::description& cpu) {
+  return std::max(cpu.level2_bytes * 5 / 8, cpu.last_level_bytes / 16);
 }
 
 // A deep block visits the sums less often and reads B in long runs, which gains more than keeping B
@@ -36,12 +42,10 @@ dim deepest_block_groups(const microkernel_family& family, const cpu::descriptio
   if (family.method == dot_method::tiles) return groups_in(cpu.level1_bytes, strip_columns);
   // A widened A is twice as large, and many AVX-512 CPUs have a slow last-level cache.
   const bool spares_a = family.method == dot_method::widened || family.has_masks();
-  return groups_in(cpu.level2_bytes / (spares_a ? 8 : 4), family.tile_strips * strip_columns);
-}
-
-// A tile reads A slowly enough for a share of the last-level cache to feed it.
-dim a_block_bytes(const cpu::description& cpu) {
-  return std::max(cpu.level2_bytes * 5 / 8, cpu.last_level_bytes / 16);
+  const dim groups =
+      groups_in(cpu.level2_bytes / (spares_a ? 8 : 4), family.tile_strips * strip_columns);
+  // Each block of rows reads B again, so depth must leave room for half of the most rows.
+  return std::min(groups, groups_in(a_block_bytes(cpu) / family.a_growth(), most_block_rows / 2));
 }
 
 dot_method method_for(data_type a_type, isa target) {
@@ -57,7 +61,8 @@ scratch_layout lay_out_scratch(const gemm_plan& plan, const layout::valid_produc
   };
   const dim row_values_bytes = plan.block_rows * layout::group_bytes;
   scratch_layout scratch{};
-  scratch.a_copy = take(plan.block_rows * plan.a_copy_line_bytes);
+  scratch.a_copy = take(plan.block_rows *
+                        a_copy_line_bytes(plan.family, plan.block_groups * layout::group_bytes));
   scratch.a_tail = take(plan.block_rows * line_bytes);
   scratch.b_tail = take(std::max(plan.block_groups, 2 * amx_tile_rows) * line_bytes);
   scratch.b_packed =
@@ -107,21 +112,34 @@ gemm_plan plan_gemm(const layout::valid_product& valid, isa target, const cpu::d
   const dim k = valid.b.desc.k;
   plan.block_groups =
       fitted(groups, k == at_run_time ? k : (k - 1) / valid.b.k_group + 1, block_groups_multiple);
+  plan.wide_panel_groups = plan.block_groups;
+  if (plan.family.method != dot_method::tiles) {
+    plan.wide_panel_groups =
+        std::min(plan.block_groups, groups_in(cpu.level1_bytes / 2, strip_columns));
+  }
   // A shallow block is packed half an L1 cache at a time, to spread the cost of each call.
   const dim level1_columns = cpu.level1_bytes / 2 / (plan.block_groups * layout::group_bytes);
   plan.packed_columns =
       std::max(least_packed_columns, level1_columns - level1_columns % tile_columns);
-  // The extra line keeps the rows of a tile out of each other's cache sets.
-  plan.a_copy_line_bytes =
-      plan.block_groups * layout::group_bytes * plan.family.a_growth() + line_bytes;
 
-  const dim rows = std::min(a_block_bytes(cpu) / plan.a_copy_line_bytes, most_block_rows);
+  const dim row_bytes = a_copy_line_bytes(plan.family, plan.block_groups * layout::group_bytes);
+  const dim rows = std::min(a_block_bytes(cpu) / row_bytes, most_block_rows);
   plan.block_rows = fitted(std::max(rows - rows % tile_rows, tile_rows), valid.m, tile_rows);
   // A's block is prepared again for each block of sums, so those are wide.
   plan.stage_columns =
       fitted(round_up(cpu.level2_bytes / 1024, tile_columns), valid.b.desc.n, tile_columns);
   plan.scratch = lay_out_scratch(plan, valid);
   return plan;
+}
+
+dim block_groups_for(const gemm_plan& plan, dim packed_ld) {
+  // The lines of a strip of a wide panel are far apart: they take many pages and few cache sets.
+  return packed_ld > most_strips * strip_columns ? plan.wide_panel_groups : plan.block_groups;
+}
+
+dim a_copy_line_bytes(const microkernel_family& family, dim bytes) {
+  // The extra line keeps the rows of a tile out of each other's cache sets.
+  return round_up(bytes * family.a_growth(), line_bytes) + line_bytes;
 }
 
 bool copy_pays(dim a_line_bytes, dim columns) {

@@ -47,8 +47,7 @@ struct microkernel_family {
   // One microkernel serves this many row counts: AMX takes them from its configuration.
   dim rows_per_kernel() const { return method == dot_method::tiles ? amx_tile_rows : 1; }
 
-  // Fewer rows leave registers for more strips, and memory delivers several streams faster than
-  // one.
+  // Fewer rows leave registers for more strips, and several streams are faster than one.
   dim strips_beside(dim rows) const {
     if (has_masks() || rows >= tile_rows) return tile_strips;
     return std::min(tile_rows / rows, most_strips);
@@ -74,11 +73,11 @@ struct scratch_layout {
 
 struct gemm_plan {
   microkernel_family family;
-  dim block_rows;      // of A, which stay in the caches
-  dim block_groups;    // of K, so that a tile's B stays in the L2 cache
-  dim stage_columns;   // whose sums wait in the scratch for the output stage
-  dim packed_columns;  // of a plain B that are packed at a time
-  dim a_copy_line_bytes;
+  dim block_rows;         // of A, which stay in the caches
+  dim block_groups;       // of K, so that a tile's B stays in the L2 cache
+  dim wide_panel_groups;  // no more than those, for a packed B whose lines are long
+  dim stage_columns;      // whose sums wait in the scratch for the output stage
+  dim packed_columns;     // of a plain B that are packed at a time
   scratch_layout scratch;
 };
 
@@ -86,6 +85,12 @@ struct gemm_plan {
 isa multiply_isa(data_type a_type, isa ceiling, const cpu::description& cpu);
 microkernel_family family_for(data_type a_type, data_type b_type, isa target);
 gemm_plan plan_gemm(const layout::valid_product& valid, isa target, const cpu::description& cpu);
+
+// The depth of a block of K, for a packed B with this `ld`.
+dim block_groups_for(const gemm_plan& plan, dim packed_ld);
+
+// From one row to the next of a copy of A that holds `bytes` of each.
+dim a_copy_line_bytes(const microkernel_family& family, dim bytes);
 
 // The rows of the next tile, when `rows_left` of a block remain.
 inline dim next_tile_rows(const microkernel_family& family, dim rows_left) {

@@ -66,8 +66,9 @@ a_block prepare_a(const plan::gemm_plan& plan, const a_rows& source, dim rows, c
   std::byte* copy = scratch + plan.scratch.a_copy;
   const dim tail_offset = body_bytes * plan.family.a_growth();
   const dim padded_bytes = body_bytes + (k.tail_bytes != 0 ? k.step_bytes : 0);
+  const dim line_bytes = plan::a_copy_line_bytes(plan.family, padded_bytes);
   for (dim row = 0; row < rows; ++row) {
-    std::byte* line = copy + row * plan.a_copy_line_bytes;
+    std::byte* line = copy + row * line_bytes;
     const std::byte* from = source.first + row * source.line_bytes;
     if (!widens) {
       copy_padded(line, from, k.bytes, padded_bytes);
@@ -79,7 +80,7 @@ a_block prepare_a(const plan::gemm_plan& plan, const a_rows& source, dim rows, c
     copy_padded(group.data(), from + body_bytes, k.tail_bytes, group_bytes);
     widen(line + tail_offset, group.data(), group_bytes, plan.family.a_type);
   }
-  return {{copy, plan.a_copy_line_bytes}, {copy + tail_offset, plan.a_copy_line_bytes}};
+  return {{copy, line_bytes}, {copy + tail_offset, line_bytes}};
 }
 
 std::uint32_t sum_of_row(const std::byte* row, dim elements, data_type type) {

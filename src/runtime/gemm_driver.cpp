@@ -81,8 +81,8 @@ class driver {
     if (is_empty || reads_b_in_place) clear_unless_accumulating(part, sums);
     if (is_empty) return;
 
-    const dim depth =
-        even_block(b.k, plan_.block_groups * b.k_group, plan::amx_tile_rows * b.k_group);
+    const dim groups = valid_.b_is_plain ? plan_.block_groups : plan::block_groups_for(plan_, b.ld);
+    const dim depth = even_block(b.k, groups * b.k_group, plan::amx_tile_rows * b.k_group);
     for (dim index = 0; index < shape_.terms; ++index) {
       const gemm_term term = layout::term_of(args_, index);
       if (reads_b_in_place) {

@@ -73,6 +73,10 @@ TEST_P(MultiplySweep, SeveralBlocksOfEachExtent) {
     wide.desc.lda = 4200;
     wide.desc.b.panel_width = 32;
     ASSERT_EQ(first_fault(wide, GetParam()), "");
+    if (a == data_type::f32) {
+      wide.desc.b.panel_width = 80;  // which has shallower blocks
+      ASSERT_EQ(first_fault(wide, GetParam()), "");
+    }
     product_case tall{plain_product(m, 2100, 2, a, b)};
     tall.desc.output.clamp = true;
     if (sampling_interval() == 1) {
