@@ -131,13 +131,15 @@ routing routing_for(const cpu::description& cpu, const kernel_family& family) {
   // to find, and streaming stores save reading the destination in.
   const dim cache_bytes = std::min(cpu.last_level_bytes, most_usable_cache_bytes);
   const dim bits_moved = family.source().bits() + family.destination().bits();
-  return {
-      .blocked_from = gains_from_whole_bytes(family) ? 0 : 8 * cpu.level1_bytes * 8 / bits_moved,
-      .streamed_from = cache_bytes / 3 * 8 / bits_moved,
-      .rows_multiple = blocked_rows_multiple(family),
-      .columns_multiple = blocked_columns_multiple(family),
-      .line_columns = line_columns(family),
-      .has_blocked = has_blocked(family)};
+  // Panel by panel, `k_by_n` comes back to each source line, which is gone once it outgrows L1.
+  const bool revisits_lines = is_light(family) && !family.source().lines_are_columns;
+  const dim blocked_bytes = (revisits_lines ? 2 : 8) * cpu.level1_bytes;
+  return {.blocked_from = gains_from_whole_bytes(family) ? 0 : blocked_bytes * 8 / bits_moved,
+          .streamed_from = cache_bytes / 3 * 8 / bits_moved,
+          .rows_multiple = blocked_rows_multiple(family),
+          .columns_multiple = blocked_columns_multiple(family),
+          .line_columns = line_columns(family),
+          .has_blocked = has_blocked(family)};
 }
 
 pack_plan plan_general(const general_kernel& kernel) {
