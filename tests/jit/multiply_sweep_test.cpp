@@ -40,6 +40,17 @@ TEST_P(MultiplySweep, EveryTailOfEachExtent) {
   }
 }
 
+// These run several strips at once, and then a short one.
+TEST_P(MultiplySweep, FewRowsByManyStrips) {
+  for (const auto& [a, b] : input_types) {
+    for (dim m = 1; m <= 3; ++m) {
+      for (const dim n : {48, 103}) {
+        ASSERT_EQ(first_fault(product_case{plain_product(m, n, 21, a, b)}, GetParam()), "");
+      }
+    }
+  }
+}
+
 TEST_P(MultiplySweep, RandomSmallProducts) { run_random_products(4800, 36, GetParam()); }
 TEST_P(MultiplySweep, RandomLargerProducts) { run_random_products(480, 150, GetParam()); }
 
@@ -57,11 +68,15 @@ TEST_P(MultiplySweep, SeveralBlocksOfEachExtent) {
   const dim m = is_simulated() ? 7 : 300;
   for (const auto& [a, b] : input_types) {
     if (sampling_interval() > 1 && a != b) continue;
-    const dim k = is_simulated() ? 70 : 3100 / (element_bits(a) / 8);
+    const dim k = is_simulated() ? 70 : element_bits(a) == 8 ? 4200 : 2100;
     product_case wide{plain_product(7, 270, k, a, b)};
-    wide.desc.lda = 3100;
+    wide.desc.lda = 4200;
     wide.desc.b.panel_width = 32;
     ASSERT_EQ(first_fault(wide, GetParam()), "");
+    if (a == data_type::f32) {
+      wide.desc.b.panel_width = 80;  // which has shallower blocks
+      ASSERT_EQ(first_fault(wide, GetParam()), "");
+    }
     product_case tall{plain_product(m, 2100, 2, a, b)};
     tall.desc.output.clamp = true;
     if (sampling_interval() == 1) {
