@@ -140,4 +140,15 @@ std::vector<std::uint8_t> generate(const plan::pack_plan& plan) {
   return std::make_unique<pack_generator>(plan)->run();
 }
 
+std::optional<std::vector<std::uint8_t>> generate_within(const plan::pack_plan& plan,
+                                                         std::size_t most_bytes) {
+  try {
+    std::vector<std::uint8_t> code = generate(plan);
+    if (code.size() <= most_bytes) return code;
+  } catch (const Xbyak::Error& failure) {
+    if (failure != Xbyak::ERR_CODE_IS_TOO_BIG) throw;
+  }
+  return std::nullopt;
+}
+
 }  // namespace tilepack::jit

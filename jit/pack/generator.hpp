@@ -1,7 +1,9 @@
 // A plan in, position-independent machine code out.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "src/plan/pack_plan.hpp"
@@ -12,5 +14,9 @@ namespace tilepack::jit {
 using pack_kernel = void (*)(const void* src, void* dst, const void* call) noexcept;
 
 std::vector<std::uint8_t> generate(const plan::pack_plan& plan);
+
+// Gives nothing if the code would be longer, by however much.
+std::optional<std::vector<std::uint8_t>> generate_within(const plan::pack_plan& plan,
+                                                         std::size_t most_bytes);
 
 }  // namespace tilepack::jit

@@ -273,7 +273,7 @@ dim blocked_columns_multiple(const kernel_family& family) {
 
 dim blocked_rows_multiple(const kernel_family& family) {
   if (!is_light(family)) {
-    return std::max(tile_for(with_source_in_bytes(family), route::direct).rows,
+    return std::max(tile_for(with_source_in_bytes(family), route::blocked).rows,
                     largest_group(family));
   }
   const buffer_form& src = family.source();
@@ -281,7 +281,11 @@ dim blocked_rows_multiple(const kernel_family& family) {
 }
 
 std::vector<level> loop_nest(const kernel_family& family, route taken, const block& extent) {
-  const tile_shape tile = tile_for(family, taken);
+  // A fixed block without tails can afford the tiles of a large one.
+  const bool has_whole_tiles = taken == route::direct && extent.rows != at_run_time &&
+                               extent.rows % blocked_rows_multiple(family) == 0 &&
+                               extent.columns % word_line_columns == 0;
+  const tile_shape tile = tile_for(family, has_whole_tiles ? route::blocked : taken);
   return is_light(family) && !writes_zeros(taken) ? light_nest(family, tile, taken, extent)
                                                   : heavy_nest(family, tile, taken);
 }

@@ -76,8 +76,8 @@ dim word_rows(const kernel_family& family) {
 }
 
 // Runs of nibbles that start on bytes are converted a lane at a time, or else each tile would load
-// 4 bytes and a scale from every column. A general kernel has no tails of those, so it is no reason
-// to shrink them.
+// 4 bytes and a scale from every column. Such tiles have no tails, so they outlast the first
+// shrinking.
 dim nibble_run_rows(const kernel_family& family) {
   const buffer_form& src = family.source();
   const bool is_served = src.bits() == 4 && src.lines_are_columns && !src.in_nibbles &&
@@ -119,7 +119,7 @@ tile_shape tile_for(const kernel_family& family, route taken) {
                   column_rest(family)};
   // Streaming stores are combined in a few buffers, and so many half-written lines would overrun
   // them: that took twice as long.
-  if (!streams(taken)) tile.rows = std::max(tile.rows, nibble_run_rows(family));
+  if (taken == route::blocked) tile.rows = std::max(tile.rows, nibble_run_rows(family));
   if (taken == route::within_group) tile.rows = dst.bits() == 4 && !dst.lies_across() ? 2 : 1;
   // Vectors gain nothing on those loads, and cost much code.
   if (has_scattered_values(family)) tile.columns = 2;

@@ -84,11 +84,11 @@ void add_general_kernel(const turn_to_generate& turn, prepared_transform& made) 
 void add_specialised_kernel(prepared_transform& made) {
   const std::optional<plan::pack_plan> plan = specialised_plan(made);
   if (!plan) return;
-  const std::vector<std::uint8_t> code = jit::generate(*plan);
-  if (code.size() > most_code_bytes) return;
+  const auto code = jit::generate_within(*plan, most_code_bytes);
+  if (!code) return;
   try {
     made.specialised_code = install_kernel(
-        code, made.chosen.target, made, [&] { return "transform " + to_string(made.valid.desc); });
+        *code, made.chosen.target, made, [&] { return "transform " + to_string(made.valid.desc); });
   } catch (const error&) {
     return;  // A process that entered its sandbox after warming up still has the general kernel.
   }

@@ -1,7 +1,10 @@
 #include <gmock/gmock.h>
 
 #include <cstdint>
+#include <tilepack/text.hpp>
 
+#include "jit/pack/generator.hpp"
+#include "src/plan/planner.hpp"
 #include "tests/support/each_isa.hpp"
 #include "tests/support/random_case.hpp"
 
@@ -38,6 +41,23 @@ TEST_P(KernelCode, StaysSmallWhenEveryTailIsCutIntoHalves) {
       }
     }
   }
+}
+
+TEST_P(KernelCode, StaysSmallWithTheCostliestRowsInEveryTail) {
+  const transform_desc desc = parse_transform_desc(
+      "k=319 n=125 src.type=f4_e2m1 src.order=n_by_k src.ld=320 dst.type=f32 dst.panel_width=63 "
+      "scales.type=f8_e8m0 scales.k=1 zero_points.type=f16 zero_points.k=1");
+  EXPECT_LE(make(desc).inspect().code.size(), most_code_bytes);
+}
+
+TEST(KernelLimit, RefusesCodeThatOutgrowsEvenTheAssembler) {
+  const layout::valid_desc valid = layout::validate(plain_desc(at_run_time, at_run_time));
+  plan::pack_plan plan = plan::plan_general(plan::general_kernel_for(valid, isa::avx2));
+  EXPECT_TRUE(jit::generate_within(plan, most_code_bytes));
+  EXPECT_FALSE(jit::generate_within(plan, 64));
+  const plan::pass repeated = plan.passes.front();
+  plan.passes.resize(2000, repeated);
+  EXPECT_FALSE(jit::generate_within(plan, SIZE_MAX));
 }
 
 TEST_P(KernelCode, DoesNotGrowWithTheMatrix) {
