@@ -16,7 +16,7 @@ inline namespace v1 {
 enum class store_hint : unsigned {
   by_size = 0,  ///< Streams a matrix that is too large for the last-level cache to keep.
   cached,       ///< It is read next: never streams.
-  streaming,    ///< It is not read soon: streams at any size, where its alignment allows.
+  streaming,    ///< It is not read soon: streams whole tiles wherever their alignment allows.
 };
 
 /// Everything that one call can be given. No pointer needs alignment, and those of stages that

@@ -9,7 +9,7 @@ namespace tilepack::jit {
 namespace {
 
 // The words in a vector, which are the columns of a destination line.
-constexpr int line_columns = 16;
+constexpr int columns_in_line = 16;
 
 // A permute's table, of `index(i)` for each element i.
 template <class Index>
@@ -104,8 +104,8 @@ class avx512_backend final : public vector_backend {
   // rows would be inserted from registers, a permute of two vectors takes over some of that work.
   int registers_for_rows(int k_group, const value& columns) const override {
     if (k_group == 1 || columns.most() * 4 <= lane_bytes) return k_group;
-    if (k_group == 2) return columns.is(line_columns) || columns.is(line_columns / 2) ? 1 : 2;
-    return columns.most() > line_columns / 2 && columns.most() <= line_columns ? 1 : 2;
+    if (k_group == 2) return columns.is(columns_in_line) || columns.is(columns_in_line / 2) ? 1 : 2;
+    return columns.most() > columns_in_line / 2 && columns.most() <= columns_in_line ? 1 : 2;
   }
 
   vector_list interleave(vector_list rows, int k_group, int columns) override {
@@ -118,7 +118,7 @@ class avx512_backend final : public vector_backend {
       interleave_slots(sized(rows[0], width), k_group, false);
       return rows;
     }
-    if (columns <= line_columns) {
+    if (columns <= columns_in_line) {
       vector_list line;
       interleave_two(sized(line.emplace_back(std::move(rows[0])), width), sized(rows[1], width),
                      k_group, 0);
@@ -133,7 +133,7 @@ class avx512_backend final : public vector_backend {
     code().vmovups(zmm(lines.emplace_back(owner().new_vector())), zmm(rows[0]));
     interleave_two(zmm(lines[0]), zmm(rows[1]), k_group, 0);
     interleave_two(zmm(lines.emplace_back(std::move(rows[0]))), zmm(rows[1]), k_group,
-                   line_columns);
+                   columns_in_line);
     return lines;
   }
 

@@ -33,7 +33,7 @@ void fetch_gathered_rows(function& owner, const walked_buffers& buffers, const v
   set_to(code, left, columns);
   code.imul(fetched_bytes, left);
   code.imul(fetched_bytes, fetched_bytes, source.form().bits() / 8);
-  set_to(code, left, 2 * plan::cache_line_bytes);
+  set_to(code, left, plan::fetched_row_bytes);
   code.cmp(left, fetched_bytes);
   code.cmovb(fetched_bytes, left);
 

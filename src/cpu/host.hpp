@@ -1,6 +1,7 @@
 // What this CPU and operating system allow.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <tilepack/options.hpp>
 
@@ -13,6 +14,11 @@ struct description {
   std::int64_t last_level_bytes = 0;
   bool has_fma = false;
   bool has_avx_vnni = false;  // which some CPUs above that level lack
+
+  // A server's last level can be hundreds of MiB, but it belongs to all of its cores.
+  std::int64_t usable_last_level_bytes() const {
+    return std::min<std::int64_t>(last_level_bytes, 32 << 20);
+  }
 };
 
 const description& host() noexcept;

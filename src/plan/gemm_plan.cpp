@@ -32,7 +32,7 @@ dim groups_in(dim bytes, dim lines) {
 
 // A tile reads A slowly enough for a share of the last-level cache to feed it.
 dim a_block_bytes(const cpu::description& cpu) {
-  return std::max(cpu.level2_bytes * 5 / 8, cpu.last_level_bytes / 16);
+  return std::max(cpu.level2_bytes * 5 / 8, cpu.usable_last_level_bytes() / 16);
 }
 
 // A deep block visits the sums less often and reads B in long runs, which gains more than keeping B
@@ -138,8 +138,8 @@ dim block_groups_for(const gemm_plan& plan, dim packed_ld) {
 }
 
 dim a_copy_line_bytes(const microkernel_family& family, dim bytes) {
-  // The extra line keeps the rows of a tile out of each other's cache sets.
-  return round_up(bytes * family.a_growth(), line_bytes) + line_bytes;
+  // An odd number of lines keeps the rows of a tile out of each other's cache sets.
+  return (steps_over(bytes * family.a_growth(), line_bytes) | 1) * line_bytes;
 }
 
 bool copy_pays(dim a_line_bytes, dim columns) {

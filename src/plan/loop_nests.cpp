@@ -15,9 +15,9 @@ constexpr level each_panel{axis::panels, 1};
 // Enough to hide a loop's own instructions.
 constexpr dim tiles_per_iteration = 4;
 
-// An AVX-512 tile may be as little as one load and one store, so an iteration is sized by the rows
-// of tiles that it reads.
-constexpr dim masked_tile_rows_per_iteration = 32;
+// An AVX-512 tile may be as little as one load and one store, so there an iteration takes as many
+// tiles as make this many loads.
+constexpr dim avx512_loads_per_iteration = 32;
 
 // A block of this many tiles gets no loop. More would only take longer to generate.
 constexpr dim most_straight_line_tiles = 8;
@@ -25,7 +25,7 @@ constexpr dim most_straight_line_tiles = 8;
 // The rows of a strip are read side by side. Prefetchers follow about this many streams.
 constexpr dim most_strip_rows = 16;
 
-// Two cache lines of each take a quarter of the L1 cache.
+// `fetched_row_bytes` of each take a quarter of the L1 cache.
 constexpr dim most_fetched_rows = 64;
 
 // What a strip should give each panel, so that the memory is written in runs and not lines.
@@ -38,7 +38,11 @@ constexpr dim most_rows_in_set = 8;
 // What such rows are read for before the next ones push their lines out. A line that straddles two
 // visits is fetched twice.
 constexpr dim visit_bytes = 4 * cache_line_bytes;
-constexpr dim visit_panels = 8;
+constexpr dim visit_panels = 8;  // narrow ones, of 16 or 32 source bytes
+
+bool has_stages(const kernel_family& family) {
+  return family.has(role::sums) || family.converts != layout::conversion::none;
+}
 
 // Column sums about double a tile's code, so half as many tiles are unrolled.
 dim unrolled(const kernel_family& family, dim tiles) {
@@ -88,7 +92,7 @@ std::vector<level> interleave_direct(const kernel_family& family, const tile_sha
   if (extent.rows == at_run_time) return {each_panel, down_groups(family, tile.rows), columns};
   const dim tiles_in_row = tiles_over(extent.columns, columns);
   const dim tiles = has_masks(family) && !family.has(role::sums)
-                        ? masked_tile_rows_per_iteration / tile.rows
+                        ? avx512_loads_per_iteration / tile.rows
                         : tiles_per_iteration;
   const level groups = down_groups(family, tile.rows, std::max(tiles, most_straight_line_tiles));
   if (extent.rows / tile.rows * tiles_in_row <= unrolled(family, most_straight_line_tiles)) {
@@ -101,9 +105,11 @@ std::vector<level> interleave_direct(const kernel_family& family, const tile_sha
 // A strip of rows across all panels. Going down one panel would use a line or less of each page.
 std::vector<level> interleave_in_strips(const kernel_family& family, const tile_shape& tile,
                                         route taken, const block& extent) {
-  const bool narrow = needs_tall_strips(family, extent.columns);
+  // Narrow panels need long runs unless the source is crowded, and lanes always do, because the
+  // ends of each run are partial lines.
   const bool is_tall =
-      narrow ? taken != route::streamed_crowded : taken == route::streamed_by_lanes;
+      taken == route::streamed_by_lanes ||
+      (needs_tall_strips(family, extent.columns) && taken != route::streamed_crowded);
   std::vector<level> levels{
       {axis::rows, is_tall ? most_strip_rows : most_rows_in_set, remainder::none}};
   // A tile as tall as the strip adds to the sums in memory once, and not for every group.
@@ -122,9 +128,9 @@ std::vector<level> interleave_in_strips(const kernel_family& family, const tile_
 }
 
 // In the caches AVX2 is bound by its loads, so a tile takes a whole vector of each column and swaps
-// lanes in registers.
+// lanes in registers. With a stage in each tile, its tails would be too much code.
 dim cached_transpose_rows(const kernel_family& family, const tile_shape& tile) {
-  return has_masks(family) ? tile.rows : 2 * tile.rows;
+  return has_masks(family) || has_stages(family) ? tile.rows : 2 * tile.rows;
 }
 
 // Down the columns of one destination line, so that each line is written in one go.
@@ -261,9 +267,9 @@ bool minds_crowding(const kernel_family& family, route taken, dim columns) {
   if (!is_light(family)) return false;
   const bool is_tall = needs_tall_strips(family, columns);
   if (taken == route::streamed) return is_tall;
-  // A tile of AVX-512 takes all 16 columns, and one with sums all rows of a strip.
-  return family.source().lines_are_columns ? !has_masks(family)
-                                           : is_tall && !family.has(role::sums);
+  // A tile with sums takes all rows of a strip, and one of AVX-512 all 16 columns.
+  if (family.has(role::sums)) return false;
+  return family.source().lines_are_columns ? !has_masks(family) : is_tall;
 }
 
 dim blocked_columns_multiple(const kernel_family& family) {

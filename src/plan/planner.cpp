@@ -13,9 +13,6 @@ namespace {
 // Each column of `n_by_k` is a stream. With more, they are too slow to gain from streaming stores.
 constexpr dim most_streamed_columns = 32;
 
-// A server's last level can be hundreds of MiB, but it belongs to all of its cores.
-constexpr dim most_usable_cache_bytes = 32 << 20;
-
 // Constant offsets become 32-bit displacements, and loops run a few strides past their end.
 constexpr std::size_t most_specialised_span_bytes = 1 << 25;
 
@@ -75,13 +72,16 @@ bool writes_whole_lines(const block& part, const routing& routes, std::uintptr_t
 bool crowds_one_set(dim line_bytes) {
   constexpr dim way_bytes = 4096;
   constexpr dim most_drift_bytes = 8;
-  return (line_bytes + most_drift_bytes) % way_bytes <= 2 * most_drift_bytes;
+  const dim padded_bytes = line_bytes + most_drift_bytes;
+  return padded_bytes >= way_bytes && padded_bytes % way_bytes <= 2 * most_drift_bytes;
 }
 
-// Lanes fill lines only within a run of the destination, so short runs gain nothing.
+// Lanes fill lines only within a run of the destination, so short runs gain nothing. A kernel with
+// sums has no room for the code.
 bool streams_by_lanes(const general_kernel& kernel) {
   const dim columns = kernel.usual_columns;
-  if (columns == 0 || columns % line_columns(kernel.family) != 0) return false;
+  if (columns == 0 || columns % word_line_columns != 0 || kernel.family.has(role::sums))
+    return false;
   return kernel.family.source().lines_are_columns ? columns <= most_streamed_columns
                                                   : !needs_tall_strips(kernel.family, columns);
 }
@@ -124,7 +124,7 @@ general_kernel general_kernel_for(const layout::valid_desc& valid, isa target) {
 routing routing_for(const cpu::description& cpu, const kernel_family& family) {
   // Once source and destination fill a third of the last level, little is left there for a consumer
   // to find, and streaming stores save reading the destination in.
-  const dim cache_bytes = std::min(cpu.last_level_bytes, most_usable_cache_bytes);
+  const dim cache_bytes = cpu.usable_last_level_bytes();
   const dim bits_moved = family.source().bits() + family.destination().bits();
   // Panel by panel, `k_by_n` comes back to each source line, which is gone once it outgrows L1.
   const bool revisits_lines = is_light(family) && !family.source().lines_are_columns;

@@ -10,6 +10,10 @@ inline constexpr dim cache_line_bytes = 64;
 // The columns whose 32-bit groups fill a cache line.
 inline constexpr dim word_line_columns = cache_line_bytes / layout::group_bytes;
 
+// What is fetched of each gathered row ahead of its tiles. The hardware's prefetcher goes on from
+// it.
+inline constexpr dim fetched_row_bytes = 2 * cache_line_bytes;
+
 // By then a tile has two columns and as few rows as it can.
 inline constexpr int most_times_shrunk = 4;
 

@@ -152,6 +152,7 @@ class driver {
   void pack_b(const transform& packer, transform_args args, dim first_column) const {
     std::uint32_t* part_sums = words_at(plan_.scratch.packed_column_sums);
     if (valid_.sums_b_itself()) args.column_sums = reinterpret_cast<std::int32_t*>(part_sums);
+    args.stores = store_hint::cached;
     packer.execute(args);
     for (dim i = 0; valid_.sums_b_itself() && i < args.shape.n; ++i) {
       words_at(plan_.scratch.column_sums)[first_column + i] += part_sums[i];

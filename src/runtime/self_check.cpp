@@ -158,10 +158,11 @@ void check_general_kernel(const prepared_transform& prepared) {
   probe.routes.blocked_from = 0;
   compare_tails({" on the blocked route, which only larger matrices take"});
   compare_tails({" with streaming stores", {}, store_hint::streaming});
-  if (usual == 0) return;
-  compare(77, usual, {" with streaming stores off a cache line", {}, store_hint::streaming, 16});
+  if (!plan::is_light(probe.fitted.family)) return;
+  const dim width = usual != 0 ? usual : 63;
+  compare(77, width, {" with streaming stores off a cache line", {}, store_hint::streaming, 16});
   for (const store_hint stores : {store_hint::cached, store_hint::streaming}) {
-    compare(333, usual, {" with source lines 4 KiB apart", {}, stores, 0, 4096});
+    compare(333, width, {" with source lines 4 KiB apart", {}, stores, 0, 4096});
   }
 }
 

@@ -1,6 +1,7 @@
 #include <gmock/gmock.h>
 
 #include <cstdint>
+#include <string>
 #include <tilepack/text.hpp>
 
 #include "jit/pack/generator.hpp"
@@ -17,9 +18,13 @@ TILEPACK_EACH_ISA(KernelCode);
 
 TEST_P(KernelCode, StaysSmallForRunTimeShapesOfEveryUsualWidth) {
   for (const source_order order : {source_order::k_by_n, source_order::n_by_k}) {
-    for (const data_type type : {data_type::s8, data_type::bf16, data_type::f32}) {
+    for (const char* fields :
+         {"src.type=s8", "src.type=bf16", "src.type=f32", "src.type=u8 dst.type=s8",
+          "src.type=s8 column_sums=true", "src.type=u8 dst.type=s8 column_sums=true"}) {
       for (dim width = 8; width <= 72; width += 8) {
-        transform_desc desc = plain_desc(at_run_time, at_run_time, type, order);
+        transform_desc desc =
+            parse_transform_desc(std::string("k=at_run_time n=at_run_time ") + fields);
+        desc.src.order = order;
         desc.dst.panel_width = width;
         const kernel_info kernel = make(desc).inspect();
         EXPECT_LE(kernel.code.size(), most_code_bytes) << desc;

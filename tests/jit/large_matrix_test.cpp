@@ -97,6 +97,18 @@ TEST_P(LargeMatrix, IsExactOnEveryRouteThatAHintOrAStrideChooses) {
   }
 }
 
+TEST_P(LargeMatrix, TakesTheCrowdedRouteOnlyForStridesNearAMultipleOf4KiB) {
+  if (GetParam() == isa::reference) GTEST_SKIP() << "the reference has no routes";
+  for (const auto& [ld, is_crowded] : {std::pair{4000, false}, {4095, true}, {8192, true}}) {
+    transform_desc desc = plain_desc(32, is_simulated() ? 64 : 3072, data_type::s8);
+    desc.src.ld = ld;
+    desc.dst.panel_width = 16;
+    const std::string plan = make(desc).inspect().plan;
+    EXPECT_THAT(plan, testing::HasSubstr("blocked"));
+    EXPECT_EQ(plan.find("crowded") != std::string::npos, is_crowded) << plan;
+  }
+}
+
 TEST_P(LargeMatrix, IsRightPast31And32Bits) {
   for (const source_order order : orders) {
     for (const dim stride : {dim{1} << 20, (dim{1} << 26) + 1, (dim{1} << 31) + 3}) {
