@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <cmath>
 #include <cstddef>
 #include <cstdint>
 
@@ -46,10 +47,12 @@ vector_constant bytes_as_upper_halves(int first_byte) {
 vector_constant nibble_values(const data_type_row& type) {
   std::array<std::uint32_t, 16> values{};
   for (std::uint32_t code = 0; code < type.sign_bit(); ++code) {
-    // Read as a normal number t, a denormal is really 2t less the least normal number.
-    const auto t =
-        std::bit_cast<float>((code << (mantissa_bits - type.mantissa_bits)) + rebias(type));
-    values.at(code) = bits_of(std::min(t, 2 * t - std::bit_cast<float>(least_normal(type))));
+    // Scaling a whole number is exact, so the caller's rounding mode cannot show.
+    const int exponent = static_cast<int>(code >> type.mantissa_bits);
+    const std::uint32_t one = 1U << type.mantissa_bits;
+    const int significand = static_cast<int>(exponent == 0 ? code : code % one + one);
+    values.at(code) = bits_of(std::ldexp(static_cast<float>(significand),
+                                         std::max(exponent, 1) - type.bias() - type.mantissa_bits));
     values.at(code + type.sign_bit()) = values.at(code) | sign_bit;
   }
   return std::bit_cast<vector_constant>(values);
