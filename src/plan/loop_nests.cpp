@@ -127,8 +127,8 @@ std::vector<level> interleave_in_strips(const kernel_family& family, const tile_
   return levels;
 }
 
-// In the caches AVX2 is bound by its loads, so a tile takes a whole vector of each column and swaps
-// lanes in registers. With a stage in each tile, its tails would be too much code.
+// In the L1 cache AVX2 is bound by its loads, so a tile takes a whole vector of each column and
+// swaps lanes in registers. With a stage in each tile, its tails would be too much code.
 dim cached_transpose_rows(const kernel_family& family, const tile_shape& tile) {
   return has_masks(family) || has_stages(family) ? tile.rows : 2 * tile.rows;
 }
@@ -158,7 +158,8 @@ std::vector<level> transpose_direct(const kernel_family& family, const tile_shap
 std::vector<level> transpose_by_source_lines(const kernel_family& family, const tile_shape& tile,
                                              route taken) {
   const dim line_rows = blocked_rows_multiple(family);
-  const dim tile_rows = cached_transpose_rows(family, tile);
+  // Beyond L1, lane inserts keep more misses in flight; but each load of a crowded line may miss.
+  const dim tile_rows = taken == route::blocked ? tile.rows : cached_transpose_rows(family, tile);
   const level each_line{axis::rows, line_rows, remainder::none};
   const level each_tile{axis::rows, tile_rows, remainder::none, line_rows / tile_rows};
   const level columns{axis::columns, word_line_columns};
