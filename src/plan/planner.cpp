@@ -10,6 +10,10 @@
 namespace tilepack::plan {
 namespace {
 
+// Once source and destination fill one of this many shares of the last-level cache, little is left
+// there for a consumer to find, and streaming stores save reading the destination in.
+constexpr dim streaming_cache_shares = 3;
+
 // Each column of `n_by_k` is a stream. With more, they are too slow to gain from streaming stores.
 constexpr dim most_streamed_columns = 32;
 
@@ -122,15 +126,13 @@ general_kernel general_kernel_for(const layout::valid_desc& valid, isa target) {
 }
 
 routing routing_for(const cpu::description& cpu, const kernel_family& family) {
-  // Once source and destination fill a third of the last level, little is left there for a consumer
-  // to find, and streaming stores save reading the destination in.
   const dim cache_bytes = cpu.usable_last_level_bytes();
   const dim bits_moved = family.source().bits() + family.destination().bits();
   // Panel by panel, `k_by_n` comes back to each source line, which is gone once it outgrows L1.
   const bool revisits_lines = is_light(family) && !family.source().lines_are_columns;
   const dim blocked_bytes = (revisits_lines ? 2 : 8) * cpu.level1_bytes;
   return {.blocked_from = gains_from_whole_bytes(family) ? 0 : blocked_bytes * 8 / bits_moved,
-          .streamed_from = cache_bytes / 3 * 8 / bits_moved,
+          .streamed_from = cache_bytes / streaming_cache_shares * 8 / bits_moved,
           .rows_multiple = blocked_rows_multiple(family),
           .columns_multiple = blocked_columns_multiple(family),
           .line_columns = line_columns(family),
@@ -173,7 +175,7 @@ std::optional<pack_plan> plan_specialised(const layout::valid_desc& valid, const
                                           const kernel_family& family, const routing& routes) {
   // Streaming depends on the alignment of each call's destination.
   const layout::geometry& matrix = all.matrix;
-  if (matrix.empty() || may_stream(routes, matrix, store_hint::by_size) ||
+  if (matrix.empty() || matrix.k * matrix.n >= routes.streamed_from ||
       !is_small_enough(valid, all)) {
     return std::nullopt;
   }
@@ -183,7 +185,7 @@ std::optional<pack_plan> plan_specialised(const layout::valid_desc& valid, const
       is_light(family) ? most_specialised_light_blocks : most_specialised_heavy_blocks;
   const auto add = [&](queued_block& queued) {
     if (large && queued.taken == route::direct)
-      route_large_block({family, queued.extent.columns}, routes, false, 0, queued);
+      route_large_block({family, queued.extent.columns}, routes, 0, 0, queued);
     buffer_walk& source = queued.extent.walks[role::source];
     const bool on_bytes = family.source().in_nibbles && starts_on_bytes(source) &&
                           queued.taken == route::direct && keeps_to_bytes(family);
@@ -198,7 +200,7 @@ std::optional<pack_plan> plan_specialised(const layout::valid_desc& valid, const
   return plan;
 }
 
-void route_large_block(const general_kernel& kernel, const routing& routes, bool may_stream,
+void route_large_block(const general_kernel& kernel, const routing& routes, dim size_to_stream,
                        std::uintptr_t dst_address, queued_block& queued) {
   block& part = queued.extent;
   const bool has_width = kernel.usual_columns == 0 || part.columns == kernel.usual_columns;
@@ -216,7 +218,10 @@ void route_large_block(const general_kernel& kernel, const routing& routes, bool
     queued.taken = is_crowded ? crowded : taken;
   };
   if (routes.has_blocked) take(route::blocked, route::blocked_crowded);
-  if (!may_stream) return;
+  // A streamed transpose has no twin, and is so slow when crowded that it only gains on memory.
+  const bool prefers_cache =
+      queued.taken == route::blocked_crowded && kernel.family.source().lines_are_columns;
+  if (size_to_stream < routes.streamed_from * (prefers_cache ? streaming_cache_shares : 1)) return;
   if (writes_whole_lines(part, routes, dst_address)) {
     take(route::streamed, route::streamed_crowded);
   } else if (streams_by_lanes(kernel) && writes_runs_of_lanes(part, dst_address)) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <limits>
 #include <optional>
 
 #include <tilepack/transform.hpp>
@@ -41,16 +42,17 @@ std::optional<pack_plan> plan_specialised(const layout::valid_desc& valid, const
                                           const kernel_family& family, const routing& routes);
 
 // Gives a better route, if it can, to a block of a large window that has `direct` or `usual_width`.
-void route_large_block(const general_kernel& kernel, const routing& routes, bool may_stream,
+void route_large_block(const general_kernel& kernel, const routing& routes, dim size_to_stream,
                        std::uintptr_t dst_address, queued_block& queued);
 
 inline bool is_large(const routing& routes, const layout::region& window) {
   return (window.k_end - window.k_begin) * (window.n_end - window.n_begin) >= routes.blocked_from;
 }
 
-inline bool may_stream(const routing& routes, const layout::geometry& matrix, store_hint hint) {
-  if (hint != store_hint::by_size) return hint == store_hint::streaming;
-  return matrix.k * matrix.n >= routes.streamed_from;
+// The size by which a matrix streams or not, in elements. A hint stands for the least or the most.
+inline dim size_to_stream(const layout::geometry& matrix, store_hint hint) {
+  if (hint == store_hint::by_size) return matrix.k * matrix.n;
+  return hint == store_hint::cached ? 0 : std::numeric_limits<dim>::max();
 }
 
 }  // namespace tilepack::plan

@@ -85,7 +85,7 @@ class block_queue {
         next_(call.queue.data()),
         is_large_(args.stores == store_hint::streaming ||
                   plan::is_large(kernel.routes, asked.window)),
-        may_stream_(plan::may_stream(kernel.routes, asked.matrix, args.stores)) {}
+        size_to_stream_(plan::size_to_stream(asked.matrix, args.stores)) {}
 
   dim rows_multiple() const { return is_large_ ? kernel_.routes.rows_multiple : 1; }
   plan::queued_block& next() const { return *next_; }
@@ -97,7 +97,7 @@ class block_queue {
         next_->taken = plan::route::usual_width;
       }
       if (is_large_) {
-        plan::route_large_block(kernel_.fitted, kernel_.routes, may_stream_,
+        plan::route_large_block(kernel_.fitted, kernel_.routes, size_to_stream_,
                                 reinterpret_cast<std::uintptr_t>(args_.dst), *next_);
       }
     }
@@ -118,7 +118,7 @@ class block_queue {
   plan::kernel_call& call_;
   plan::queued_block* next_;
   bool is_large_;
-  bool may_stream_;
+  dim size_to_stream_;
 };
 
 // The window is not empty. `Basic` promises `valid.is_basic`.
