@@ -4,6 +4,8 @@
 set -euo pipefail
 
 root=$(realpath -m "$1")
+exec {lock}<"$0" # Jobs that run side by side take turns.
+flock "$lock"
 [[ -f $root/lib/libxsmm.so ]] && exit 0
 
 if ! command -v micromamba >/dev/null; then

@@ -5,6 +5,8 @@
 set -euo pipefail
 
 root=$(realpath -m "$1")
+exec {lock}<"$0" # Jobs that run side by side take turns.
+flock "$lock"
 [[ -d $root ]] && exit 0
 
 mirror=${TILEPACK_DEBIAN_MIRROR:-}

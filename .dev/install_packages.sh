@@ -24,6 +24,10 @@ if ((EUID != 0)); then
   as_root=(sudo)
 fi
 
+# Jobs may run side by side, and apt-get would fail rather than wait for another.
+exec {lock}<"$0"
+flock "$lock"
+
 echo "Installing ${missing[*]}"
 # An unrelated source may be down; the install says whether that matters.
 "${as_root[@]}" apt-get -qq update || true

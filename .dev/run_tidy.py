@@ -1,6 +1,10 @@
-"""Runs clang-tidy once on each source, on every core.
+"""Runs every check of clang-tidy on each source, on every core.
 
 Usage: run_tidy.py BUILD_DIR SOURCE...
+
+Most of a run's time goes in walking the standard headers, however short the source. So the sources
+of one target and folder are joined, and most checks run once on the whole. They are joined as text
+and not included, because some checks look only at the main file.
 """
 
 import json
@@ -11,6 +15,8 @@ import subprocess
 import sys
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from fnmatch import fnmatch
 from pathlib import Path
 
 # From LLVM 22 on it skips system headers, which makes it three times as fast.
@@ -26,23 +32,49 @@ HEADERS_BY_FOLDER = {
     "": "",
 }
 
+# What these find in a source depends on the rest of the file, so they see each source alone. That
+# run also shows that it compiles without the headers and names of its neighbours.
+CHECKED_ALONE = (
+    "clang-analyzer-*",
+    "misc-new-delete-overloads",
+    "misc-unused-alias-decls",
+    "misc-unused-using-decls",
+    "readability-duplicate-include",
+)
+
 Prelude = tuple[str, tuple[str, ...]]
 
 
-def prelude_of(source: Path, command: str) -> Prelude:
-    """The headers to precompile for a source, and those of its flags that they must share."""
-    relative = os.path.relpath(source)
+@dataclass(frozen=True)
+class Group:
+    """What sources must have in common to be joined."""
+
+    folder: Path
+    target: str
+    flags: tuple[str, ...]
+
+
+def group_of(source: Path, command: str) -> Group:
+    words = shlex.split(command)
+    output = words.index("-o")
+    target = words[output + 1].partition(".dir/")[0]
+    return Group(source.parent, target, tuple(words[1:output]))
+
+
+def prelude_of(group: Group) -> Prelude:
+    """The headers to precompile for a group, and those of its flags that they must share."""
+    relative = os.path.relpath(group.folder) + "/"
     extra = next(names for start, names in HEADERS_BY_FOLDER.items() if relative.startswith(start))
     shared = ("-std=", "-O", "-fPI", "-fvisibility", "-fopenmp", "-pthread", "-DGTEST", "-DNDEBUG")
-    if "-DGTEST" in command:
+    if any(flag.startswith("-DGTEST") for flag in group.flags):
         extra += " gmock/gmock.h"
     shared_flags = (*shared, "-DXbyak", "-DXBYAK") if "xbyak" in extra else shared
-    flags = tuple(flag for flag in shlex.split(command) if flag.startswith(shared_flags))
+    flags = tuple(flag for flag in group.flags if flag.startswith(shared_flags))
     return f"{STANDARD_HEADERS} {extra}", flags
 
 
 def precompile(prelude: Prelude, header: Path) -> list[str]:
-    """Returns the arguments that make clang-tidy use it."""
+    """Returns the flags that use it."""
     if COMPILER is None:
         return []
     names, flags = prelude
@@ -51,19 +83,53 @@ def precompile(prelude: Prelude, header: Path) -> list[str]:
     subprocess.run(
         [COMPILER, *flags, "-fpch-instantiate-templates", header, "-o", output], check=True
     )
-    return ["--extra-arg=-include-pch", f"--extra-arg={output}"]
+    return ["-include-pch", output]
 
 
-def is_clean(source: Path, arguments: list[str]) -> bool:
-    command = [TIDY, "--quiet", *arguments, str(source)]
+def tidy(source: Path, flags: list[str], *options: str) -> str:
+    """Returns what it finds, which is empty if the source is clean."""
+    command = [TIDY, "--quiet", *options, str(source), "--", *flags]
     run = subprocess.run(command, capture_output=True, text=True)
-    if run.returncode != 0:
-        print(run.stdout or run.stderr, end="", flush=True)
-    return run.returncode == 0
+    if run.returncode == 0:
+        return ""
+    return run.stdout or run.stderr or f"{source}: clang-tidy ended with {run.returncode}\n"
+
+
+def tidy_joined(sources: list[Path], flags: list[str]) -> str:
+    # It seems to lie beside the sources, so that their .clang-tidy applies.
+    name = sources[0].with_name("joined sources.cpp")
+    with tempfile.TemporaryDirectory() as scratch:
+        text, overlay = Path(scratch, "text"), Path(scratch, "overlay.json")
+        text.write_bytes(b"\n".join(source.read_bytes() for source in sources))
+        entry = {"type": "file", "name": str(name), "external-contents": str(text)}
+        overlay.write_text(
+            json.dumps({"version": 0, "use-external-names": False, "roots": [entry]})
+        )
+        others = ",".join(f"-{pattern}" for pattern in CHECKED_ALONE)
+        return tidy(name, flags, f"--vfsoverlay={overlay}", f"--checks={others}")
+
+
+def checks_to_run_alone(source: Path) -> str:
+    """Those of CHECKED_ALONE that the source's .clang-tidy enables."""
+    listing = subprocess.check_output([TIDY, "--list-checks", source, "--"], text=True)
+    alone = [name for name in listing.split() if any(fnmatch(name, each) for each in CHECKED_ALONE)]
+    return ",".join(["-*", *alone])
+
+
+def count_clean(sources: list[Path], flags: list[str]) -> int:
+    # If the joined text is not clean, each source gets every check: that names the file and line,
+    # and forgives what only joining caused.
+    in_joined = tidy_joined(sources, flags) if len(sources) > 1 else None
+    options = [f"--checks={checks_to_run_alone(sources[0])}"] if in_joined == "" else []
+    findings = [tidy(source, flags, *options) for source in sources]
+    print("".join(findings), end="", flush=True)
+    if in_joined and not any(findings):
+        print(f"Checked one by one, which is slow, because of {in_joined.splitlines()[0]}")
+    return findings.count("")
 
 
 def main(build_dir: str, names: list[str]) -> int:
-    # One entry a source: clang-tidy would check it again for each target that compiles it.
+    # One entry a source, though several targets may compile it.
     entries = json.loads(Path(build_dir, "compile_commands.json").read_text())
     built = {Path(entry["file"]).resolve(): entry for entry in entries}
 
@@ -76,19 +142,23 @@ def main(build_dir: str, names: list[str]) -> int:
             print(f"{source}: no CMake target compiles it, so it cannot be checked")
             status = 1
 
+    groups: dict[Group, list[Path]] = {}
+    for source in sorted(sources & built.keys()):
+        groups.setdefault(group_of(source, built[source]["command"]), []).append(source)
+
     # The largest first, so that no core is left with a long one at the end.
-    queue = sorted(sources & built.keys(), key=lambda source: -source.stat().st_size)
+    queue = sorted(groups, key=lambda group: -len(groups[group]))
     cores = len(os.sched_getaffinity(0))
-    with tempfile.TemporaryDirectory() as database_dir, ThreadPoolExecutor(cores) as pool:
-        Path(database_dir, "compile_commands.json").write_text(json.dumps(list(built.values())))
-        preludes = [prelude_of(source, built[source]["command"]) for source in queue]
+    with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor(cores) as pool:
+        preludes = [prelude_of(group) for group in queue for _ in groups[group]]
         shared = [each for each in dict.fromkeys(preludes) if preludes.count(each) > 2]
-        headers = [Path(database_dir, f"prelude{number}.hpp") for number in range(len(shared))]
+        headers = [Path(scratch, f"prelude{number}.hpp") for number in range(len(shared))]
         uses = dict(zip(shared, pool.map(precompile, shared, headers), strict=True))
-        arguments = [["-p", database_dir, *uses.get(each, [])] for each in preludes]
-        clean = sum(pool.map(is_clean, queue, arguments))
-    print(f"{clean} of {len(queue)} sources are clean")
-    return status if clean == len(queue) else 1
+        flags = [[*group.flags, *uses.get(prelude_of(group), [])] for group in queue]
+        clean = sum(pool.map(count_clean, [groups[group] for group in queue], flags))
+    checked = sum(map(len, groups.values()))
+    print(f"{clean} of {checked} sources are clean")
+    return status if clean == checked else 1
 
 
 if __name__ == "__main__":

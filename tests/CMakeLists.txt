@@ -2,6 +2,10 @@ find_package(GTest REQUIRED)
 find_package(Threads REQUIRED)
 include(GoogleTest)
 
+# Each target is compiled as one file, so that its sources instantiate their templates once.
+set(CMAKE_UNITY_BUILD ${TILEPACK_UNITY})
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
+
 option(TILEPACK_TEST_SURROUNDINGS
        "Also test the simulator itself, the package, life as a guest, and agreement with oneDNN" ON)
 

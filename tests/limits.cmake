@@ -1,4 +1,4 @@
-add_library(large_offsets OBJECT jit/large_offsets_test.cpp support/check_sparse.cpp)
+add_library(large_offsets OBJECT jit/large_offsets_test.cpp)
 target_link_libraries(large_offsets PUBLIC tilepack_portable GTest::gmock GTest::gtest_main)
 
 add_executable(native_limits_tests layout/limits_test.cpp)

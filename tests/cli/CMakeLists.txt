@@ -8,10 +8,8 @@ add_executable(tilepack_cli_tests
   sweep_test.cpp
   unpack_test.cpp)
 target_link_libraries(tilepack_cli_tests PRIVATE tilepack_verify tilepack::tilepack GTest::gtest_main)
-set_source_files_properties(harness.cpp PROPERTIES
-  COMPILE_DEFINITIONS TILEPACK_PROGRAM="$<TARGET_FILE:tilepack_cli>")
-set_source_files_properties(command_line_test.cpp PROPERTIES
-  COMPILE_DEFINITIONS TILEPACK_PROGRAM_VERSION="${PROJECT_VERSION}")
+target_compile_definitions(tilepack_cli_tests PRIVATE
+  TILEPACK_PROGRAM="$<TARGET_FILE:tilepack_cli>" TILEPACK_PROGRAM_VERSION="${PROJECT_VERSION}")
 add_dependencies(tilepack_cli_tests tilepack_cli)
 gtest_discover_tests(tilepack_cli_tests TEST_PREFIX cli. DISCOVERY_MODE PRE_TEST)
 

@@ -18,6 +18,7 @@ else()
                                                           ${PROJECT_SOURCE_DIR})
   target_compile_definitions(guest_shared_library PRIVATE TILEPACK_SHARED)
   target_link_libraries(guest_shared_library PRIVATE CpuFeatures::cpu_features)
+  set_target_properties(guest_shared_library PROPERTIES UNITY_BUILD OFF) # They span folders.
   tilepack_export_only_the_api(guest_shared_library)
 
   add_library(guest_plugin MODULE plugin.cpp)

@@ -29,7 +29,7 @@ using testing::StartsWith;
 using byte_list = std::vector<std::uint8_t>;
 using sum_list = std::vector<std::int32_t>;
 
-constexpr std::array orders{source_order::k_by_n, source_order::n_by_k};
+constexpr std::array summed_orders{source_order::k_by_n, source_order::n_by_k};
 constexpr std::size_t most_code_bytes = 16 << 10;
 
 transform_desc summed_desc(dim k, dim n, data_type type = data_type::s8,
@@ -98,7 +98,7 @@ TEST_P(ColumnSums, WrapAt32Bits) {
 TEST_P(ColumnSums, NeverSaturate) {
   constexpr int k = 1031;
   constexpr std::size_t n = 47;
-  for (const source_order order : orders) {
+  for (const source_order order : summed_orders) {
     const auto of_all = [&](data_type type, std::uint8_t bits) {
       return after(summed_desc(k, n, type, order), byte_list(k * n, bits), sum_list(n));
     };
@@ -112,7 +112,7 @@ TEST_P(ColumnSums, MatchTheReferenceInRandomSmallCases) { run_random_cases(9000,
 TEST_P(ColumnSums, MatchTheReferenceInRandomLargeCases) { run_random_cases(600, 600); }
 
 TEST_P(ColumnSums, PassTheVerifyOptionOnEveryRoute) {
-  for (const source_order order : orders) {
+  for (const source_order order : summed_orders) {
     for (const dim n : {32, 33}) {
       const transform_desc desc = summed_desc(9, n, data_type::u8, order);
       EXPECT_EQ(transform(desc, {GetParam(), true}).selected_isa(), GetParam()) << desc;
@@ -121,7 +121,7 @@ TEST_P(ColumnSums, PassTheVerifyOptionOnEveryRoute) {
 }
 
 TEST_P(ColumnSums, KeepASpecialisedKernelSmall) {
-  for (const source_order order : orders) {
+  for (const source_order order : summed_orders) {
     for (const dim width : {31, 63, 127, 128, 159}) {
       for (dim k = 3; k < 2700; k += k < 140 ? 4 : 628) {
         transform_desc desc = summed_desc(k, 2 * width - 1, data_type::s8, order);
@@ -135,7 +135,7 @@ TEST_P(ColumnSums, KeepASpecialisedKernelSmall) {
 }
 
 TEST_P(ColumnSums, KeepEveryGeneralKernelSmall) {
-  for (const source_order order : orders) {
+  for (const source_order order : summed_orders) {
     for (const dim width : {8, 16, 24, 32, 40, 48, 56, 64, 65}) {
       transform_desc desc = summed_desc(at_run_time, at_run_time, data_type::s8, order);
       desc.dst.panel_width = width;

@@ -20,21 +20,21 @@ using bytes = std::vector<std::uint8_t>;
 constexpr unsigned all_flags = 0x003f;
 constexpr unsigned denormals_are_zero = 0x0040;
 constexpr unsigned all_masked = 0x1f80;
-constexpr unsigned round_down = 0x2000;
-constexpr unsigned round_up = 0x4000;
+constexpr unsigned rounding_down = 0x2000;
+constexpr unsigned rounding_up = 0x4000;
 constexpr unsigned round_to_zero = 0x6000;
 constexpr unsigned flush_to_zero = 0x8000;
 
 constexpr auto modes = std::to_array<unsigned>({
     all_masked,
     all_masked | all_flags,
-    all_masked | round_down,
-    all_masked | round_up,
+    all_masked | rounding_down,
+    all_masked | rounding_up,
     all_masked | round_to_zero,
     all_masked | flush_to_zero,
     all_masked | denormals_are_zero,
     0,  // every exception traps
-    round_up | flush_to_zero | denormals_are_zero,
+    rounding_up | flush_to_zero | denormals_are_zero,
 });
 
 constexpr auto conversions = std::to_array<const char*>({
@@ -145,7 +145,7 @@ TEST_P(FloatModes, NeitherChangeAResultNorAreChangedByACall) {
 // A generator that computed its tables with the CPU's floats would bake the mode into the kernel.
 TEST_P(FloatModes, DoNotChangeAKernelThatIsGeneratedUnderThem) {
   dim n = 32;  // A new shape each time, or the kernel would come from the cache.
-  for (const unsigned rounding : {round_down, round_up}) {
+  for (const unsigned rounding : {rounding_down, rounding_up}) {
     ++n;
     for (const char* conversion : conversions) {
       const transform_desc desc = desc_of(conversion, n);

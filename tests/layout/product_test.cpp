@@ -15,8 +15,8 @@ using testing::StartsWith;
 
 gemm_desc bytes_product() { return plain_product(3, 20, 5, data_type::u8, data_type::s8); }
 
-std::string verdict(const std::function<void(gemm_desc&)>& edit,
-                    status expected = status::invalid_argument) {
+std::string product_verdict(const std::function<void(gemm_desc&)>& edit,
+                            status expected = status::invalid_argument) {
   gemm_desc desc = bytes_product();
   edit(desc);
   return refusal([&] { gemm{desc}; }, expected);
@@ -39,13 +39,16 @@ TEST(ProductSizes, EndWithEachBuffersLastElement) {
 }
 
 TEST(ProductValidation, NamesTheFieldsOfTheProduct) {
-  EXPECT_THAT(verdict([](auto& d) { d.m = -4; }), StartsWith("m is -4"));
-  EXPECT_THAT(verdict([](auto& d) { d.lda = 4; }), StartsWith("lda is 4, but a row has 5"));
-  EXPECT_THAT(verdict([](auto& d) { d.ldc = 0; }), StartsWith("ldc is 0, but a row has 20"));
-  EXPECT_THAT(verdict([](auto& d) { d.b.ld = 3; }), StartsWith("b.ld is 3, but a panel has 20"));
-  EXPECT_THAT(verdict([](auto& d) { d.b.panel_width = 8; }, status::unsupported),
+  EXPECT_THAT(product_verdict([](auto& d) { d.m = -4; }), StartsWith("m is -4"));
+  EXPECT_THAT(product_verdict([](auto& d) { d.lda = 4; }), StartsWith("lda is 4, but a row has 5"));
+  EXPECT_THAT(product_verdict([](auto& d) { d.ldc = 0; }),
+              StartsWith("ldc is 0, but a row has 20"));
+  EXPECT_THAT(product_verdict([](auto& d) { d.b.ld = 3; }),
+              StartsWith("b.ld is 3, but a panel has 20"));
+  EXPECT_THAT(product_verdict([](auto& d) { d.b.panel_width = 8; }, status::unsupported),
               StartsWith("b.panel_width is 8, but must be a multiple of 16 or cover n"));
-  EXPECT_THAT(verdict([](auto& d) { d.m = dim{1} << 62; }, status::too_large), StartsWith("m is"));
+  EXPECT_THAT(product_verdict([](auto& d) { d.m = dim{1} << 62; }, status::too_large),
+              StartsWith("m is"));
   EXPECT_THAT(
       refusal([] {
         matmul(
@@ -55,21 +58,21 @@ TEST(ProductValidation, NamesTheFieldsOfTheProduct) {
 }
 
 TEST(ProductValidation, RefusesTypesAndStagesThatDoNotGoTogether) {
-  EXPECT_THAT(verdict([](auto& d) { d.a_type = data_type::bf16; }, status::unsupported),
+  EXPECT_THAT(product_verdict([](auto& d) { d.a_type = data_type::bf16; }, status::unsupported),
               StartsWith("a_type is bf16 and b.type is s8"));
-  EXPECT_THAT(verdict([](auto& d) { d.c_type = data_type::f16; }, status::unsupported),
+  EXPECT_THAT(product_verdict([](auto& d) { d.c_type = data_type::f16; }, status::unsupported),
               StartsWith("c_type is f16"));
-  EXPECT_THAT(verdict([](auto& d) { d.a_type = d.b.type = data_type::f32; }),
+  EXPECT_THAT(product_verdict([](auto& d) { d.a_type = d.b.type = data_type::f32; }),
               StartsWith("c_type is s32, but a_type is f32"));
-  EXPECT_THAT(verdict([](auto& d) { d.output.scales = granularity::per_tensor; }),
+  EXPECT_THAT(product_verdict([](auto& d) { d.output.scales = granularity::per_tensor; }),
               StartsWith("c_type is s32, but scales"));
-  EXPECT_THAT(verdict([](auto& d) {
+  EXPECT_THAT(product_verdict([](auto& d) {
                 d.c_type = data_type::f32, d.output.fixed_point = granularity::per_tensor;
               }),
               StartsWith("output.fixed_point is set"));
-  EXPECT_THAT(
-      verdict([](auto& d) { d.c_type = data_type::u8, d.accumulate = true; }, status::unsupported),
-      StartsWith("accumulate is set, but c_type is u8"));
+  EXPECT_THAT(product_verdict([](auto& d) { d.c_type = data_type::u8, d.accumulate = true; },
+                              status::unsupported),
+              StartsWith("accumulate is set, but c_type is u8"));
 }
 
 TEST(ProductCall, IsRefusedWithNothingWritten) {

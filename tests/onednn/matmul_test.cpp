@@ -10,8 +10,8 @@ namespace tilepack::test {
 namespace {
 
 // M, N and K: one row, whole tiles, and tails on each side.
-constexpr std::array<dim, 3> extents[] = {{1, 1, 1},    {1, 77, 131}, {3, 5, 7},
-                                          {32, 32, 64}, {17, 65, 33}, {35, 47, 130}};
+constexpr std::array<dim, 3> product_extents[] = {{1, 1, 1},    {1, 77, 131}, {3, 5, 7},
+                                                  {32, 32, 64}, {17, 65, 33}, {35, 47, 130}};
 
 std::vector<float> whole_numbers(case_source& random, dim count, dim least, dim most) {
   std::vector<float> numbers(static_cast<std::size_t>(count));
@@ -39,7 +39,7 @@ class against_onednn : public each_multiply_isa {
  protected:
   static void compare(data_type a, data_type b) {
     case_source random(1);
-    for (const auto& [m, n, k] : extents) {
+    for (const auto& [m, n, k] : product_extents) {
       for (const granularity scales :
            {granularity::none, granularity::per_tensor, granularity::per_column}) {
         const source_order order = random.one_of({source_order::k_by_n, source_order::n_by_k});

@@ -1,5 +1,5 @@
 // Users store packed bytes, so these expectations never change. Each was worked out from the
-// layout's formula. `x` marks an element that must keep its old value.
+// layout's formula. `old` marks an element that must keep its value.
 #include <gmock/gmock.h>
 
 #include <cstdint>
@@ -13,13 +13,13 @@ namespace tilepack::test {
 namespace {
 
 using testing::ElementsAreArray;
-constexpr int x = -1;
+constexpr int old = -1;
 
 // Packs a source that holds 1, 2, 3 and so on, gaps included.
 template <class Element>
 std::vector<int> packed(const transform_desc& desc) {
   const auto src = counting<Element>(transform::source_bytes(desc) / sizeof(Element));
-  std::vector<Element> dst(transform::required_bytes(desc) / sizeof(Element), x);
+  std::vector<Element> dst(transform::required_bytes(desc) / sizeof(Element), old);
   reference::pack(desc, src.data(), dst.data());
   return {dst.begin(), dst.end()};
 }
@@ -45,20 +45,20 @@ TEST(Reference, SkipsTheGapsOfBothBuffers) {
   transform_desc desc = plain_desc(3, 2);
   desc.src.ld = 5;
   desc.dst.ld = 3;
-  EXPECT_THAT(packed<std::int16_t>(desc), ElementsAreArray({1, 6, 2, 7, x, x, 11, 0, 12, 0}));
+  EXPECT_THAT(packed<std::int16_t>(desc), ElementsAreArray({1, 6, 2, 7, old, old, 11, 0, 12, 0}));
 }
 
 TEST(Reference, WritesZeroRowsUpToTheAlignment) {
   transform_desc desc = plain_desc(3, 1);
   desc.dst.k_align = 6;
   desc.dst.ld = 2;
-  EXPECT_THAT(packed<std::int16_t>(desc), ElementsAreArray({1, 2, x, x, 3, 0, x, x, 0, 0}));
+  EXPECT_THAT(packed<std::int16_t>(desc), ElementsAreArray({1, 2, old, old, 3, 0, old, old, 0, 0}));
 }
 
 TEST(Reference, TreatsTheLastPanelAsItsTailSays) {
   transform_desc desc = plain_desc(2, 3, data_type::f32);
   desc.dst.panel_width = 2;
-  EXPECT_THAT(packed<std::int32_t>(desc), ElementsAreArray({1, 2, 4, 5, 3, x, 6}));
+  EXPECT_THAT(packed<std::int32_t>(desc), ElementsAreArray({1, 2, 4, 5, 3, old, 6}));
   desc.dst.tail = column_tail::zero_filled;
   EXPECT_THAT(packed<std::int32_t>(desc), ElementsAreArray({1, 2, 4, 5, 3, 0, 6, 0}));
   desc.dst.tail = column_tail::narrowed;
@@ -71,7 +71,7 @@ TEST(Reference, StartsEachPanelAtItsStride) {
   desc.dst.panel_stride = 9;
   desc.dst.tail = column_tail::narrowed;
   EXPECT_THAT(packed<std::int16_t>(desc),
-              ElementsAreArray({1, 4, 2, 5, 7, 0, 8, 0, x, 3, 6, 9, 0}));
+              ElementsAreArray({1, 4, 2, 5, 7, 0, 8, 0, old, 3, 6, 9, 0}));
 }
 
 TEST(Reference, LetsPanelsStandSideBySide) {
@@ -79,7 +79,7 @@ TEST(Reference, LetsPanelsStandSideBySide) {
   desc.dst.panel_width = 2;
   desc.dst.panel_stride = 3;
   desc.dst.ld = 5;
-  EXPECT_THAT(packed<std::int32_t>(desc), ElementsAreArray({1, 2, x, 3, 4, 5, 6, x, 7, 8}));
+  EXPECT_THAT(packed<std::int32_t>(desc), ElementsAreArray({1, 2, old, 3, 4, 5, 6, old, 7, 8}));
 }
 
 TEST(Reference, RefusesANullPointerUnlessTheMatrixIsEmpty) {

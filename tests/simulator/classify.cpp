@@ -15,7 +15,7 @@ constexpr auto always_shuffle = std::to_array<std::string_view>(
      "vextractps", "vmovlhps", "vmovhlps", "vpbroadcastb", "vpbroadcastw"});
 constexpr auto shuffle_between_registers =
     std::to_array<std::string_view>({"vinsert", "vextract", "vbroadcast", "vpbroadcast"});
-constexpr auto multiply =
+constexpr auto multiplications =
     std::to_array<std::string_view>({"vfmadd", "vpmaddwd", "vpdp", "vdp", "tdp"});
 
 bool touches_memory(const ZydisDecodedInstruction& decoded,
@@ -47,7 +47,7 @@ instruction_mix classify(const ZydisDecodedInstruction& decoded,
           .stores = stores ? 1 : 0,
           .shuffles = shuffles ? 1 : 0,
           .merging_loads = loads && merges && !shuffles ? 1 : 0,
-          .multiplies = is_among(multiply) ? 1 : 0,
+          .multiplies = is_among(multiplications) ? 1 : 0,
           .of_512_bits = decoded.avx.vector_length == 512 ? 1 : 0};
 }
 

@@ -4,6 +4,7 @@ add_library(pack_checks OBJECT
   case_data.cpp
   check_pack.cpp
   check_product.cpp
+  check_sparse.cpp
   footprint.cpp
   formula.cpp
   formula_result.cpp

@@ -22,7 +22,7 @@ using bytes = std::span<std::uint8_t>;
 constexpr std::size_t arena_bytes = 64 << 20;
 constexpr std::uint8_t poison = 0xFF;
 
-struct buffer {
+struct product_buffer {
   bytes memory;
   byte_set usable;  // empty if all of it is
   bool is_written;
@@ -201,7 +201,7 @@ class product_check {
 
   bool all_allowed(const std::vector<simulator::access>& log, bool writes) const {
     return std::all_of(log.begin(), log.end(), [&](const simulator::access& access) {
-      return std::any_of(buffers_.begin(), buffers_.end(), [&](const buffer& held) {
+      return std::any_of(buffers_.begin(), buffers_.end(), [&](const product_buffer& held) {
         return (held.is_written || !writes) && held.holds(access);
       });
     });
@@ -214,7 +214,7 @@ class product_check {
   std::mt19937_64 random_;
   gemm_args args_;
   std::vector<gemm_term> terms_;
-  std::vector<buffer> buffers_;
+  std::vector<product_buffer> buffers_;
 };
 
 }  // namespace

@@ -47,7 +47,7 @@ void store_fence(machine& m, const instruction& /*i*/) { m.needs_sfence = false;
 
 void nothing(machine& /*m*/, const instruction& /*i*/) {}
 
-constexpr auto rows = std::to_array<table_row>({
+constexpr auto control_rows = std::to_array<table_row>({
     {ZYDIS_MNEMONIC_RET, leave_kernel},    {ZYDIS_MNEMONIC_JMP, jump},
     {ZYDIS_MNEMONIC_JO, jump_if},          {ZYDIS_MNEMONIC_JNO, jump_if},
     {ZYDIS_MNEMONIC_JB, jump_if},          {ZYDIS_MNEMONIC_JNB, jump_if},
@@ -73,6 +73,6 @@ constexpr auto rows = std::to_array<table_row>({
 
 }  // namespace
 
-std::span<const table_row> control_instructions() { return rows; }
+std::span<const table_row> control_instructions() { return control_rows; }
 
 }  // namespace tilepack::simulator

@@ -87,7 +87,7 @@ void widen(machine& m, const instruction& i) {
   write_vector(m, i, result);
 }
 
-constexpr auto rows = std::to_array<table_row>({
+constexpr auto cross_lane_rows = std::to_array<table_row>({
     {ZYDIS_MNEMONIC_VPERMB,
      permute<simde_mm_permutexvar_epi8, simde_mm256_permutexvar_epi8, simde_mm512_permutexvar_epi8>,
      1},
@@ -121,6 +121,6 @@ constexpr auto rows = std::to_array<table_row>({
 
 }  // namespace
 
-std::span<const table_row> cross_lane_instructions() { return rows; }
+std::span<const table_row> cross_lane_instructions() { return cross_lane_rows; }
 
 }  // namespace tilepack::simulator

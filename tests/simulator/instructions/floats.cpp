@@ -22,7 +22,7 @@ float quiet(float nan) {
 float add(float a, float b) { return std::isnan(a) ? quiet(a) : a + b; }
 float subtract(float a, float b) { return std::isnan(a) ? quiet(a) : a - b; }
 float divide(float a, float b) { return std::isnan(a) ? quiet(a) : a / b; }
-float multiply(float a, float b) { return std::isnan(a) ? quiet(a) : a * b; }
+float multiply_floats(float a, float b) { return std::isnan(a) ? quiet(a) : a * b; }
 
 float add_fused(float sum, float a, float b) { return std::fma(a, b, sum); }
 
@@ -100,11 +100,11 @@ void narrow_to_f16(machine& m, const instruction& i) {
   std::fill(target.begin() + i.operands[1].bytes / 2, target.end(), 0);
 }
 
-constexpr auto rows = std::to_array<table_row>({
+constexpr auto float_rows = std::to_array<table_row>({
     {ZYDIS_MNEMONIC_VADDPS, each<float, add, 1, 2>, 4},
     {ZYDIS_MNEMONIC_VSUBPS, each<float, subtract, 1, 2>, 4},
     {ZYDIS_MNEMONIC_VDIVPS, each<float, divide, 1, 2>, 4},
-    {ZYDIS_MNEMONIC_VMULPS, each<float, multiply, 1, 2>, 4},
+    {ZYDIS_MNEMONIC_VMULPS, each<float, multiply_floats, 1, 2>, 4},
     {ZYDIS_MNEMONIC_VMAXPS, each<float, maximum, 1, 2>, 4},
     {ZYDIS_MNEMONIC_VMINPS, each<float, minimum, 1, 2>, 4},
     {ZYDIS_MNEMONIC_VFMADD231PS, each<float, add_fused, 0, 1, 2>, 4},
@@ -122,6 +122,6 @@ constexpr auto rows = std::to_array<table_row>({
 
 }  // namespace
 
-std::span<const table_row> float_instructions() { return rows; }
+std::span<const table_row> float_instructions() { return float_rows; }
 
 }  // namespace tilepack::simulator

@@ -100,7 +100,7 @@ void shift(machine& m, const instruction& i) {
   if (count > 1) m.defined_flags &= ~flag::overflow;
 }
 
-void multiply(machine& m, const instruction& i) {
+void multiply_scalars(machine& m, const instruction& i) {
   if (i.operands[1].kind == operand_kind::none) throw fault(unknown_form);
   const std::size_t bytes = i.operands[0].bytes;
   const std::size_t first = i.operands[2].kind == operand_kind::none ? 0 : 1;
@@ -121,7 +121,7 @@ void zero_high_bits(machine& m, const instruction& i) {
   write_scalar(m, i, with_flags(m, result, bytes, kept_bits >= 8 * bytes, false));
 }
 
-void move(machine& m, const instruction& i) {
+void move_scalar(machine& m, const instruction& i) {
   write_scalar(m, i, read_scalar(m, i, i.operands[1]));
 }
 
@@ -149,9 +149,9 @@ void pop(machine& m, const instruction& i) {
   write_scalar(m, i, value);
 }
 
-constexpr auto rows = std::to_array<table_row>({
-    {ZYDIS_MNEMONIC_MOV, move},
-    {ZYDIS_MNEMONIC_MOVZX, move},
+constexpr auto general_rows = std::to_array<table_row>({
+    {ZYDIS_MNEMONIC_MOV, move_scalar},
+    {ZYDIS_MNEMONIC_MOVZX, move_scalar},
     {ZYDIS_MNEMONIC_MOVSXD, move_signed},
     {ZYDIS_MNEMONIC_LEA, load_address},
     {ZYDIS_MNEMONIC_PUSH, push},
@@ -169,12 +169,12 @@ constexpr auto rows = std::to_array<table_row>({
     {ZYDIS_MNEMONIC_SHL, shift<shift_left>},
     {ZYDIS_MNEMONIC_SHR, shift<shift_right>},
     {ZYDIS_MNEMONIC_SAR, shift<shift_right_signed>},
-    {ZYDIS_MNEMONIC_IMUL, multiply},
+    {ZYDIS_MNEMONIC_IMUL, multiply_scalars},
     {ZYDIS_MNEMONIC_BZHI, zero_high_bits},
 });
 
 }  // namespace
 
-std::span<const table_row> general_instructions() { return rows; }
+std::span<const table_row> general_instructions() { return general_rows; }
 
 }  // namespace tilepack::simulator

@@ -76,7 +76,7 @@ void shift_bytes_right(machine& m, const instruction& i) {
   write_shifted_lanes(m, i, {}, read_whole(m, i, i.operands[1]));
 }
 
-constexpr auto rows = std::to_array<table_row>({
+constexpr auto in_lane_rows = std::to_array<table_row>({
     {ZYDIS_MNEMONIC_VPXOR, elementwise<simde_mm_xor_si128>},
     {ZYDIS_MNEMONIC_VPXORD, elementwise<simde_mm_xor_si128>, 4},
     {ZYDIS_MNEMONIC_VPOR, elementwise<simde_mm_or_si128>},
@@ -114,6 +114,6 @@ constexpr auto rows = std::to_array<table_row>({
 
 }  // namespace
 
-std::span<const table_row> in_lane_instructions() { return rows; }
+std::span<const table_row> in_lane_instructions() { return in_lane_rows; }
 
 }  // namespace tilepack::simulator

@@ -98,7 +98,7 @@ void shift(machine& m, const instruction& i) {
       read_elements<Element>(m, i, 1));
 }
 
-constexpr auto rows = std::to_array<table_row>({
+constexpr auto integer_rows = std::to_array<table_row>({
     {ZYDIS_MNEMONIC_VPADDD, each<dword, add<dword>, 1, 2>, 4},
     {ZYDIS_MNEMONIC_VPADDW, each<word, add<word>, 1, 2>, 2},
     {ZYDIS_MNEMONIC_VPADDB, each<byte, add<byte>, 1, 2>, 1},
@@ -126,6 +126,6 @@ constexpr auto rows = std::to_array<table_row>({
 
 }  // namespace
 
-std::span<const table_row> integer_instructions() { return rows; }
+std::span<const table_row> integer_instructions() { return integer_rows; }
 
 }  // namespace tilepack::simulator

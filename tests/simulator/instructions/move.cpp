@@ -98,7 +98,7 @@ void zero_upper(machine& m, const instruction& /*i*/) {
   m.needs_vzeroupper = false;
 }
 
-constexpr auto rows = std::to_array<table_row>({
+constexpr auto move_rows = std::to_array<table_row>({
     {ZYDIS_MNEMONIC_VMOVD, move_element, 4},
     {ZYDIS_MNEMONIC_VMOVQ, move_element, 8},
     {ZYDIS_MNEMONIC_VMOVDQU, move},
@@ -139,6 +139,6 @@ constexpr auto rows = std::to_array<table_row>({
 
 }  // namespace
 
-std::span<const table_row> move_instructions() { return rows; }
+std::span<const table_row> move_instructions() { return move_rows; }
 
 }  // namespace tilepack::simulator

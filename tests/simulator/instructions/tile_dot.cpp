@@ -94,7 +94,7 @@ void dot_bf16(machine& m, const instruction& i) {
   }
 }
 
-constexpr auto rows = std::to_array<table_row>({
+constexpr auto tile_dot_rows = std::to_array<table_row>({
     {ZYDIS_MNEMONIC_TDPBF16PS, dot_bf16},
     {ZYDIS_MNEMONIC_TDPBSSD, dot_bytes<std::int8_t, std::int8_t>},
     {ZYDIS_MNEMONIC_TDPBSUD, dot_bytes<std::int8_t, std::uint8_t>},
@@ -104,6 +104,6 @@ constexpr auto rows = std::to_array<table_row>({
 
 }  // namespace
 
-std::span<const table_row> tile_dot_instructions() { return rows; }
+std::span<const table_row> tile_dot_instructions() { return tile_dot_rows; }
 
 }  // namespace tilepack::simulator

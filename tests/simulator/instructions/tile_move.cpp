@@ -77,7 +77,7 @@ void store(machine& m, const instruction& i) {
   });
 }
 
-constexpr auto rows = std::to_array<table_row>({
+constexpr auto tile_move_rows = std::to_array<table_row>({
     {ZYDIS_MNEMONIC_LDTILECFG, load_configuration},
     {ZYDIS_MNEMONIC_STTILECFG, store_configuration},
     {ZYDIS_MNEMONIC_TILERELEASE, release},
@@ -88,6 +88,6 @@ constexpr auto rows = std::to_array<table_row>({
 
 }  // namespace
 
-std::span<const table_row> tile_move_instructions() { return rows; }
+std::span<const table_row> tile_move_instructions() { return tile_move_rows; }
 
 }  // namespace tilepack::simulator

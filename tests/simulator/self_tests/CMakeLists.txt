@@ -17,6 +17,4 @@ target_link_libraries(simulator_tests PRIVATE
   tilepack_simulator GTest::gtest_main xbyak::xbyak Zydis::Zydis)
 target_compile_definitions(simulator_tests PRIVATE XBYAK_NO_OP_NAMES
   RECORDED_DOT_PRODUCTS="${CMAKE_CURRENT_SOURCE_DIR}/amx_dot_products.txt")
-# Hundreds of inlined Xbyak calls take longer to optimise fully than to run.
-target_compile_options(simulator_tests PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O1>)
 gtest_discover_tests(simulator_tests)
