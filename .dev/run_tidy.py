@@ -96,17 +96,17 @@ def tidy(source: Path, flags: list[str], *options: str) -> str:
 
 
 def tidy_joined(sources: list[Path], flags: list[str]) -> str:
-    # It seems to lie beside the sources, so that their .clang-tidy applies.
-    name = sources[0].with_name("joined sources.cpp")
+    folder = sources[0].parent
     with tempfile.TemporaryDirectory() as scratch:
-        text, overlay = Path(scratch, "text"), Path(scratch, "overlay.json")
-        text.write_bytes(b"\n".join(source.read_bytes() for source in sources))
-        entry = {"type": "file", "name": str(name), "external-contents": str(text)}
-        overlay.write_text(
-            json.dumps({"version": 0, "use-external-names": False, "roots": [entry]})
-        )
+        # Under the same path and the same .clang-tidy files as the sources.
+        joined = Path(f"{scratch}{folder}", "joined.cpp")
+        joined.parent.mkdir(parents=True)
+        joined.write_bytes(b"\n".join(source.read_bytes() for source in sources))
+        for parent in sources[0].parents:
+            if (parent / ".clang-tidy").exists():
+                shutil.copy(parent / ".clang-tidy", f"{scratch}{parent}")
         others = ",".join(f"-{pattern}" for pattern in CHECKED_ALONE)
-        return tidy(name, flags, f"--vfsoverlay={overlay}", f"--checks={others}")
+        return tidy(joined, flags, f"--checks={others}")
 
 
 def checks_to_run_alone(source: Path) -> str:

@@ -29,9 +29,9 @@ TEST(Header, ListsTensorsInTheOrderOfTheirData) {
   const loaded_file file(file_of(R"({"a":)" + bytes_at(2, 5) + R"(,"b":)" + bytes_at(0, 2) +
                                      R"(,"c":)" + bytes_at(2, 2) + "}  ",
                                  "bbaaa"));
-  strings names;
-  for (const tensor_entry& tensor : file.header.tensors) names.push_back(tensor.name);
-  EXPECT_EQ(names, (strings{"b", "c", "a"}));
+  strings tensor_names;
+  for (const tensor_entry& tensor : file.header.tensors) tensor_names.push_back(tensor.name);
+  EXPECT_EQ(tensor_names, (strings{"b", "c", "a"}));
   EXPECT_EQ(file.data("a"), "aaa");
 }
 

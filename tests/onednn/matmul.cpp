@@ -11,11 +11,12 @@ namespace tilepack::test {
 namespace {
 
 using dnnl::memory;
-using tag = memory::format_tag;
+using format_tag = memory::format_tag;
 
 constexpr int weight_scales = DNNL_ARG_ATTR_SCALES | DNNL_ARG_WEIGHTS;
 
-memory::desc array(const memory::dims& extents, data_type type, tag format = tag::ab) {
+memory::desc array(const memory::dims& extents, data_type type,
+                   format_tag format = format_tag::ab) {
   return {extents, static_cast<memory::data_type>(onednn_type(type)), format};
 }
 
@@ -25,7 +26,8 @@ dnnl::matmul::primitive_desc choose_kernel(const dnnl::engine& engine, const mat
   if (!p.scales.empty()) attributes.set_scales_mask(DNNL_ARG_WEIGHTS, p.scales.size() > 1 ? 2 : 0);
   return {engine,
           array({p.m, p.k}, p.a_type),
-          array({p.k, p.n}, p.b_type, p.b_order == source_order::k_by_n ? tag::ab : tag::ba),
+          array({p.k, p.n}, p.b_type,
+                p.b_order == source_order::k_by_n ? format_tag::ab : format_tag::ba),
           p.bias.empty() ? memory::desc() : array({1, p.n}, data_type::f32),
           array({p.m, p.n}, p.c_type),
           attributes,
@@ -44,7 +46,7 @@ std::vector<double> run(const dnnl::matmul::primitive_desc& chosen, const matmul
   give(DNNL_ARG_WEIGHTS, chosen.weights_desc(), encode(p.b, p.b_type));
   if (!p.bias.empty()) give(DNNL_ARG_BIAS, chosen.bias_desc(), encode(p.bias, data_type::f32));
   if (!p.scales.empty()) {
-    give(weight_scales, array({std::ssize(p.scales)}, data_type::f32, tag::a),
+    give(weight_scales, array({std::ssize(p.scales)}, data_type::f32, format_tag::a),
          encode(p.scales, data_type::f32));
   }
   give(DNNL_ARG_DST, chosen.dst_desc(), {});

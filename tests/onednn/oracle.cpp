@@ -20,11 +20,11 @@ byte_vector with_slack(byte_vector buffer) {
 }
 
 memory::format_tag blocked_tag(const packed_layout& dst) {
-  using format = memory::format_tag;
+  using tag = memory::format_tag;
   static const std::map<int, std::vector<memory::format_tag>> by_bits{
-      {32, {format::BA16a16b, format::BA16a32b, format::BA16a48b, format::BA16a64b}},
-      {16, {format::BA16a16b2a, format::BA16a32b2a, format::BA16a48b2a, format::BA16a64b2a}},
-      {8, {format::BA16a16b4a, format::BA16a32b4a, format::BA16a48b4a, format::BA16a64b4a}}};
+      {32, {tag::BA16a16b, tag::BA16a32b, tag::BA16a48b, tag::BA16a64b}},
+      {16, {tag::BA16a16b2a, tag::BA16a32b2a, tag::BA16a48b2a, tag::BA16a64b2a}},
+      {8, {tag::BA16a16b4a, tag::BA16a32b4a, tag::BA16a48b4a, tag::BA16a64b4a}}};
   return by_bits.at(element_bits(dst.type)).at(static_cast<std::size_t>(dst.panel_width / 16 - 1));
 }
 

@@ -18,7 +18,7 @@ const register_file& junk() {
     std::mt19937_64 random;
     register_file filled{};
     for (vector_value& vector : filled.vectors) {
-      for (std::uint8_t& byte : vector) byte = static_cast<std::uint8_t>(random() | 1);
+      for (std::uint8_t& each : vector) each = static_cast<std::uint8_t>(random() | 1);
     }
     for (std::uint64_t& mask : filled.masks) mask = random();
     for (std::uint64_t& general : filled.general) general = random();

@@ -26,7 +26,7 @@ struct thunk {
 
 void write_thunk(std::uint8_t* out, const kernel* const* target) {
   const auto emit = [&out](std::initializer_list<std::uint8_t> bytes) {
-    for (const std::uint8_t byte : bytes) *out++ = byte;
+    for (const std::uint8_t each : bytes) *out++ = each;
   };
   const auto mov_rax = [&](std::uintptr_t value) {
     emit({0x48, 0xb8});

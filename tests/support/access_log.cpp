@@ -6,26 +6,27 @@
 namespace tilepack::test {
 namespace {
 
-using bytes = std::span<std::uint8_t>;
+using byte_span = std::span<std::uint8_t>;
 using access_log = std::vector<simulator::access>;
 
-std::ptrdiff_t offset_in(bytes placed, const simulator::access& access) {
+std::ptrdiff_t offset_in(byte_span placed, const simulator::access& access) {
   return static_cast<std::ptrdiff_t>(access.address -
                                      reinterpret_cast<std::uintptr_t>(placed.data()));
 }
 
 // A stray access is blamed on the buffer that it lies nearest to.
-buffer nearest_buffer(const per_buffer<bytes>& placed, const simulator::access& access) {
-  const auto distance = [&](bytes one) {
+buffer nearest_buffer(const per_buffer<byte_span>& placed, const simulator::access& access) {
+  const auto distance = [&](byte_span one) {
     const std::ptrdiff_t offset = offset_in(one, access);
     return std::max(-offset, offset - std::ssize(one));
   };
-  const auto* nearest = std::min_element(
-      placed.begin(), placed.end(), [&](bytes a, bytes b) { return distance(a) < distance(b); });
+  const auto* nearest =
+      std::min_element(placed.begin(), placed.end(),
+                       [&](byte_span a, byte_span b) { return distance(a) < distance(b); });
   return static_cast<buffer>(nearest - placed.begin());
 }
 
-std::string compare_log(const access_log& log, const per_buffer<bytes>& placed,
+std::string compare_log(const access_log& log, const per_buffer<byte_span>& placed,
                         const per_buffer<footprint>& touched, byte_set footprint::*expected,
                         const std::string& verb) {
   per_buffer<byte_set> seen;
@@ -53,7 +54,7 @@ std::string compare_log(const access_log& log, const per_buffer<bytes>& placed,
 
 }  // namespace
 
-std::string first_log_fault(const simulator::observation& seen, const per_buffer<bytes>& placed,
+std::string first_log_fault(const simulator::observation& seen, const per_buffer<byte_span>& placed,
                             const per_buffer<footprint>& touched) {
   if (!seen.fault.empty()) return seen.fault;
   std::string fault = compare_log(seen.reads, placed, touched, &footprint::read, "read");

@@ -16,7 +16,7 @@
 namespace tilepack::test {
 namespace {
 
-using bytes = std::span<std::uint8_t>;
+using byte_span = std::span<std::uint8_t>;
 
 constexpr std::size_t margin_bytes = 256;  // watched beside a buffer, where there is no guard page
 
@@ -28,20 +28,21 @@ const guarded_arena& arena_of(buffer which) {
   return arenas[which];
 }
 
-bytes with_margins(bytes placed, buffer which) {
-  const bytes all = arena_of(which).all();
+byte_span with_margins(byte_span placed, buffer which) {
+  const byte_span all = arena_of(which).all();
   const auto first = static_cast<std::size_t>(placed.data() - all.data());
   const std::size_t begin = first - std::min(first, margin_bytes);
   return all.subspan(begin, std::min(all.size(), first + placed.size() + margin_bytes) - begin);
 }
 
-std::string compare_bytes(bytes result, const std::vector<std::uint8_t>& expected, buffer which) {
+std::string compare_bytes(byte_span result, const std::vector<std::uint8_t>& expected,
+                          buffer which) {
   if (!std::equal(result.begin(), result.end(), expected.begin())) {
     const auto differs = std::mismatch(result.begin(), result.end(), expected.begin());
     return byte_of(differs.first - result.begin(), which) + " is " +
            std::to_string(*differs.first) + ", not " + std::to_string(*differs.second);
   }
-  const bytes watched = with_margins(result, which);
+  const byte_span watched = with_margins(result, which);
   const auto is_stale = [](std::uint8_t byte) { return byte == stale; };
   if (!std::all_of(watched.data(), result.data(), is_stale) ||
       !std::all_of(result.data() + result.size(), watched.data() + watched.size(), is_stale)) {
@@ -100,12 +101,12 @@ class pack_check {
   }
 
   std::string run_on(against guard, std::size_t gap_bytes) const {
-    per_buffer<bytes> placed;
+    per_buffer<byte_span> placed;
     for (const buffer_row& row : all_buffers) {
       const std::vector<std::uint8_t>& data = before_[row.which];
       placed[row.which] =
           arena_of(row.which).place(gap_bytes + data.size(), guard).subspan(gap_bytes);
-      const bytes watched = with_margins(placed[row.which], row.which);
+      const byte_span watched = with_margins(placed[row.which], row.which);
       std::fill(watched.begin(), watched.end(), stale);
       std::copy(data.begin(), data.end(), placed[row.which].begin());
     }

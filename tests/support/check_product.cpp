@@ -17,13 +17,13 @@
 namespace tilepack::test {
 namespace {
 
-using bytes = std::span<std::uint8_t>;
+using byte_span = std::span<std::uint8_t>;
 
 constexpr std::size_t arena_bytes = 64 << 20;
 constexpr std::uint8_t poison = 0xFF;
 
 struct product_buffer {
-  bytes memory;
+  byte_span memory;
   byte_set usable;  // empty if all of it is
   bool is_written;
 
@@ -59,7 +59,7 @@ class product_check {
     if (sizes.scratch_bytes > product.scratch_bytes()) return "scratch_bytes() is short";
     place_inputs(sizes);
     place_operands(sizes);
-    const bytes c = place_c(sizes);
+    const byte_span c = place_c(sizes);
     args_.scratch = place(sizes.scratch_bytes, {}, true).data();
 
     std::vector<std::uint8_t> expected(c.begin(), c.end());
@@ -86,16 +86,16 @@ class product_check {
     reference::multiply(desc, args);
   }
 
-  bytes place(std::size_t size, byte_set usable = {}, bool is_written = false) {
+  byte_span place(std::size_t size, byte_set usable = {}, bool is_written = false) {
     static std::deque<guarded_arena> arenas;
     if (arenas.size() == buffers_.size()) arenas.emplace_back(arena_bytes);
-    const bytes memory = arenas[buffers_.size()].place(size, guard_);
+    const byte_span memory = arenas[buffers_.size()].place(size, guard_);
     std::fill(memory.begin(), memory.end(), poison);
     buffers_.push_back({memory, std::move(usable), is_written});
     return memory;
   }
 
-  void fill(bytes memory, const byte_set& elements, data_type type) {
+  void fill(byte_span memory, const byte_set& elements, data_type type) {
     const auto size = static_cast<std::size_t>(element_bits(type) / 8);
     const bool is_float = type == data_type::f32 || type == data_type::bf16;
     for (std::size_t at = 0; at < std::min(memory.size(), elements.size()); at += size) {
@@ -112,7 +112,7 @@ class product_check {
     footprint touched = footprint_of(b);
     std::vector<std::uint8_t> plain(touched.read.size(), poison);
     fill(plain, touched.read, desc_.b.type);
-    const bytes memory = place(size, std::move(call_.plain_b ? touched.read : touched.written));
+    const byte_span memory = place(size, std::move(call_.plain_b ? touched.read : touched.written));
     if (size != 0 && call_.plain_b) std::copy(plain.begin(), plain.end(), memory.begin());
     if (size != 0 && !call_.plain_b) reference::pack(b, plain.data(), memory.data());
     return memory.data();
@@ -121,7 +121,7 @@ class product_check {
   void place_inputs(const gemm_sizes& sizes) {
     const byte_set a_elements = elements_of(desc_.m, desc_.k, desc_.lda, desc_.a_type);
     for (dim i = 0; i < (call_.batch_size == automatic ? 1 : call_.batch_size); ++i) {
-      const bytes a = place(sizes.a_bytes, a_elements);
+      const byte_span a = place(sizes.a_bytes, a_elements);
       fill(a, a_elements, desc_.a_type);
       terms_.push_back({a.data(), place_b(sizes.b_bytes)});
     }
@@ -136,7 +136,7 @@ class product_check {
   template <class Make>
   auto place_values(std::size_t size, Make make) {
     using element = decltype(make());
-    const bytes memory = place(size);
+    const byte_span memory = place(size);
     for (std::size_t at = 0; at < size; at += sizeof(element)) {
       const element value = make();
       std::memcpy(&memory[at], &value, sizeof value);
@@ -188,12 +188,12 @@ class product_check {
     return largest;
   }
 
-  bytes place_c(const gemm_sizes& sizes) {
+  byte_span place_c(const gemm_sizes& sizes) {
     const gemm_range& range = call_.range;
     byte_set owned = elements_of(desc_.m, desc_.n, desc_.ldc, desc_.c_type,
                                  {range.m_begin, range.m_end, range.n_begin, range.n_end});
     owned.push_back(0);  // an empty range owns nothing
-    const bytes c = place(sizes.c_bytes, owned, true);
+    const byte_span c = place(sizes.c_bytes, owned, true);
     if (desc_.accumulate) fill(c, owned, desc_.c_type);
     args_.c = c.data();
     return c;
