@@ -106,7 +106,8 @@ def tidy_joined(sources: list[Path], flags: list[str]) -> str:
             if (parent / ".clang-tidy").exists():
                 shutil.copy(parent / ".clang-tidy", f"{scratch}{parent}")
         others = ",".join(f"-{pattern}" for pattern in CHECKED_ALONE)
-        return tidy(joined, flags, f"--checks={others}")
+        # The compiler's own warnings count where each source is alone.
+        return tidy(joined, [*flags, "-Wno-error"], f"--checks={others}")
 
 
 def checks_to_run_alone(source: Path) -> str:
@@ -117,14 +118,15 @@ def checks_to_run_alone(source: Path) -> str:
 
 
 def count_clean(sources: list[Path], flags: list[str]) -> int:
-    # If the joined text is not clean, each source gets every check: that names the file and line,
-    # and forgives what only joining caused.
-    in_joined = tidy_joined(sources, flags) if len(sources) > 1 else None
-    options = [f"--checks={checks_to_run_alone(sources[0])}"] if in_joined == "" else []
+    options = []
+    if len(sources) > 1:
+        # Halving ends at the file that has the fault, or parts two files whose names clash.
+        if tidy_joined(sources, flags):
+            middle = len(sources) // 2
+            return count_clean(sources[:middle], flags) + count_clean(sources[middle:], flags)
+        options = [f"--checks={checks_to_run_alone(sources[0])}"]
     findings = [tidy(source, flags, *options) for source in sources]
     print("".join(findings), end="", flush=True)
-    if in_joined and not any(findings):
-        print(f"Checked one by one, which is slow, because of {in_joined.splitlines()[0]}")
     return findings.count("")
 
 

@@ -31,10 +31,8 @@ class JoinedSources(unittest.TestCase):
     def test_clean_ones_pass_silently(self):
         self.assertEqual(report_on("int three() { return 3; }"), (2, ""))
 
-    def test_a_name_in_both_is_only_remarked_on(self):
-        clean, output = report_on("int two() { return 2; }")
-        self.assertEqual(clean, 2)
-        self.assertIn("redefinition of 'two'", output)
+    def test_a_name_in_both_is_no_fault(self):
+        self.assertEqual(report_on("int two() { return 2; }"), (2, ""))
 
     def test_a_fault_is_found_in_its_own_file(self):
         faults = {
