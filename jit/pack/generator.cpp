@@ -4,7 +4,9 @@
 #include <memory>
 #include <optional>
 
+#include "jit/pack/column_prefetch.hpp"
 #include "jit/pack/loop_driver.hpp"
+#include "jit/pack/row_preparation.hpp"
 
 namespace tilepack::jit {
 namespace {
@@ -105,7 +107,10 @@ class pack_generator {
                           field(nest, walk.panel), field(nest, walk.band)};
     }
 
+    const held_rows rows_at_hand(function_, nest, buffers);
     const plan::block& extent = nest.extent;
+    const prefetch_limit limit(function_, nest, buffers, field(nest, extent.panels),
+                               field(nest, extent.columns));
     loop_driver(function_, *backend_, nest, buffers)
         .walk(nest.levels, {{field(nest, extent.bands), field(nest, extent.panels),
                              field(nest, extent.rows), field(nest, extent.columns)}});
@@ -133,6 +138,17 @@ class pack_generator {
 std::vector<std::uint8_t> generate(const plan::pack_plan& plan) {
   // On the heap: the code buffer is too large for the small stacks of some thread pools.
   return std::make_unique<pack_generator>(plan)->run();
+}
+
+std::optional<std::vector<std::uint8_t>> generate_within(const plan::pack_plan& plan,
+                                                         std::size_t most_bytes) {
+  try {
+    std::vector<std::uint8_t> code = generate(plan);
+    if (code.size() <= most_bytes) return code;
+  } catch (const Xbyak::Error& failure) {
+    if (failure != Xbyak::ERR_CODE_IS_TOO_BIG) throw;
+  }
+  return std::nullopt;
 }
 
 }  // namespace tilepack::jit

@@ -12,21 +12,21 @@ namespace {
 constexpr level each_band{axis::bands, 1};
 constexpr level each_panel{axis::panels, 1};
 
-// The columns whose 32-bit groups fill a cache line.
-constexpr dim word_line_columns = cache_line_bytes / layout::group_bytes;
-
 // Enough to hide a loop's own instructions.
 constexpr dim tiles_per_iteration = 4;
 
-// An AVX-512 tile may be as little as one load and one store, so an iteration is sized by the rows
-// of tiles that it reads.
-constexpr dim masked_tile_rows_per_iteration = 32;
+// An AVX-512 tile may be as little as one load and one store, so there an iteration takes as many
+// tiles as make this many loads.
+constexpr dim avx512_loads_per_iteration = 32;
 
 // A block of this many tiles gets no loop. More would only take longer to generate.
 constexpr dim most_straight_line_tiles = 8;
 
 // The rows of a strip are read side by side. Prefetchers follow about this many streams.
 constexpr dim most_strip_rows = 16;
+
+// `fetched_row_bytes` of each take a quarter of the L1 cache.
+constexpr dim most_fetched_rows = 64;
 
 // What a strip should give each panel, so that the memory is written in runs and not lines.
 constexpr dim strip_run_bytes = 512;
@@ -38,7 +38,11 @@ constexpr dim most_rows_in_set = 8;
 // What such rows are read for before the next ones push their lines out. A line that straddles two
 // visits is fetched twice.
 constexpr dim visit_bytes = 4 * cache_line_bytes;
-constexpr dim visit_panels = 8;
+constexpr dim visit_panels = 8;  // narrow ones, of 16 or 32 source bytes
+
+bool has_stages(const kernel_family& family) {
+  return family.has(role::sums) || family.converts != layout::conversion::none;
+}
 
 // Column sums about double a tile's code, so half as many tiles are unrolled.
 dim unrolled(const kernel_family& family, dim tiles) {
@@ -88,7 +92,7 @@ std::vector<level> interleave_direct(const kernel_family& family, const tile_sha
   if (extent.rows == at_run_time) return {each_panel, down_groups(family, tile.rows), columns};
   const dim tiles_in_row = tiles_over(extent.columns, columns);
   const dim tiles = has_masks(family) && !family.has(role::sums)
-                        ? masked_tile_rows_per_iteration / tile.rows
+                        ? avx512_loads_per_iteration / tile.rows
                         : tiles_per_iteration;
   const level groups = down_groups(family, tile.rows, std::max(tiles, most_straight_line_tiles));
   if (extent.rows / tile.rows * tiles_in_row <= unrolled(family, most_straight_line_tiles)) {
@@ -101,9 +105,11 @@ std::vector<level> interleave_direct(const kernel_family& family, const tile_sha
 // A strip of rows across all panels. Going down one panel would use a line or less of each page.
 std::vector<level> interleave_in_strips(const kernel_family& family, const tile_shape& tile,
                                         route taken, const block& extent) {
-  const bool narrow = needs_tall_strips(family, extent.columns);
+  // Narrow panels need long runs unless the source is crowded, and lanes always do, because the
+  // ends of each run are partial lines.
   const bool is_tall =
-      narrow ? taken != route::streamed_crowded : taken == route::streamed_by_lanes;
+      taken == route::streamed_by_lanes ||
+      (needs_tall_strips(family, extent.columns) && taken != route::streamed_crowded);
   std::vector<level> levels{
       {axis::rows, is_tall ? most_strip_rows : most_rows_in_set, remainder::none}};
   // A tile as tall as the strip adds to the sums in memory once, and not for every group.
@@ -121,10 +127,10 @@ std::vector<level> interleave_in_strips(const kernel_family& family, const tile_
   return levels;
 }
 
-// In the caches AVX2 is bound by its loads, so a tile takes a whole vector of each column and swaps
-// lanes in registers.
+// In the L1 cache AVX2 is bound by its loads, so a tile takes a whole vector of each column and
+// swaps lanes in registers. With a stage in each tile, its tails would be too much code.
 dim cached_transpose_rows(const kernel_family& family, const tile_shape& tile) {
-  return has_masks(family) ? tile.rows : 2 * tile.rows;
+  return has_masks(family) || has_stages(family) ? tile.rows : 2 * tile.rows;
 }
 
 // Down the columns of one destination line, so that each line is written in one go.
@@ -152,7 +158,8 @@ std::vector<level> transpose_direct(const kernel_family& family, const tile_shap
 std::vector<level> transpose_by_source_lines(const kernel_family& family, const tile_shape& tile,
                                              route taken) {
   const dim line_rows = blocked_rows_multiple(family);
-  const dim tile_rows = cached_transpose_rows(family, tile);
+  // Beyond L1, lane inserts keep more misses in flight; but each load of a crowded line may miss.
+  const dim tile_rows = taken == route::blocked ? tile.rows : cached_transpose_rows(family, tile);
   const level each_line{axis::rows, line_rows, remainder::none};
   const level each_tile{axis::rows, tile_rows, remainder::none, line_rows / tile_rows};
   const level columns{axis::columns, word_line_columns};
@@ -209,12 +216,32 @@ std::vector<level> heavy_nest(const kernel_family& family, const tile_shape& til
     if (tile.columns == word_line_columns) levels.back() = across_columns(tile, 1);
     if (!has_tails) levels.back().rest = remainder::none;
     if (family.band_rows != 0) levels.push_back(each_band);
+    // A conversion is too long for the CPU to reach the next misses, and columns are short streams.
+    if (family.kind == transform_kind::pack && layout::goes_through_f32(family.converts) &&
+        plain.gathered_rows == 0 && !plain.in_nibbles && family.times_shrunk <= 1) {
+      levels.push_back({.along = axis::rows,
+                        .step = std::max(rows, 8 * cache_line_bytes / plain.bits()),
+                        .rest = remainder::shared,
+                        .prefetches_columns = true});
+    }
   } else {
     levels = {{axis::rows, std::max(rows, most_strip_rows), remainder::shared}, each_panel};
+    // No prefetcher follows indices, and a tile is too long for the CPU to look many rows ahead.
+    if (family.source().gathered_rows != 0 && family.source().bits() >= 8 &&
+        layout::goes_through_f32(family.converts)) {
+      const dim fetched_rows = std::max(rows, most_fetched_rows);
+      levels.insert(levels.begin(), {.along = axis::rows,
+                                     .step = fetched_rows,
+                                     .rest = remainder::shared,
+                                     .fetches_gathered_rows = true});
+    }
   }
   levels.push_back(has_tails ? down_groups(family, rows)
                              : level{axis::rows, rows, remainder::none});
   if (tile.rows < rows) levels.push_back({axis::rows, tile.rows, remainder::none});
+  levels.back().holds_rows = layout::goes_through_f32(family.converts) && !writes_zeros(taken) &&
+                             family.source().lies_across() &&
+                             levels.back().step <= rows_converted_together;
   const bool is_cheap = tile.kind == tile_kind::zeros || tile.kind == tile_kind::copy_lines;
   levels.push_back(across_columns(tile, is_cheap ? tiles_per_iteration : 1));
   if (!has_tails) levels.back().rest = remainder::none;
@@ -241,9 +268,9 @@ bool minds_crowding(const kernel_family& family, route taken, dim columns) {
   if (!is_light(family)) return false;
   const bool is_tall = needs_tall_strips(family, columns);
   if (taken == route::streamed) return is_tall;
-  // A tile of AVX-512 takes all 16 columns, and one with sums all rows of a strip.
-  return family.source().lines_are_columns ? !has_masks(family)
-                                           : is_tall && !family.has(role::sums);
+  // A tile with sums takes all rows of a strip, and one of AVX-512 all 16 columns.
+  if (family.has(role::sums)) return false;
+  return family.source().lines_are_columns ? !has_masks(family) : is_tall;
 }
 
 dim blocked_columns_multiple(const kernel_family& family) {
@@ -252,14 +279,20 @@ dim blocked_columns_multiple(const kernel_family& family) {
 }
 
 dim blocked_rows_multiple(const kernel_family& family) {
-  if (!is_light(family))
-    return std::max(tile_for(family, route::direct).rows, largest_group(family));
+  if (!is_light(family)) {
+    return std::max(tile_for(with_source_in_bytes(family), route::blocked).rows,
+                    largest_group(family));
+  }
   const buffer_form& src = family.source();
   return src.lines_are_columns ? 8 * cache_line_bytes / src.bits() : most_strip_rows;
 }
 
 std::vector<level> loop_nest(const kernel_family& family, route taken, const block& extent) {
-  const tile_shape tile = tile_for(family, taken);
+  // A fixed block without tails can afford the tiles of a large one.
+  const bool has_whole_tiles = taken == route::direct && extent.rows != at_run_time &&
+                               extent.rows % blocked_rows_multiple(family) == 0 &&
+                               extent.columns % word_line_columns == 0;
+  const tile_shape tile = tile_for(family, has_whole_tiles ? route::blocked : taken);
   return is_light(family) && !writes_zeros(taken) ? light_nest(family, tile, taken, extent)
                                                   : heavy_nest(family, tile, taken);
 }

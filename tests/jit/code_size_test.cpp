@@ -1,7 +1,11 @@
 #include <gmock/gmock.h>
 
 #include <cstdint>
+#include <string>
+#include <tilepack/text.hpp>
 
+#include "jit/pack/generator.hpp"
+#include "src/plan/planner.hpp"
 #include "tests/support/each_isa.hpp"
 #include "tests/support/random_case.hpp"
 
@@ -14,9 +18,13 @@ TILEPACK_EACH_ISA(KernelCode);
 
 TEST_P(KernelCode, StaysSmallForRunTimeShapesOfEveryUsualWidth) {
   for (const source_order order : {source_order::k_by_n, source_order::n_by_k}) {
-    for (const data_type type : {data_type::s8, data_type::bf16, data_type::f32}) {
+    for (const char* fields :
+         {"src.type=s8", "src.type=bf16", "src.type=f32", "src.type=u8 dst.type=s8",
+          "src.type=s8 column_sums=true", "src.type=u8 dst.type=s8 column_sums=true"}) {
       for (dim width = 8; width <= 72; width += 8) {
-        transform_desc desc = plain_desc(at_run_time, at_run_time, type, order);
+        transform_desc desc =
+            parse_transform_desc(std::string("k=at_run_time n=at_run_time ") + fields);
+        desc.src.order = order;
         desc.dst.panel_width = width;
         const kernel_info kernel = make(desc).inspect();
         EXPECT_LE(kernel.code.size(), most_code_bytes) << desc;
@@ -38,6 +46,23 @@ TEST_P(KernelCode, StaysSmallWhenEveryTailIsCutIntoHalves) {
       }
     }
   }
+}
+
+TEST_P(KernelCode, StaysSmallWithTheCostliestRowsInEveryTail) {
+  const transform_desc desc = parse_transform_desc(
+      "k=319 n=125 src.type=f4_e2m1 src.order=n_by_k src.ld=320 dst.type=f32 dst.panel_width=63 "
+      "scales.type=f8_e8m0 scales.k=1 zero_points.type=f16 zero_points.k=1");
+  EXPECT_LE(make(desc).inspect().code.size(), most_code_bytes);
+}
+
+TEST(KernelLimit, RefusesCodeThatOutgrowsEvenTheAssembler) {
+  const layout::valid_desc valid = layout::validate(plain_desc(at_run_time, at_run_time));
+  plan::pack_plan plan = plan::plan_general(plan::general_kernel_for(valid, isa::avx2));
+  EXPECT_TRUE(jit::generate_within(plan, most_code_bytes));
+  EXPECT_FALSE(jit::generate_within(plan, 64));
+  const plan::pass repeated = plan.passes.front();
+  plan.passes.resize(2000, repeated);
+  EXPECT_FALSE(jit::generate_within(plan, SIZE_MAX));
 }
 
 TEST_P(KernelCode, DoesNotGrowWithTheMatrix) {
