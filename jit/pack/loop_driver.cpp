@@ -118,13 +118,14 @@ void loop_driver::walk(std::span<const plan::level> levels, const axis_values& e
       loop.rest == plan::remainder::peeled || loop.rest == plan::remainder::shared;
   if (length.is(loop.step) || (hands_on && length.most() < loop.step)) return inner(length);
 
-  // A cursor that moves a constant distance goes back for free; the others are saved.
+  // After a constant number of steps a cursor steps back. Only the others are saved, since a `pop`
+  // can wait for a streaming store whose address is the same modulo 4 KiB.
   plan::for_each_role<std::optional<dim>> saved;
   for (std::size_t i = 0; i < buffers_.size(); ++i) {
     const auto& buffer = buffers_.at(i);
     if (!buffer) continue;
     const value stride = movement_of(*buffer, loop, loop.step).stride;
-    const bool folds = stride.is(0) || (stride.is_constant() && length.is_constant());
+    const bool folds = stride.is(0) || length.is_constant();
     if (!folds) saved.at(i) = buffer->position->save();
   }
   dim moved = 0;
