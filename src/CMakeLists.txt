@@ -28,6 +28,10 @@ add_library(tilepack_portable OBJECT
   plan/tile_shapes.cpp
   runtime/a_block.cpp
   runtime/address_sanitizer.cpp
+  runtime/c_descriptor.cpp
+  runtime/c_gemm.cpp
+  runtime/c_library.cpp
+  runtime/c_transform.cpp
   runtime/gemm.cpp
   runtime/gemm_driver.cpp
   runtime/gemm_kernels.cpp
@@ -70,6 +74,10 @@ set(tilepack_api_sources
   layout/text.cpp
   reference/multiply.cpp
   reference/pack.cpp
+  runtime/c_descriptor.cpp
+  runtime/c_gemm.cpp
+  runtime/c_library.cpp
+  runtime/c_transform.cpp
   runtime/gemm.cpp
   runtime/kernel_cache.cpp
   runtime/transform.cpp
@@ -90,7 +98,10 @@ target_link_libraries(tilepack_portable PRIVATE xbyak::xbyak)
 target_compile_definitions(tilepack_portable PRIVATE Xbyak=tilepack_xbyak XBYAK_NO_OP_NAMES)
 # A call with a run-time shape stores small structs field by field. Copying them as vectors right
 # after that stalls for longer than a small block takes to pack.
-set_source_files_properties(runtime/transform.cpp PROPERTIES COMPILE_OPTIONS -fno-tree-slp-vectorize)
+set_source_files_properties(runtime/transform.cpp runtime/c_transform.cpp
+                            PROPERTIES COMPILE_OPTIONS -fno-tree-slp-vectorize)
+set_source_files_properties(runtime/c_library.cpp
+                            PROPERTIES COMPILE_DEFINITIONS TILEPACK_VERSION_TEXT="${PROJECT_VERSION}")
 # A fused multiply-add would round the output stage unlike the generated one.
 set_source_files_properties(reference/multiply.cpp PROPERTIES COMPILE_OPTIONS -ffp-contract=off)
 target_link_libraries(tilepack_host PRIVATE CpuFeatures::cpu_features)

@@ -8,13 +8,14 @@
 // read or to fill it, begin with its `init` function. A smaller struct, from an older header, gets
 // the defaults for what it lacks. A larger one is read only if the part that this library does not
 // know is all zero, which is the default of every later field; when it is filled, that part is set
-// to zero. The other structs never change size. No struct has hidden padding, and `reserved` fields
+// to zero. Filling a smaller one fails if a field that it lacks would not have its default.
+// The other structs never change size. No struct has hidden padding, and `reserved` fields
 // must be zero. A flag is 0 or 1.
 //
 // Extents, strides and indices count elements, unless their names say bytes.
 #pragma once
 
-// NOLINTBEGIN(modernize-*, performance-enum-size, *-avoid-c-arrays, *-use-enum-class): this is C
+// NOLINTBEGIN(modernize-*, readability-identifier-naming): this is C
 #include <stddef.h>
 #include <stdint.h>
 #include <tilepack/export.hpp>
@@ -125,6 +126,7 @@ enum {
 };
 
 /// How a kernel is made. No option changes packed bytes or integer products.
+/// It may end after `verify`.
 typedef struct tilepack_options {
   size_t struct_size;
   int32_t max_isa;  ///< A ceiling, TILEPACK_ISA_BEST at first. TILEPACK_MAX_ISA sets another.
@@ -417,7 +419,7 @@ TILEPACK_API tilepack_status tilepack_gemm_sizes_init(tilepack_gemm_sizes* sizes
 
 /// Reads `field=value` pairs, such as "k=4 n=4 src.type=bf16", into an initialised `desc`, and
 /// resets its other fields. `k`, `n` and `src.type` are required, and `dst.type` defaults to
-/// `src.type`. The result is not validated. It fails if `desc` is too old for a field that is set.
+/// `src.type`. The result is not validated.
 TILEPACK_API tilepack_status tilepack_transform_desc_parse(const char* text,
                                                            tilepack_transform_desc* desc);
 
@@ -562,4 +564,4 @@ TILEPACK_API tilepack_status tilepack_multiplication_execute_checked(
 #ifdef __cplusplus
 }
 #endif
-// NOLINTEND(modernize-*, performance-enum-size, *-avoid-c-arrays, *-use-enum-class)
+// NOLINTEND(modernize-*, readability-identifier-naming)

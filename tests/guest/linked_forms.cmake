@@ -16,7 +16,8 @@ else()
     "$<FILTER:$<TARGET_OBJECTS:tilepack_portable>,EXCLUDE,/(${is_api})>")
   target_include_directories(guest_shared_library PRIVATE ${PROJECT_SOURCE_DIR}/include
                                                           ${PROJECT_SOURCE_DIR})
-  target_compile_definitions(guest_shared_library PRIVATE TILEPACK_SHARED)
+  target_compile_definitions(guest_shared_library PRIVATE TILEPACK_SHARED
+                             TILEPACK_VERSION_TEXT="${PROJECT_VERSION}")
   target_link_libraries(guest_shared_library PRIVATE CpuFeatures::cpu_features)
   set_target_properties(guest_shared_library PROPERTIES UNITY_BUILD OFF) # They span folders.
   tilepack_export_only_the_api(guest_shared_library)
