@@ -1,0 +1,18 @@
+if(CMAKE_CXX_FLAGS MATCHES "-fsanitize")
+  set(why_not "Python cannot load a sanitized library")
+elseif(NOT TARGET tilepack::shared OR NOT TILEPACK_BUILD_CLI)
+  set(why_not "the GPT-2 example needs the shared library and the tilepack program")
+elseif(NOT TILEPACK_TEST_PYTHON)
+  set(why_not "set TILEPACK_TEST_PYTHON to an interpreter that has the example's requirements.txt")
+endif()
+
+foreach(suite TinyModel RealModel)
+  if(why_not)
+    set(command ${CMAKE_COMMAND} -E echo "Skipped: ${why_not}")
+  else()
+    set(command ${TILEPACK_TEST_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/gpt2_test.py
+                $<TARGET_FILE:tilepack::shared> $<TARGET_FILE:tilepack_cli> ${suite})
+  endif()
+  add_test(NAME example.gpt2.${suite} COMMAND ${command})
+  set_tests_properties(example.gpt2.${suite} PROPERTIES SKIP_REGULAR_EXPRESSION "^Skipped:")
+endforeach()
