@@ -41,6 +41,7 @@ USES: dict[str, list[str]] = {
 # Headers from outside the project, and who may name them. The first pattern that matches decides.
 OUTSIDE: list[tuple[str, str, set[str]]] = [
     ("the standard library", r"[a-z_]+$", set(USES)),
+    ("the C header's types", r"std(def|int)\.h$", {PUBLIC}),
     ("Xbyak", r"xbyak", {"jit/emit", "jit/pack", "jit/gemm"}),
     ("cpu_features", r"cpu_features|cpuinfo_", {"src/cpu"}),
     ("a peer", r"oneapi/|dnnl|libxsmm", set()),

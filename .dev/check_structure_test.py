@@ -11,6 +11,7 @@ import check_structure
 ALLOWED = [
     ("include/tilepack/a.hpp", "<vector>"),
     ("include/tilepack/a.hpp", "<tilepack/b.hpp>"),
+    ("include/tilepack/a.h", "<stdint.h>"),
     ("include/tilepack/dnnl_compat.hpp", "<oneapi/dnnl/dnnl_ukernel.hpp>"),
     ("src/cli/a.cpp", '"src/cli/a.hpp"'),
     ("src/cpu/a.cpp", "<cpuinfo_x86.h>"),

@@ -20,11 +20,11 @@ if ((${#everything[@]} == 0)); then
   echo "lint needs a git checkout" >&2
   exit 1
 fi
-mapfile -t cpp < <(list '*.cpp' '*.hpp' '*.h')
+mapfile -t cpp < <(list '*.cpp' '*.hpp' '*.c' '*.h')
 mapfile -t shell < <(list dev .ci/run '*.sh')
 mapfile -t python < <(list '*.py')
 mapfile -t typed_python < <(list '*.py' ':!tests' ':!*_test.py')
-((${#tidy_files[@]} > 0)) || mapfile -t tidy_files < <(list '*.cpp')
+((${#tidy_files[@]} > 0)) || mapfile -t tidy_files < <(list '*.cpp' '*.c')
 
 failed=()
 check() {

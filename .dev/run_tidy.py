@@ -99,7 +99,7 @@ def tidy_joined(sources: list[Path], flags: list[str]) -> str:
     folder = sources[0].parent
     with tempfile.TemporaryDirectory() as scratch:
         # Under the same path and the same .clang-tidy files as the sources.
-        joined = Path(f"{scratch}{folder}", "joined.cpp")
+        joined = Path(f"{scratch}{folder}", f"joined{sources[0].suffix}")
         joined.parent.mkdir(parents=True)
         joined.write_bytes(b"\n".join(source.read_bytes() for source in sources))
         for parent in sources[0].parents:
@@ -152,7 +152,8 @@ def main(build_dir: str, names: list[str]) -> int:
     queue = sorted(groups, key=lambda group: -len(groups[group]))
     cores = len(os.sched_getaffinity(0))
     with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor(cores) as pool:
-        preludes = [prelude_of(group) for group in queue for _ in groups[group]]
+        cpp = [group for group in queue for source in groups[group] if source.suffix == ".cpp"]
+        preludes = [prelude_of(group) for group in cpp]
         shared = [each for each in dict.fromkeys(preludes) if preludes.count(each) > 2]
         headers = [Path(scratch, f"prelude{number}.hpp") for number in range(len(shared))]
         uses = dict(zip(shared, pool.map(precompile, shared, headers), strict=True))

@@ -64,6 +64,7 @@ add_executable(allocation_tests runtime/allocation_test.cpp)
 target_link_libraries(allocation_tests PRIVATE native_machine GTest::gtest_main)
 gtest_discover_tests(allocation_tests DISCOVERY_MODE PRE_TEST)
 
+add_subdirectory(c_api)
 add_subdirectory(conversion)
 add_subdirectory(fuzz)
 add_subdirectory(process)

@@ -60,13 +60,13 @@ class ExampleTest(unittest.TestCase):
         self.assertIn(message, self.output(*words, status=1))
 
     def assert_f32_agrees(self, output):
-        found = re.search(r"^f32: logit error (\S+), the same 20 tokens$", output, re.MULTILINE)
+        found = re.search(r"^f32: logit error (\S+) .*, the same 20 tokens$", output, re.M)
         self.assertTrue(found, output)
         self.assertLess(float(found[1]), 2e-5)
 
     def assert_bf16_is_near(self, output):
         """Its 8 bits leave far more error than f32 does, and far less than a misplaced weight."""
-        error = float(re.search(r"^bf16: logit error (\S+),", output, re.MULTILINE)[1])
+        error = float(re.search(r"^bf16: logit error (\S+)", output, re.M)[1])
         self.assertTrue(1e-4 < error < 5e-2, output)
 
 
@@ -113,7 +113,7 @@ class TinyModel(ExampleTest):
         ]:
             with self.subTest(flags):
                 output = self.output("--packed", self.pack(flags))
-                self.assertIn(f"{from_file} of them as a file holds them", output)
+                self.assertIn(f"{from_file} of them as the file holds them", output)
                 self.assert_f32_agrees(output)
                 self.assert_bf16_is_near(self.output("--packed", self.pack(f"{flags} --type bf16")))
 
@@ -132,6 +132,7 @@ class TinyModel(ExampleTest):
 
     def test_refuses_a_file_that_is_not_packed(self):
         self.assert_fails(f"{self.weights}: it is not packed", "--packed", self.weights)
+        self.assert_fails("it is a folder", "--packed", self.folder)
         self.assert_fails("No such file", "--packed", self.folder / "absent")
         self.assert_fails("config.json: Error while", "--packed", self.model / "config.json")
 
@@ -210,9 +211,13 @@ class RealModel(ExampleTest):
     def test_agrees_with_numpy_from_a_packed_file(self):
         self.weights = checkpoint.locate("distilbert/distilgpt2", "model.safetensors")
         output = self.output("--packed", self.pack(K_BY_N))
-        self.assertIn("24 of them as a file holds them", output)
+        self.assertIn("24 of them as the file holds them", output)
         self.assert_f32_agrees(output)
 
 
 if __name__ == "__main__":
+    is_wanted = os.environ.get("TILEPACK_TEST_FULL") or os.environ.get("CI") == "true"
+    if SUITE == "RealModel" and not is_wanted:
+        print("Skipped: distilgpt2 is a download of 350 MB; set TILEPACK_TEST_FULL")
+        sys.exit()
     unittest.main(argv=[sys.argv[0], SUITE])

@@ -44,4 +44,5 @@ define_path(TILEPACK_SHARED_GUEST_PROGRAM shared_guest_program)
 define_path(TILEPACK_SHARED_LIBRARY "${shared_library}")
 define_path(TILEPACK_XBYAK_HOST xbyak_host)
 target_compile_definitions(guest_tests PRIVATE
+  TILEPACK_C_HEADER="${PROJECT_SOURCE_DIR}/include/tilepack/tilepack.h"
   TILEPACK_NM="${CMAKE_NM}" TILEPACK_QEMU="${TILEPACK_QEMU}" TILEPACK_SANITIZED=${sanitized})

@@ -2,6 +2,7 @@
 #include <dlfcn.h>
 #include <gmock/gmock.h>
 
+#include <fstream>
 #include <string>
 #include <string_view>
 
@@ -41,9 +42,21 @@ strings those_that(const testing::Matcher<std::string>& matcher, strings names) 
 
 testing::Matcher<std::string> is_foreign_or_internal() {
   return AnyOf(testing::Not(ContainsRegex("^((typeinfo|typeinfo name|vtable) for |std::hash<)?"
-                                          "tilepack(::v1::|_plugin_)")),
+                                          "tilepack(::v1::|_[a-z_]+$)")),
                ContainsRegex("std::[a-z_A-Z]+<.*>::_"), HasSubstr("xbyak"),
                HasSubstr("::layout::"));
+}
+
+strings functions_of_the_c_header() {
+  strings names;
+  std::ifstream header(TILEPACK_C_HEADER);
+  for (std::string word; header >> word;) {
+    const std::size_t parenthesis = word.find('(');
+    if (word.starts_with("tilepack_") && parenthesis != std::string::npos) {
+      names.push_back(word.substr(0, parenthesis));
+    }
+  }
+  return names;
 }
 
 class Symbols : public testing::Test {
@@ -68,6 +81,12 @@ TEST_F(Symbols, TheSharedLibraryExportsOnlyItsInterface) {
   EXPECT_THAT(those_that(is_foreign_or_internal(), names), IsEmpty());
   EXPECT_THAT(names, Contains("typeinfo for tilepack::v1::error"));
   EXPECT_THAT(names, Contains(StartsWith("std::hash<tilepack::v1::transform_desc>::operator()")));
+}
+
+TEST_F(Symbols, TheSharedLibraryExportsExactlyTheFunctionsOfTheCHeader) {
+  const strings names = those_that(StartsWith("tilepack_"), exports(TILEPACK_SHARED_LIBRARY));
+  EXPECT_THAT(names, Contains("tilepack_version"));
+  EXPECT_THAT(names, testing::UnorderedElementsAreArray(functions_of_the_c_header()));
 }
 
 TEST_F(Symbols, AProgramWorksAndCatchesErrorsThroughTheSharedLibrary) {
