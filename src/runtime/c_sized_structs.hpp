@@ -41,7 +41,7 @@ struct sized<tilepack_gemm_sizes>
     : twin_of<gemm_sizes, offsetof(tilepack_gemm_sizes, column_sums_bytes)> {};
 
 template <class C>
-using cpp_twin = typename sized<C>::cpp;
+using cpp_twin = typename sized<C>::cpp;  // NOLINT(*-redundant-typename): Clang 14 needs it
 
 // The caller's struct may be smaller than a `C`, so it is not touched as one.
 inline std::size_t struct_size_of(const void* given) {
