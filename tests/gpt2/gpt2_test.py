@@ -190,6 +190,13 @@ class TinyModel(ExampleTest):
         self.assert_fails("--prompt is not valid UTF-8", "--prompt", os.fsdecode(b"\xff"))
         self.assertIn("the same 1 tokens", self.output("--prompt", "w1", "--tokens", 1))
 
+    def test_a_bf16_layer_only_rounds_its_operands(self):
+        library = tilepack.Library(LIBRARY)
+        x, table = self.tensors["wpe.weight"], self.tensors["wte.weight"]
+        weight = library.pack(table, "n_by_k", library.preferred_layout("bf16"))
+        a, b = (matrix.astype(ml_dtypes.bfloat16).astype(np.float64) for matrix in (x, table))
+        np.testing.assert_allclose(tilepack.Gemm(library, weight, None)(x), a @ b.T, atol=1e-4)
+
     def test_the_binding_refuses_operands_that_do_not_fit(self):
         library = tilepack.Library(LIBRARY)
         ones = np.ones((3, 5), np.float32)

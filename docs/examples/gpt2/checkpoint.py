@@ -87,6 +87,8 @@ class TensorFile:
     """A safetensors file, by the names that model.py uses."""
 
     def __init__(self, path: Path) -> None:
+        if path.is_dir():
+            raise InputError("it is a folder, but must be a safetensors file")
         open_file: Any = safe_open  # Its methods have no annotations.
         self._file = open_file(path, "numpy")
         self.metadata: dict[str, str] = self._file.metadata() or {}

@@ -29,8 +29,8 @@ def decode(model: Gpt2, prompt: Sequence[int], count: int, forced: Sequence[int]
     return Decoding(tokens, np.stack(logits), seconds)
 
 
-def logit_error(model: Gpt2, prompt: Sequence[int], reference: Decoding) -> float:
-    """The largest difference in a logit, over the largest magnitude of the reference's logits."""
+def logit_difference(model: Gpt2, prompt: Sequence[int], reference: Decoding) -> float:
+    """The largest difference in a logit between `model` and `reference`."""
     # Fed its own tokens, a model that once chose differently would be scoring another text.
     logits = decode(model, prompt, len(reference.tokens), forced=reference.tokens).logits
-    return float(np.abs(logits - reference.logits).max() / np.abs(reference.logits).max())
+    return float(np.abs(logits - reference.logits).max())

@@ -12,13 +12,13 @@ from pathlib import Path
 import checkpoint
 import tilepack
 from checkpoint import InputError, blaming
-from decoding import Decoding, decode, logit_error
+from decoding import Decoding, decode, logit_difference
 from model import Config, Gpt2, Tensors, linear_layers, numpy_model
 from packed_file import read_packed_file
 from threadpoolctl import threadpool_info, threadpool_limits  # type: ignore[import-untyped]
 from tokenizers import CompiledTokenizer
 
-F32_BOUND = 2e-5  # On `logit_error`.
+F32_BOUND = 2e-5  # On the largest difference in a logit, over the largest magnitude of one.
 
 
 def parse_arguments(words: Sequence[str]) -> argparse.Namespace:
@@ -29,7 +29,7 @@ def parse_arguments(words: Sequence[str]) -> argparse.Namespace:
     )
     parser.add_argument(
         "--prompt",
-        default="The fastest way to multiply two matrices is",
+        default="Alan Turing was a mathematician who",
         help="the text to continue (default: %(default)r)",
     )
     parser.add_argument(
@@ -98,10 +98,8 @@ def tilepack_model(
             bias = plain[layer.bias] if layer.bias else None
             linears[layer.weight] = tilepack.Gemm(library, weight, bias)
     isas = sorted({gemm.selected_isa() for gemm in linears.values()})
-    print(
-        f"tilepack {type_name}: {len(linears)} linear layers on {' and '.join(isas)},"
-        f" {len(packed)} of them as a file holds them"
-    )
+    from_file = f", {len(packed)} of them as the file holds them" if packed else ""
+    print(f"tilepack {type_name}: {len(linears)} linear layers on {' and '.join(isas)}{from_file}")
     return Gpt2(config, plain, linears)
 
 
@@ -122,15 +120,17 @@ def compare(
 
     reference = decode(models["NumPy"], prompt, count)
     print(f"\nNumPy continues the prompt's {len(prompt)} tokens with\n  {text(reference)}")
+    magnitude = abs(reference.logits).max()
     failures = []
     for name in tilepack.TYPES:
         if name not in models:
             continue
         run = decode(models[name], prompt, count)
-        error = logit_error(models[name], prompt, reference)
+        difference = logit_difference(models[name], prompt, reference)
+        error = difference / magnitude
         is_same = run.tokens == reference.tokens
         tokens = f"the same {count} tokens" if is_same else f"other tokens\n  {text(run)}"
-        print(f"{name}: logit error {error:.1e}, {tokens}")
+        print(f"{name}: logit error {error:.1e} ({difference:.2g} in {magnitude:.0f}), {tokens}")
         if name == "f32" and not error <= F32_BOUND:  # A NaN fails too.
             failures.append(f"the logit error in f32 is {error:.1e}; the bound is {F32_BOUND:.0e}")
         if name == "f32" and not is_same:

@@ -46,6 +46,8 @@ def aligned_bytes(count: int) -> Bytes:
 class Library:
     def __init__(self, path: str) -> None:
         self.functions = ctypes.CDLL(path)
+        if not hasattr(self.functions, "tilepack_last_error"):
+            raise Error(f"{path} does not have tilepack's C API")
         self.functions.tilepack_last_error.restype = c_char_p
         self.functions.tilepack_isa_name.restype = c_char_p
 
