@@ -31,6 +31,7 @@ add_executable(tilepack_bench
   stages.cpp
   table.cpp
   thread_rows.cpp
+  turn_order.cpp
   turns.cpp)
 target_include_directories(tilepack_bench PRIVATE ${PROJECT_SOURCE_DIR})
 target_compile_definitions(tilepack_bench PRIVATE

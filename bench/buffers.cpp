@@ -11,8 +11,6 @@
 namespace tilepack::bench {
 namespace {
 
-constexpr std::size_t line_bytes = 64;
-constexpr std::size_t page_bytes = 4096;
 // The peers round a block up to at most this many rows and columns.
 constexpr std::size_t peer_block = 64;
 

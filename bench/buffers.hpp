@@ -9,6 +9,9 @@
 
 namespace tilepack::bench {
 
+inline constexpr std::size_t line_bytes = 64;
+inline constexpr std::size_t page_bytes = 4096;
+
 // One call's pointers, each on a cache line's boundary until `misalign`.
 struct operands {
   const std::uint8_t* src;

@@ -11,8 +11,6 @@ namespace {
 
 using byte = std::uint8_t;
 
-constexpr std::size_t line_bytes = 64;
-constexpr std::size_t page_bytes = 4096;
 constexpr std::size_t step_bytes = 4 * line_bytes;
 
 struct avx2_line {

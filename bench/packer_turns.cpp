@@ -29,7 +29,7 @@ double time_cold(const packer& pack, buffers& memory, std::size_t calls) {
 // Several times the cache, because it does not evict strictly the oldest line.
 std::size_t packer_turns::copies() const {
   if (mode == cache::warm) return 1;
-  const std::size_t touched_bytes = 2 * std::max<std::size_t>(moved_bytes, 64);
+  const std::size_t touched_bytes = 2 * std::max<std::size_t>(moved_bytes, line_bytes);
   return std::max<std::size_t>(2, 4 * last_level_cache_bytes() / touched_bytes + 1);
 }
 

@@ -1,9 +1,9 @@
 #include "bench/turns.hpp"
 
 #include <algorithm>
-#include <numeric>
-#include <random>
 #include <utility>
+
+#include "bench/turn_order.hpp"
 
 namespace tilepack::bench {
 namespace {
@@ -30,14 +30,12 @@ timings take_turns(benchmark::State& state, const std::vector<contender>& conten
 
   std::vector<std::vector<double>> samples(contenders.size());
   std::vector<double> spent_seconds(contenders.size());
-  std::vector<std::size_t> order(contenders.size());
-  std::iota(order.begin(), order.end(), 0);
-  std::minstd_rand random;
+  turn_order order(contenders.size(), contenders.size() - 1);
   while (state.KeepRunning()) {
-    // Shuffled, so that nobody always inherits the same rival's caches.
-    std::shuffle(order.begin(), order.end(), random);
-    for (const std::size_t i : order) {
-      if (spent_seconds[i] > contenders[i].budget_seconds) continue;
+    std::vector<std::size_t> playing;
+    for (std::size_t i = 0; i < contenders.size(); ++i)
+      if (spent_seconds[i] <= contenders[i].budget_seconds) playing.push_back(i);
+    for (const std::size_t i : order.next_round(playing)) {
       const double seconds = contenders[i].time(calls[i]);
       spent_seconds[i] += seconds;
       samples[i].push_back(seconds / static_cast<double>(calls[i]));
