@@ -14,7 +14,7 @@ struct block {
   dim k, n, ld;
 };
 
-constexpr block blocks[] = {
+constexpr block small_blocks[] = {
     {data_type::bf16, 4, 4, 4},    {data_type::bf16, 4, 4, 16},   {data_type::bf16, 3, 5, 64},
     {data_type::bf16, 33, 17, 32}, {data_type::bf16, 32, 32, 32}, {data_type::s8, 4, 4, 16},
     {data_type::s8, 65, 17, 48},   {data_type::f32, 3, 5, 16},
@@ -99,11 +99,11 @@ void print_bytes_written(const std::vector<peer>& peers) {
   }
   rows.front().emplace_back("tilepack");
   std::cout << "tilepack runs "
-            << transform(desc_of(blocks[0], source_order::k_by_n)).selected_isa()
+            << transform(desc_of(small_blocks[0], source_order::k_by_n)).selected_isa()
             << "\n\nBytes written, and in brackets the buffer that they need:\n\n";
 
   for (const source_order order : {source_order::k_by_n, source_order::n_by_k})
-    for (const block& shape : blocks) rows.push_back(row_for(desc_of(shape, order), peers));
+    for (const block& shape : small_blocks) rows.push_back(row_for(desc_of(shape, order), peers));
   print_table(rows);
 }
 
