@@ -15,24 +15,25 @@ add_subdirectory(counts)
 
 # Compiled once, and linked twice: with this CPU and with the simulator in its place.
 add_library(kernel_tests OBJECT
+  jit/code_size_test.cpp
   jit/column_sums_test.cpp
   jit/float_modes_test.cpp
   jit/large_matrix_test.cpp
   jit/multiply_numbers_test.cpp
   jit/multiply_sweep_test.cpp
-  jit/presets_test.cpp
   jit/shipped_faults_test.cpp
   jit/stages_sweep_test.cpp
   jit/sweep_test.cpp
+  layout/presets_test.cpp
   runtime/cache_test.cpp
+  runtime/isa_choice_test.cpp
   runtime/windows_test.cpp)
 target_link_libraries(kernel_tests PUBLIC tilepack_portable GTest::gmock GTest::gtest_main
                                           Threads::Threads)
 
 add_executable(native_tests
-  jit/code_size_test.cpp
-  jit/executable_code_test.cpp
   layout/descriptor_test.cpp
+  layout/preset_rules_test.cpp
   layout/product_test.cpp
   layout/sizes_test.cpp
   layout/stage_rules_test.cpp

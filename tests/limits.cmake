@@ -1,4 +1,5 @@
-add_library(large_offsets OBJECT jit/large_offsets_test.cpp)
+# The largest sizes and strides. The offsets are tested on this CPU and in the simulator.
+add_library(large_offsets OBJECT jit/large_offsets_test.cpp jit/large_product_offsets_test.cpp)
 target_link_libraries(large_offsets PUBLIC tilepack_portable GTest::gmock GTest::gtest_main)
 
 add_executable(native_limits_tests layout/limits_test.cpp)

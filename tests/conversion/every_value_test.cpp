@@ -8,6 +8,7 @@
 
 #include "tests/conversion/table_matrices.hpp"
 #include "tests/support/each_isa.hpp"
+#include "tests/support/random_stages.hpp"
 
 namespace tilepack::test {
 namespace {
@@ -96,13 +97,10 @@ void expect_a_table_if_valid(const std::vector<conversion_table>& tables,
 }
 
 TEST(ConversionTables, AreThereForExactlyWhatTheLibraryAccepts) {
-  using enum data_type;
-  constexpr std::array types{f32, f16, bf16, f8_e4m3, f8_e5m2, s32,
-                             s8,  u8,  s4,   u4,      f4_e2m1, f8_e8m0};
   const auto unscaled = unscaled_tables();
   const auto scaled = scaled_tables();
-  for (const data_type source : types) {
-    for (const data_type destination : types) {
+  for (const data_type source : all_types) {
+    for (const data_type destination : all_types) {
       transform_desc desc{body_side, body_side, {source}, {destination}};
       if (source != destination) expect_a_table_if_valid(unscaled, desc);
       desc.scales.emplace();

@@ -1,6 +1,5 @@
 // Multiplications neither follow nor change the caller's MXCSR, and nor do constructors.
 #include <gtest/gtest.h>
-#include <xmmintrin.h>
 
 #include <array>
 #include <cstdint>
@@ -12,37 +11,18 @@
 
 #include <tilepack/tilepack.hpp>
 
+#include "tests/support/float_modes.hpp"
+#include "tests/support/product_case.hpp"
+
 namespace tilepack::test {
 namespace {
 
 using words = std::vector<std::uint32_t>;
 
-constexpr unsigned usual_mode = 0x1f80;
-constexpr auto modes = std::to_array<unsigned>({
-    usual_mode,
-    usual_mode | 0x003f,  // every flag is raised
-    usual_mode | 0x2000,  // round down
-    usual_mode | 0x4000,  // round up
-    usual_mode | 0x6000,  // round to zero
-    usual_mode | 0x8000,  // flush to zero
-    usual_mode | 0x0040,  // denormals are zero
-    0,                    // every exception traps
-    0xc040,               // and with that, round up and both flushes
-});
-
 // Levels that this CPU lacks run as lower ones.
 constexpr std::array ceilings{isa::reference, isa::avx2, isa::avx512, isa::avx512_bf16, isa::best};
 
 constexpr std::size_t buffer_words = 1024;
-
-void call_in_mode(unsigned mode, const std::function<void()>& call) {
-  const unsigned before = _mm_getcsr();
-  _mm_setcsr(mode);
-  call();
-  const unsigned after = _mm_getcsr();
-  _mm_setcsr(before);
-  EXPECT_EQ(after, mode) << "MXCSR has changed";
-}
 
 // Each word is an f32 or two bf16, with random digits and an exponent field of `exponent` or one
 // more.
@@ -73,11 +53,6 @@ std::vector<gemm_desc> products(dim m) {
           product(data_type::s8, data_type::s32, false, {.clamp = true})};
 }
 
-matmul_desc with_plain_b(const gemm_desc& d, source_order order) {
-  return {d.m,      d.n,   d.k,   d.a_type,     {d.b.type, order},
-          d.c_type, d.lda, d.ldc, d.accumulate, d.output};
-}
-
 void expect_the_same_in_every_mode(const std::function<void(const gemm_args&)>& multiply) {
   const words scales = floats_near(126, 3);
   const words bias = floats_near(0, 4);
@@ -85,7 +60,7 @@ void expect_the_same_in_every_mode(const std::function<void(const gemm_args&)>& 
     const words a = floats_near(pair[0], 1);
     const words b = floats_near(pair[1], 2);
     words usual;
-    for (const unsigned mode : modes) {
+    for (const unsigned mode : mxcsr::modes) {
       words c = bias;
       gemm_args args{a.data(), b.data(), c.data()};
       // Neither bound is a float or an integer.
@@ -94,7 +69,7 @@ void expect_the_same_in_every_mode(const std::function<void(const gemm_args&)>& 
                      .clamp_min = -10.1,
                      .clamp_max = 30000.1};
       call_in_mode(mode, [&] { multiply(args); });
-      if (mode == usual_mode) usual = c;
+      if (mode == mxcsr::usual) usual = c;
       ASSERT_TRUE(c == usual) << "exponent " << pair[0] << ", MXCSR " << std::hex << mode;
     }
   }
@@ -127,7 +102,7 @@ TEST(MultiplyModes, NeitherChangeAMatmulNorAreChangedByIt) {
     for (const gemm_desc& desc : products(m)) {
       SCOPED_TRACE(name_of(desc));
       for (const source_order order : {source_order::k_by_n, source_order::n_by_k}) {
-        expect_the_same_in_every_mode(matmul(with_plain_b(desc, order)));
+        expect_the_same_in_every_mode(matmul(as_matmul(desc, {desc.b.type, order})));
       }
     }
   }
@@ -138,7 +113,7 @@ TEST(MultiplyModes, NeitherChangeTheReferenceNorAreChangedByIt) {
     SCOPED_TRACE(name_of(desc));
     expect_the_same_in_every_mode([&](const gemm_args& args) { reference::multiply(desc, args); });
     expect_the_same_in_every_mode([&](const gemm_args& args) {
-      reference::multiply(with_plain_b(desc, source_order::k_by_n), args);
+      reference::multiply(as_matmul(desc, {desc.b.type, source_order::k_by_n}), args);
     });
   }
 }
@@ -151,7 +126,7 @@ TEST(MultiplyModes, SurviveARefusedCall) {
   std::vector<char> scratch(product.scratch_bytes());
   gemm_args args{inputs.data(), inputs.data(), c.data(), scratch.data()};
   args.output.clamp_min = std::numeric_limits<double>::signaling_NaN();
-  for (const unsigned mode : modes) {
+  for (const unsigned mode : mxcsr::modes) {
     call_in_mode(mode, [&] {
       EXPECT_THROW(product.execute(args, product.sizes()), error);
       EXPECT_THROW(reference::multiply(desc, args), error);
@@ -161,13 +136,14 @@ TEST(MultiplyModes, SurviveARefusedCall) {
 
 TEST(ConstructorModes, AreKeptWhileKernelsAreGeneratedAndVerified) {
   const options verified{.verify = true};
-  for (const unsigned mode : {usual_mode, modes.back()}) {
+  for (const unsigned mode : {mxcsr::usual, mxcsr::modes.back()}) {
     cache::clear();
     for (const gemm_desc& desc : products(3)) {
       SCOPED_TRACE(name_of(desc));
       call_in_mode(mode, [&] { const gemm made(desc, verified); });
-      call_in_mode(mode,
-                   [&] { const matmul made(with_plain_b(desc, source_order::k_by_n), verified); });
+      call_in_mode(mode, [&] {
+        const matmul made(as_matmul(desc, {desc.b.type, source_order::k_by_n}), verified);
+      });
     }
     for (const char* text : {"k=9 n=20 src.type=bf16", "k=9 n=20 src.type=f8_e4m3 dst.type=bf16",
                              "k=9 n=20 src.type=f32 dst.type=f4_e2m1 scales.type=f32",

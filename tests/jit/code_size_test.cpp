@@ -85,5 +85,29 @@ TEST_P(KernelCode, StaysSmallWithAnyStages) {
   }
 }
 
+TEST_P(KernelCode, StaysSmallWithSumsAndLongStrides) {
+  for (const source_order order : both_orders) {
+    for (const dim width : {31, 63, 127, 128, 159}) {
+      for (dim k = 3; k < 2700; k += k < 140 ? 4 : 628) {
+        transform_desc desc = summed_desc(k, 2 * width - 1, data_type::s8, order);
+        desc.src.ld = 5000;  // long strides make long instructions
+        desc.dst.ld = 500;
+        desc.dst.panel_width = width;
+        ASSERT_LE(make(desc).inspect().code.size(), most_code_bytes) << desc;
+      }
+    }
+  }
+}
+
+TEST_P(KernelCode, StaysSmallWithSumsForRunTimeShapes) {
+  for (const source_order order : both_orders) {
+    for (const dim width : {8, 16, 24, 32, 40, 48, 56, 64, 65}) {
+      transform_desc desc = summed_desc(at_run_time, at_run_time, data_type::s8, order);
+      desc.dst.panel_width = width;
+      EXPECT_LE(make(desc).inspect().code.size(), most_code_bytes) << desc;
+    }
+  }
+}
+
 }  // namespace
 }  // namespace tilepack::test

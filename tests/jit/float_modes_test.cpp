@@ -1,6 +1,5 @@
 // Conversions neither follow nor change the caller's MXCSR.
 #include <gtest/gtest.h>
-#include <xmmintrin.h>
 
 #include <array>
 #include <cstdint>
@@ -11,31 +10,12 @@
 #include <vector>
 
 #include "tests/support/each_isa.hpp"
+#include "tests/support/float_modes.hpp"
 
 namespace tilepack::test {
 namespace {
 
 using bytes = std::vector<std::uint8_t>;
-
-constexpr unsigned all_flags = 0x003f;
-constexpr unsigned denormals_are_zero = 0x0040;
-constexpr unsigned all_masked = 0x1f80;
-constexpr unsigned rounding_down = 0x2000;
-constexpr unsigned rounding_up = 0x4000;
-constexpr unsigned round_to_zero = 0x6000;
-constexpr unsigned flush_to_zero = 0x8000;
-
-constexpr auto modes = std::to_array<unsigned>({
-    all_masked,
-    all_masked | all_flags,
-    all_masked | rounding_down,
-    all_masked | rounding_up,
-    all_masked | round_to_zero,
-    all_masked | flush_to_zero,
-    all_masked | denormals_are_zero,
-    0,  // every exception traps
-    rounding_up | flush_to_zero | denormals_are_zero,
-});
 
 constexpr auto conversions = std::to_array<const char*>({
     "src.type=f32 dst.type=bf16",
@@ -78,16 +58,6 @@ bytes edgy_bytes(unsigned seed) {
   return values;
 }
 
-// MXCSR as `call` left it.
-unsigned call_in_mode(unsigned mode, const std::function<void()>& call) {
-  const unsigned usual = _mm_getcsr();
-  _mm_setcsr(mode);
-  call();
-  const unsigned after = _mm_getcsr();
-  _mm_setcsr(usual);
-  return after;
-}
-
 class float_modes : public each_isa {
  protected:
   using call = std::function<void(const transform_args&)>;
@@ -102,13 +72,13 @@ class float_modes : public each_isa {
                               .dst = dst.data(),
                               .scales = scales_.data(),
                               .zero_points = zero_points_.data()};
-    run([&] { EXPECT_EQ(call_in_mode(mode, [&] { pack(args); }), mode) << "MXCSR has changed"; });
+    run([&] { call_in_mode(mode, [&] { pack(args); }); });
     return dst;
   }
 
   void expect_the_same_in_every_mode(const call& pack) const {
-    const bytes usual = packed_in_mode(all_masked, pack);
-    for (const unsigned mode : modes) {
+    const bytes usual = packed_in_mode(mxcsr::usual, pack);
+    for (const unsigned mode : mxcsr::modes) {
       EXPECT_TRUE(packed_in_mode(mode, pack) == usual) << "MXCSR " << std::hex << mode;
     }
   }
@@ -145,16 +115,17 @@ TEST_P(FloatModes, NeitherChangeAResultNorAreChangedByACall) {
 // A generator that computed its tables with the CPU's floats would bake the mode into the kernel.
 TEST_P(FloatModes, DoNotChangeAKernelThatIsGeneratedUnderThem) {
   dim n = 32;  // A new shape each time, or the kernel would come from the cache.
-  for (const unsigned rounding : {rounding_down, rounding_up}) {
+  for (const unsigned rounding : {mxcsr::rounding_down, mxcsr::rounding_up}) {
     ++n;
     for (const char* conversion : conversions) {
       const transform_desc desc = desc_of(conversion, n);
       std::optional<transform> packer;
-      call_in_mode(all_masked | rounding | flush_to_zero | denormals_are_zero,
+      call_in_mode(mxcsr::usual | rounding | mxcsr::flush_to_zero | mxcsr::denormals_are_zero,
                    [&] { packer = make(desc); });
       const call kernel = [&](const transform_args& args) { packer->execute(args); };
       const call scalar = [&](const transform_args& args) { reference::pack(desc, args); };
-      EXPECT_TRUE(packed_in_mode(all_masked, kernel) == packed_in_mode(all_masked, scalar)) << desc;
+      EXPECT_TRUE(packed_in_mode(mxcsr::usual, kernel) == packed_in_mode(mxcsr::usual, scalar))
+          << desc;
     }
   }
 }

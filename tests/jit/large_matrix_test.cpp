@@ -16,7 +16,6 @@
 namespace tilepack::test {
 namespace {
 
-constexpr std::array orders{source_order::k_by_n, source_order::n_by_k};
 constexpr std::array types{data_type::s8, data_type::bf16, data_type::f32};
 
 // Just large enough to stream on this machine, with a tail in K and in N.
@@ -65,7 +64,7 @@ TEST_P(LargeMatrix, IsExactWhenItStreams) {
   const int interval = is_simulated() ? 1 : std::min(sampling_interval(), 5);
   int index = 0;
   for (const data_type type : types) {
-    for (const source_order order : orders) {
+    for (const source_order order : both_orders) {
       for (const dim panel_width : {16, 32, 48, 80}) {
         if (index++ % interval != 0) continue;
         const pack_case call{streaming_desc(type, order, panel_width), 0, std::nullopt, 16};
@@ -78,7 +77,7 @@ TEST_P(LargeMatrix, IsExactWhenItStreams) {
 TEST_P(LargeMatrix, IsExactOnEveryRouteThatAHintOrAStrideChooses) {
   int index = 0;
   for (const data_type type : types) {
-    for (const source_order order : orders) {
+    for (const source_order order : both_orders) {
       for (const dim panel_width : {16, 32, 64}) {
         for (const dim ld_bytes : {1000, 4096}) {
           if (index++ % std::min(sampling_interval(), 5) != 0) continue;
@@ -110,7 +109,7 @@ TEST_P(LargeMatrix, TakesTheCrowdedRouteOnlyForStridesNearAMultipleOf4KiB) {
 }
 
 TEST_P(LargeMatrix, IsRightPast31And32Bits) {
-  for (const source_order order : orders) {
+  for (const source_order order : both_orders) {
     for (const dim stride : {dim{1} << 20, (dim{1} << 26) + 1, (dim{1} << 31) + 3}) {
       transform_desc desc = plain_desc(37, 35, data_type::u8, order);
       desc.src.ld = stride;

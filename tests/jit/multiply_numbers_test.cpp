@@ -148,7 +148,7 @@ TEST_P(Product, TakesZeroPointsOffBothInputs) {
   EXPECT_EQ(same, c);
 }
 
-// The shape is the reported one in a full native run. The simulator would take minutes over it.
+// A full native run takes a real layer's shape. The simulator would take minutes over it.
 TEST_P(Product, OfAQuantizedConvolutionReadsNoArrayPastItsEnd) {
   const bool whole = sampling_interval() == 1 && !is_simulated() && GetParam() != isa::reference;
   for (const dim m : {130, 1}) {

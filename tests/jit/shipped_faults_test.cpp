@@ -142,8 +142,6 @@ TEST_P(Weights, KeepNanPayloadsAndDenormals) {
   EXPECT_THAT(dst, testing::ElementsAre(0x7F800001, 0x00000001, 0xFFC12345, 0x80000000));
 }
 
-constexpr std::array both_orders{source_order::k_by_n, source_order::n_by_k};
-
 class converted_matrix : public each_isa {
  protected:
   // Packs a square matrix in groups of 1, and gives the result in the source's order.

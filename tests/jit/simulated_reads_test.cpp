@@ -30,11 +30,11 @@ TEST_P(ReadingAhead, PrefetchesEveryLineOfTheColumnsAfterTheFirstSixteen) {
     transform_args args{src.data(), dst.data()};
     if (!is_fixed) args.shape.k = std::exchange(desc.k, at_run_time);
     const transform packer = make(desc);
+    const simulator::observation seen =
+        simulator::observe(GetParam(), [&] { packer.execute(args); });
+    EXPECT_EQ(seen.fault, "");
     std::set<std::uintptr_t> prefetched;
-    for (const auto& line :
-         simulator::observe(GetParam(), [&] { packer.execute(args); }).prefetches) {
-      prefetched.insert(line.address);
-    }
+    for (const simulator::access& line : seen.prefetches) prefetched.insert(line.address);
     EXPECT_EQ(prefetched, expected) << desc;
   }
 }
@@ -57,6 +57,7 @@ TEST_P(ReadingAhead, TouchesBothEndsOfEveryGatheredRowFirst) {
   const simulator::observation seen = simulator::observe(GetParam(), [&] {
     packer.execute({.src = src.data(), .dst = dst.data(), .indices = indices.data()});
   });
+  EXPECT_EQ(seen.fault, "");
   std::vector<std::uintptr_t> first_reads;
   for (const simulator::access& read : seen.reads) {
     const bool is_source = read.address - reinterpret_cast<std::uintptr_t>(src.data()) < src.size();

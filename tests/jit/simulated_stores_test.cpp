@@ -1,4 +1,4 @@
-// What only the simulator can see of a kernel.
+// Which stores a kernel uses, as only the simulator can see.
 #include <gtest/gtest.h>
 
 #include <cstdint>

@@ -129,5 +129,18 @@ TEST(Names, AnUnknownOneListsTheValidOnes) {
             "'rows' is not a source order; use one of k_by_n, n_by_k");
 }
 
+TEST(ColumnSumsField, IsPartOfTheDescriptorsValueAndText) {
+  const transform_desc with = summed_desc(5, 3);
+  const transform_desc without = plain_desc(5, 3, data_type::s8);
+  EXPECT_NE(with, without);
+  EXPECT_NE(std::hash<transform_desc>{}(with), std::hash<transform_desc>{}(without));
+  EXPECT_THAT(to_string(with), testing::EndsWith(" column_sums=true"));
+  EXPECT_THAT(to_string(without), testing::Not(testing::HasSubstr("column_sums")));
+  EXPECT_EQ(parse_transform_desc(to_string(with)), with);
+  EXPECT_EQ(parse_transform_desc("k=5 n=3 src.type=s8 column_sums=False"), without);
+  EXPECT_EQ(refusal([] { parse_transform_desc("column_sums=2"); }),
+            "column_sums: '2' is not true or false");
+}
+
 }  // namespace
 }  // namespace tilepack::test

@@ -177,5 +177,14 @@ TEST(ElementOffset, RefusesAnElementOutsideTheMatrix) {
   EXPECT_THAT(refusal([] { element_offset(plain_desc(4, 5), 0, -1); }), HasSubstr("n is -1"));
 }
 
+TEST(ColumnSumsBytes, EndWithTheLastSumTouched) {
+  EXPECT_EQ(transform::column_sums_bytes(summed_desc(0, 3)), 12U);
+  EXPECT_EQ(transform::column_sums_bytes(plain_desc(5, 3, data_type::s8)), 0U);
+  const transform packer(summed_desc(5, 3));
+  EXPECT_EQ(packer.column_sums_bytes(), 12U);
+  EXPECT_EQ(packer.column_sums_bytes(transform_args{.window = {0, 4, 1, 2}}), 8U);
+  EXPECT_EQ(packer.column_sums_bytes(transform_args{.window = {4, 4, 1, 2}}), 0U);
+}
+
 }  // namespace
 }  // namespace tilepack::test

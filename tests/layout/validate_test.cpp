@@ -113,5 +113,12 @@ TEST(Validation, RefusesEarlyWhatNoRunTimeShapeCouldMend) {
               StartsWith("n is at_run_time, but this call takes no shape"));
 }
 
+TEST(ColumnSumsField, IsRefusedForOtherTypesAndForTooManyColumns) {
+  EXPECT_THAT(refusal([] { resolve(summed_desc(5, 3, data_type::f8_e4m3)); }, status::unsupported),
+              StartsWith("column_sums is true, but dst.type is f8_e4m3"));
+  EXPECT_THAT(refusal([] { resolve(summed_desc(0, dim{1} << 61)); }, status::too_large),
+              testing::EndsWith("a dimension may be at most 2^40"));
+}
+
 }  // namespace
 }  // namespace tilepack::test

@@ -3,14 +3,14 @@
 #include <oneapi/dnnl/dnnl_ukernel.h>
 
 #include <bit>
-#include <cstdlib>
 #include <cstring>
-#include <map>
 #include <memory>
 #include <stdexcept>
 #include <type_traits>
 
 #include <tilepack/tilepack.hpp>
+
+#include "tests/support/float_fields.hpp"
 
 namespace tilepack::test {
 namespace {
@@ -30,24 +30,9 @@ dim b_value(data_type type, dim k, dim n) {
   return type == data_type::u8 ? value : value - 6;
 }
 
-std::uint32_t encode(data_type type, dim value) {
-  if (is_integer(type) || value == 0) return static_cast<std::uint32_t>(value);
-  static const std::map<data_type, int> exponent_bits{{data_type::f32, 8},
-                                                      {data_type::bf16, 8},
-                                                      {data_type::f16, 5},
-                                                      {data_type::f8_e5m2, 5},
-                                                      {data_type::f8_e4m3, 4}};
-  const int sign_bit = element_bits(type) - 1;
-  const int fraction_bits = sign_bit - exponent_bits.at(type);
-  const std::uint32_t bias = (1U << (exponent_bits.at(type) - 1)) - 1;
-  const auto as_f32 = std::bit_cast<std::uint32_t>(static_cast<float>(std::abs(value)));
-  const std::uint32_t magnitude = (as_f32 - ((127 - bias) << 23)) >> (23 - fraction_bits);
-  return magnitude | (value < 0 ? 1U << sign_bit : 0);
-}
-
 void put(byte_vector& matrix, data_type type, dim index, dim value) {
   const auto size = static_cast<std::size_t>(element_bits(type) / 8);
-  const std::uint32_t bits = encode(type, value);
+  const std::uint32_t bits = whole_element(value, type);
   std::memcpy(&matrix.at(static_cast<std::size_t>(index) * size), &bits, size);
 }
 

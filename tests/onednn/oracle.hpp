@@ -10,6 +10,8 @@
 
 #include <tilepack/descriptor.hpp>
 
+#include "tests/support/pack_case.hpp"
+
 namespace tilepack::test {
 
 using byte_vector = std::vector<std::uint8_t>;
@@ -19,7 +21,6 @@ inline constexpr data_type onednn_types[] = {data_type::f32,    data_type::bf16,
                                              data_type::s8,     data_type::u8,   data_type::f8_e4m3,
                                              data_type::f8_e5m2};
 inline constexpr dim onednn_widths[] = {16, 32, 48, 64};
-inline constexpr source_order both_orders[] = {source_order::k_by_n, source_order::n_by_k};
 
 // A NaN in every float type, and -1 or 255 in the others.
 inline constexpr std::uint8_t poison = 0xff;

@@ -1,13 +1,13 @@
 #include "tests/process/checked_object.hpp"
 
 #include <algorithm>
-#include <bit>
 #include <cstring>
 #include <sstream>
 #include <vector>
 
 #include "tests/support/buffers.hpp"
 #include "tests/support/elements.hpp"
+#include "tests/support/float_fields.hpp"
 #include "tests/support/formula.hpp"
 
 namespace tilepack::test {
@@ -86,13 +86,7 @@ bytes small_numbers(case_source& random, data_type type, std::size_t size) {
   bytes numbers(size);
   const element_view elements(numbers.data(), type);
   const dim count = static_cast<dim>(size) * 8 / element_bits(type);
-  for (dim i = 0; i < count; ++i) {
-    auto bits = static_cast<std::uint32_t>(random.between(1, 7));
-    if (type == data_type::f32 || type == data_type::bf16) {
-      bits = std::bit_cast<std::uint32_t>(static_cast<float>(bits)) >> (32 - element_bits(type));
-    }
-    elements.set(i, bits);
-  }
+  for (dim i = 0; i < count; ++i) elements.set(i, whole_element(random.between(1, 7), type));
   return numbers;
 }
 
@@ -122,8 +116,13 @@ std::string fault_of(const multiplication& product, const product_case& call) {
   const void* bias = threes.data();
   if (desc.output.bias == bias_type::f32) bias = fractions.data();
   gemm_args args{a.data(), b.data(), result.data(), scratch.data(), {}, call.range};
-  args.output = {2,    threes.data(), threes.data(),  //
-                 bias, halves.data(), threes.data(), fractions.data()};
+  args.output = {.a_zero_point = 2,
+                 .column_sums = threes.data(),
+                 .b_zero_points = threes.data(),
+                 .bias = bias,
+                 .multipliers = halves.data(),
+                 .shifts = threes.data(),
+                 .scales = fractions.data()};
 
   product.execute(args);
   args.c = expected.data();

@@ -10,6 +10,7 @@
 #include <algorithm>
 #include <atomic>
 #include <cstdio>
+#include <cstring>
 #include <future>
 #include <map>
 #include <set>
@@ -69,6 +70,16 @@ TEST_F(CodeMemory, HasNoWritableView) {
     EXPECT_THAT(each.permissions, testing::Not(testing::HasSubstr("wx"))) << each.name;
   }
   for (const mapping& slab : slabs()) EXPECT_EQ(slab.permissions, "r-xs");
+}
+
+TEST_F(CodeMemory, IsNotWritableAndIsWhatInspectShows) {
+  for (const dim k : {dim{33}, at_run_time}) {
+    const transform packer(plain_desc(k, 17));
+    const kernel_info kernel = packer.inspect();
+    EXPECT_THAT(mapping_of(packer).permissions, testing::StartsWith("r-x"));
+    ASSERT_FALSE(kernel.code.empty());
+    EXPECT_EQ(std::memcmp(kernel.address, kernel.code.data(), kernel.code.size()), 0);
+  }
 }
 
 TEST_F(CodeMemory, AReusedSlotRunsTheNewCode) {

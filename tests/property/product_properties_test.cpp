@@ -3,7 +3,6 @@
 #include <rapidcheck.h>
 
 #include <array>
-#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
@@ -14,6 +13,7 @@
 #include "tests/property/for_all_cases.hpp"
 #include "tests/support/check_product.hpp"
 #include "tests/support/each_multiply_isa.hpp"
+#include "tests/support/float_fields.hpp"
 
 namespace tilepack::test {
 namespace {
@@ -62,10 +62,7 @@ byte_vector small_numbers(std::size_t bytes, data_type type, case_source& random
   byte_vector elements(bytes);
   for (std::size_t at = 0; at < bytes; at += size) {
     const dim number = random.between(1, 15);
-    auto bits = std::bit_cast<std::uint32_t>(static_cast<float>(number - 8));
-    if (type == data_type::bf16) bits >>= 16;
-    if (type != data_type::bf16 && type != data_type::f32)
-      bits = static_cast<std::uint32_t>(number);
+    const std::uint32_t bits = whole_element(float_fields_of(type) ? number - 8 : number, type);
     std::memcpy(&elements[at], &bits, size);
   }
   return elements;

@@ -60,5 +60,19 @@ TEST_F(AddressSanitizerDeathTest, IsAskedAboutPaddingButNotGaps) {
   }
 }
 
+TEST_F(AddressSanitizerDeathTest, IsAskedAboutTheSumsOfTheWindow) {
+  const transform packer(summed_desc(8, 4));
+  std::vector<std::uint8_t> src(32);
+  std::vector<std::uint8_t> dst(32);
+  std::vector<std::int32_t> sums(4);
+  const auto pack_from = [&](dim n_begin) {
+    const matrix_window window{.k_begin = 4, .n_begin = n_begin};
+    packer.execute({src.data(), dst.data(), {}, window, sums.data()}, 32, 32, 16);
+  };
+  __asan_poison_memory_region(sums.data(), 8);
+  pack_from(2);
+  EXPECT_DEATH(pack_from(1), "WRITE of size");
+}
+
 }  // namespace
 }  // namespace tilepack::test

@@ -16,16 +16,18 @@ namespace {
 
 gemm small_product() { return gemm(plain_product(20, 20, 70, data_type::u8, data_type::s8)); }
 
+// Some kernels refuse a stack that is too small for AMX outright.
+constexpr int no_such_stack = 77;
+
 [[noreturn]] void report_under_small_signal_stack() {
   static std::vector<char> memory(8 << 10);
   const stack_t stack{.ss_sp = memory.data(), .ss_flags = 0, .ss_size = memory.size()};
   if (sigaltstack(&stack, nullptr) != 0) {
-    // Some kernels refuse a stack that is too small for AMX outright.
-    std::cerr << "avx512_vnni: no such sigaltstack here";
-  } else {
-    const isa selected = small_product().selected_isa();
-    std::cerr << selected << ": " << (why_no_amx() != nullptr ? why_no_amx() : "AMX is on");
+    std::cerr << "no such stack";
+    std::_Exit(no_such_stack);
   }
+  const isa selected = small_product().selected_isa();
+  std::cerr << selected << ": " << (why_no_amx() != nullptr ? why_no_amx() : "AMX is on");
   std::_Exit(0);
 }
 
@@ -33,8 +35,14 @@ TEST(AmxHardwareDeathTest, ASmallSignalStackTurnsAmxOffWithAReason) {
   if (cpu::host().best < isa::amx) GTEST_SKIP() << "this CPU lacks amx";
   // Permission is asked once, so this needs a process of its own.
   GTEST_FLAG_SET(death_test_style, "threadsafe");
-  EXPECT_EXIT(report_under_small_signal_stack(), testing::ExitedWithCode(0),
-              "avx512_vnni: .*(sigaltstack|palette|refused)");
+  bool has_no_such_stack = false;
+  const auto ends_well = [&](int status) {
+    has_no_such_stack = testing::ExitedWithCode(no_such_stack)(status);
+    return has_no_such_stack || testing::ExitedWithCode(0)(status);
+  };
+  EXPECT_EXIT(report_under_small_signal_stack(), ends_well,
+              "no such stack|avx512_vnni: .*(sigaltstack|palette|refused)");
+  if (has_no_such_stack) GTEST_SKIP() << "this system refuses a signal stack of 8 KiB";
 }
 
 TEST(AmxHardware, SurvivesAnotherConfigurationOrAReleaseBetweenCalls) {

@@ -253,5 +253,32 @@ TEST_F(UncheckedCallDeathTest, AbortsWithTheReason) {
   EXPECT_DEATH(packer.execute({src, dst, {.k = 4}, {.n_end = 5}}), "window.n_end is 5");
 }
 
+TEST(ColumnSumsBuffer, IsRefusedIfNullShortOrOverlapping) {
+  const transform packer(summed_desc(4, 3));
+  std::vector<std::int32_t> memory(9, 7);  // the source, the destination, the sums
+  const auto verdict = [&](std::int32_t* sums, std::size_t sums_bytes) {
+    return refusal(
+        [&] {
+          packer.execute({memory.data(), &memory[3], {}, {}, sums}, 12, 12, sums_bytes);
+        },
+        status::invalid_buffer);
+  };
+  EXPECT_EQ(verdict(nullptr, 12), "column_sums is null, but the sums need 12 bytes");
+  EXPECT_THAT(verdict(&memory[6], 11), StartsWith("sums_bytes is 11, but the sums need 12"));
+  EXPECT_THAT(verdict(&memory[2], 12), StartsWith("column_sums is 8 bytes from src"));
+  EXPECT_THAT(verdict(&memory[5], 12), StartsWith("column_sums is 8 bytes from dst"));
+  EXPECT_THAT(refusal([&] { packer.execute(memory.data(), 12, &memory[3], 12); }),
+              StartsWith("column_sums is true, but this call"));
+  EXPECT_THAT(memory, testing::Each(7));
+}
+
+TEST(ColumnSumsDeathTest, UncheckedCallsWithoutThemAbort) {
+  const transform packer(summed_desc(4, 3));
+  std::vector<std::uint8_t> src(12);
+  std::vector<std::uint8_t> dst(12);
+  EXPECT_DEATH(packer.execute(src.data(), dst.data()), "tilepack: column_sums is true");
+  EXPECT_DEATH(packer.execute({src.data(), dst.data()}), "tilepack: column_sums is null");
+}
+
 }  // namespace
 }  // namespace tilepack::test

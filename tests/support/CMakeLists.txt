@@ -4,7 +4,8 @@ add_library(pack_checks OBJECT
   case_data.cpp
   check_pack.cpp
   check_product.cpp
-  check_sparse.cpp
+  check_sparse_pack.cpp
+  check_sparse_product.cpp
   footprint.cpp
   formula.cpp
   formula_result.cpp

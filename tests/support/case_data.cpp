@@ -6,6 +6,7 @@
 #include <random>
 
 #include "tests/support/elements.hpp"
+#include "tests/support/float_fields.hpp"
 #include "tests/support/formula.hpp"
 
 namespace tilepack::test {
@@ -69,26 +70,14 @@ class number_source {
   std::optional<std::uint32_t> moderate(data_type type, magnitudes range) {
     const auto span = static_cast<std::uint32_t>(range.highest - range.lowest);
     const std::uint32_t exponent = static_cast<std::uint32_t>(range.lowest) + below(span);
-    const auto as_float = [&](std::uint32_t exponent_bits, std::uint32_t fraction_bits) {
-      const std::uint32_t dropped = below(fraction_bits + 1);
-      const std::uint32_t fraction = below(1U << fraction_bits) >> dropped << dropped;
-      const std::uint32_t biased = exponent + (1U << (exponent_bits - 1)) - 1;
-      return (below(2) << exponent_bits | biased) << fraction_bits | fraction;
-    };
-    switch (type) {
-      case data_type::f32:
-        return as_float(8, 23);
-      case data_type::f16:
-        return as_float(5, 10);
-      case data_type::bf16:
-        return as_float(8, 7);
-      case data_type::f8_e8m0:
-        return exponent + 127;
-      case data_type::s32:
-        return below(17) - 8;
-      default:
-        return std::nullopt;
+    if (const auto fields = float_fields_of(type); fields && element_bits(type) >= 16) {
+      const std::uint32_t dropped = below(fields->fraction_bits + 1);
+      const std::uint32_t fraction = below(1U << fields->fraction_bits) >> dropped << dropped;
+      return fields->number(below(2), exponent, fraction);
     }
+    if (type == data_type::f8_e8m0) return exponent + 127;
+    if (type == data_type::s32) return below(17) - 8;
+    return std::nullopt;
   }
 
   std::minstd_rand random_;

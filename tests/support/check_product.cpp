@@ -1,7 +1,6 @@
 #include "tests/support/check_product.hpp"
 
 #include <algorithm>
-#include <bit>
 #include <cmath>
 #include <cstring>
 #include <deque>
@@ -10,6 +9,7 @@
 #include <utility>
 #include <vector>
 
+#include "tests/support/float_fields.hpp"
 #include "tests/support/footprint.hpp"
 #include "tests/support/guarded_arena.hpp"
 #include "tests/support/machine.hpp"
@@ -97,12 +97,11 @@ class product_check {
 
   void fill(byte_span memory, const byte_set& elements, data_type type) {
     const auto size = static_cast<std::size_t>(element_bits(type) / 8);
-    const bool is_float = type == data_type::f32 || type == data_type::bf16;
+    const bool is_float = float_fields_of(type).has_value();
     for (std::size_t at = 0; at < std::min(memory.size(), elements.size()); at += size) {
       if (elements[at] == 0) continue;
       auto bits = static_cast<std::uint32_t>(random_());
-      if (is_float) bits = std::bit_cast<std::uint32_t>(static_cast<float>(bits % 15) - 7);
-      if (type == data_type::bf16) bits >>= 16;
+      if (is_float) bits = whole_element(dim{bits % 15} - 7, type);
       std::memcpy(&memory[at], &bits, size);
     }
   }

@@ -3,18 +3,11 @@
 // for a small, dense copy. So nothing that is expected comes from the library's large offsets.
 #pragma once
 
-#include <cstdint>
-#include <string>
-
 #include "tests/support/pack_case.hpp"
 #include "tests/support/product_case.hpp"
+#include "tests/support/sparse_verdict.hpp"
 
 namespace tilepack::test {
-
-struct sparse_verdict {
-  std::string fault;                  // the first, with the case, or nothing
-  std::int64_t streaming_stores = 0;  // only the simulator counts them
-};
 
 // Gathered rows are spread over all of `source_rows`. Unpacking must keep the type.
 sparse_verdict check_sparse(const pack_case& call, isa level);

@@ -1,6 +1,7 @@
 // One call to test: a fixed descriptor, which of its fields go with the call instead, a window.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -9,6 +10,8 @@
 #include <tilepack/tilepack.hpp>
 
 namespace tilepack::test {
+
+inline constexpr std::array both_orders{source_order::k_by_n, source_order::n_by_k};
 
 enum deferred_field : unsigned {
   defer_k = 1,
@@ -42,6 +45,14 @@ std::ostream& operator<<(std::ostream& out, const pack_case& call);
 inline transform_desc plain_desc(dim k, dim n, data_type type = data_type::bf16,
                                  source_order order = source_order::k_by_n) {
   return {k, n, {type, order}, {type}};
+}
+
+// The same, with column sums in an array of their own.
+inline transform_desc summed_desc(dim k, dim n, data_type type = data_type::s8,
+                                  source_order order = source_order::k_by_n) {
+  transform_desc desc = plain_desc(k, n, type, order);
+  desc.column_sums = true;
+  return desc;
 }
 
 }  // namespace tilepack::test
