@@ -31,7 +31,7 @@ void print_table(const table& rows) {
       std::cout << "| " << row[i] << std::string(widths[i] - row[i].size() + 1, ' ');
     std::cout << "|\n";
     if (&row != &rows.front()) continue;
-    for (const std::size_t width : widths) std::cout << "|" << std::string(width + 2, '-');
+    for (const std::size_t letters : widths) std::cout << "|" << std::string(letters + 2, '-');
     std::cout << "|\n";
   }
 }
