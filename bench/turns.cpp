@@ -1,8 +1,11 @@
 #include "bench/turns.hpp"
 
+#include <alloca.h>
+
 #include <algorithm>
 #include <utility>
 
+#include "bench/buffers.hpp"
 #include "bench/turn_order.hpp"
 
 namespace tilepack::bench {
@@ -13,6 +16,15 @@ std::size_t calls_per_turn(const contender& who, double turn_seconds) {
   // Asked twice, so that one interruption cannot leave a contender with tiny turns.
   while (std::min(who.time(calls), who.time(calls)) < turn_seconds) calls *= 2;
   return calls;
+}
+
+// Where the stack lies within a page changes some kernels' speed by a fifth, and differs between
+// contenders and between runs. So each round has another place, spread evenly over the page.
+[[gnu::noinline]] double time_on_moved_stack(const contender& who, std::size_t calls,
+                                             std::size_t round) {
+  constexpr std::size_t move_bytes = 25 * line_bytes;
+  benchmark::DoNotOptimize(alloca(line_bytes + round * move_bytes % page_bytes));
+  return who.time(calls);
 }
 
 }  // namespace
@@ -36,7 +48,7 @@ timings take_turns(benchmark::State& state, const std::vector<contender>& conten
     for (std::size_t i = 0; i < contenders.size(); ++i)
       if (spent_seconds[i] <= contenders[i].budget_seconds) playing.push_back(i);
     for (const std::size_t i : order.next_round(playing)) {
-      const double seconds = contenders[i].time(calls[i]);
+      const double seconds = time_on_moved_stack(contenders[i], calls[i], samples[i].size());
       spent_seconds[i] += seconds;
       samples[i].push_back(seconds / static_cast<double>(calls[i]));
     }
