@@ -65,6 +65,7 @@ target_link_libraries(allocation_tests PRIVATE native_machine GTest::gtest_main)
 gtest_discover_tests(allocation_tests DISCOVERY_MODE PRE_TEST)
 
 add_subdirectory(conversion)
+add_subdirectory(docs)
 add_subdirectory(fuzz)
 add_subdirectory(process)
 add_subdirectory(property)

@@ -6,8 +6,3 @@ foreach(example attention first_pack growing_cache linear_layer quantized_convol
 endforeach()
 find_package(Threads REQUIRED)
 target_link_libraries(example_linear_layer PRIVATE Threads::Threads)
-
-add_test(NAME example.readme_shows_first_pack
-         COMMAND ${CMAKE_COMMAND} -DPAGE=${PROJECT_SOURCE_DIR}/README.md
-                 -DEXAMPLE=${CMAKE_CURRENT_SOURCE_DIR}/first_pack.cpp
-                 -P ${CMAKE_CURRENT_SOURCE_DIR}/page_shows_example.cmake)

@@ -41,7 +41,3 @@ target_include_directories(onednn_example SYSTEM PRIVATE
   $<TARGET_PROPERTY:peer::onednn,INTERFACE_INCLUDE_DIRECTORIES>)
 target_link_libraries(onednn_example PRIVATE tilepack::tilepack)
 add_test(NAME onednn.example COMMAND onednn_example)
-add_test(NAME onednn.page_shows_example
-         COMMAND ${CMAKE_COMMAND} -DPAGE=${PROJECT_SOURCE_DIR}/docs/onednn.md
-                 -DEXAMPLE=${CMAKE_CURRENT_SOURCE_DIR}/example.cpp
-                 -P ${PROJECT_SOURCE_DIR}/docs/examples/page_shows_example.cmake)

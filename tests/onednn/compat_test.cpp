@@ -125,6 +125,27 @@ TEST(DropInSizes, AreZeroForAnEmptyMatrix) {
   EXPECT_EQ(transform(4, 0, pack_type::no_trans, 0, 16, dt::s8, dt::s8).required_bytes(), 0U);
 }
 
+// docs/onednn.md shows these lines.
+TEST(DropInPanels, AreAStrideApartAndEndInZerosIfAsked) {
+  using dnnl_compat::transform;
+  const dim k = 4;
+  const dim n = 17;
+  const dim in_ld = n;
+  const dim out_ld = 16;
+  const std::size_t panel = 1;
+  const dt u8 = dt::u8;
+
+  const auto zeros = tilepack::dnnl_compat::padding::zero_columns;
+  transform pack(k, n, pack_type::no_trans, in_ld, out_ld, u8, u8, zeros);
+
+  std::vector<std::uint8_t> packed(pack.padded_bytes(), 9);
+  pack.execute(std::vector<std::uint8_t>(k * n, 1).data(), packed.data());
+
+  const std::uint8_t* b = packed.data() + panel * pack.panel_stride_bytes();
+
+  EXPECT_EQ(std::vector(b, b + 8), (std::vector<std::uint8_t>{1, 1, 1, 1, 0, 0, 0, 0}));
+}
+
 class DropIn : public each_isa {
  protected:
   // Into exactly required_bytes() of poison, before a guard page.
