@@ -18,8 +18,8 @@ using testing::ElementsAre;
 // 0 to 100 over and over, which every type here holds exactly.
 template <class Element>
 std::vector<Element> counting(dim count) {
-  std::vector<Element> values;
-  for (dim i = 0; i < count; ++i) values.push_back(static_cast<Element>(i % 101));
+  std::vector<Element> values(static_cast<std::size_t>(count));
+  for (std::size_t i = 0; i < values.size(); ++i) values[i] = static_cast<Element>(i % 101);
   return values;
 }
 
@@ -58,7 +58,7 @@ TEST(TransformPage, PacksAWeightAndThenInTwoWindows) {
   std::vector<std::byte> packed(pack.required_bytes());
   pack.execute(weights.data(), weights_bytes, packed.data(), packed.size());
 
-  EXPECT_EQ(element_at<std::uint16_t>(packed, 32 * k + 2 * 32 + 2 + 1), weights[33 * k + 3]);
+  EXPECT_EQ(element_at<std::uint16_t>(packed, 32 * k + (2 * 32 + 2 + 1)), weights[33 * k + 3]);
   const std::vector<std::byte> at_once = packed;
   std::fill(packed.begin(), packed.end(), std::byte{});
 
@@ -115,7 +115,7 @@ TEST(GemmPage, PacksAndMultiplies) {
   std::vector<std::byte> scratch(product.scratch_bytes());
   product.execute(a.data(), packed_b.data(), c.data(), scratch.data());
 
-  EXPECT_THAT(c, Each(2 * 3 * k));
+  EXPECT_THAT(c, Each(k * 2 * 3));
 }
 
 TEST(PresetsPage, ConvertsWhilePacking) {
@@ -130,7 +130,8 @@ TEST(PresetsPage, ConvertsWhilePacking) {
   pack.execute(weights.data(), packed.data());
 
   // Rows 2 and 3 of the last panel, which is narrowed to 16 columns.
-  EXPECT_EQ(element_at<std::uint16_t>(packed, 32 * k + 16 * 2 + 1), bf16_bits(weights[32 * k + 3]));
+  EXPECT_EQ(element_at<std::uint16_t>(packed, 32 * k + (16 * 2 + 1)),
+            bf16_bits(weights[32 * k + 3]));
 }
 
 TEST(PresetsPage, OneDnn) {
@@ -141,7 +142,7 @@ TEST(PresetsPage, OneDnn) {
 
   const auto packed = packed_counting<std::int8_t>(desc);
   ASSERT_EQ(packed.size(), 64U * 64);
-  EXPECT_EQ(packed[(64 + 2) * 4], 4 * n + 2);
+  EXPECT_EQ(packed[64 * 4 + 2 * 4], 4 * n + 2);
 }
 
 TEST(PresetsPage, PyTorch) {
@@ -200,7 +201,7 @@ TEST(PresetsPage, Vllm) {
                        .window = {.k_begin = t, .k_end = t + 1},
                        .plain_is_window = true});
 
-  EXPECT_EQ(key_block[16 * head_size + (2 * 16 + 1) * 2 + 1], key[5]);
+  EXPECT_EQ(key_block[16 * head_size + ((2 * 16 + 1) * 2 + 1)], key[5]);
   EXPECT_EQ(value_block[(8 * 16 + 5) * 2 + 1], value[5]);
 }
 
@@ -225,7 +226,7 @@ TEST(PresetsPage, Fbgemm) {
 
   const auto packed = packed_counting<std::int8_t>(desc);
   ASSERT_EQ(packed.size(), 512U * 48);
-  EXPECT_EQ(packed[(48 + 2) * 4], 2 * k + 4);
+  EXPECT_EQ(packed[48 * 4 + 2 * 4], 2 * k + 4);
 }
 
 TEST(PresetsPage, OpenCv) {
