@@ -19,7 +19,9 @@ inline constexpr dim automatic = -1;
 /// For `k`, `n`, `src.ld`, `dst.ld` or `dst.panel_stride`: the value comes with each call.
 inline constexpr dim at_run_time = -2;
 
-/// Element types. `f8_e4m3` is the "fn" form, which has no infinity.
+/// Element types: `s` is a signed integer, `u` an unsigned one, and `eXmY` a float with X exponent
+/// and Y mantissa bits. `f8_e4m3` is the "fn" form, which has no infinity. `f8_e8m0` is a power of
+/// two, for scales.
 enum class data_type { f32, f16, bf16, f8_e4m3, f8_e5m2, s32, s8, u8, s4, u4, f4_e2m1, f8_e8m0 };
 
 /// How the logical K x N matrix lies in the source.
@@ -52,7 +54,7 @@ enum class sums_place {
   before_data,       ///< To the start of the destination. The panels follow the last sum.
 };
 
-/// The type of the numbers that name gathered rows.
+/// The type of the numbers that name gathered rows. With `none`, nothing is gathered.
 enum class index_type { none, s32, s64 };
 
 /// What a transform reads and what it writes.
@@ -66,8 +68,9 @@ enum class transform_kind {
 struct source_layout {
   data_type type{};
   source_order order = source_order::k_by_n;
-  dim ld = automatic;  ///< Elements from one stored row to the next.
-  nibble_order nibbles = nibble_order::low_first;
+  /// Elements from one stored row to the next: at least a row, unless there is only one.
+  dim ld = automatic;
+  nibble_order nibbles = nibble_order::low_first;  ///< For 4-bit types only.
 };
 
 /// A packed matrix. With g = `k_group` and W = `panel_width`, element (k, n) is at
@@ -82,33 +85,35 @@ struct packed_layout {
   dim k_group = automatic;      ///< 1, 2, 4, 8 or 16. Automatic: what fills 32 bits.
   dim panel_width = automatic;  ///< Columns in a panel. Automatic: N.
   dim ld = automatic;           ///< Columns from one packed row to the next. Automatic: W.
-  dim panel_stride =
-      automatic;            ///< Elements. Automatic: (`k_block` or rounded K) * `ld`, and sums.
+  /// Elements from one panel to the next, which may not overlap it. Automatic: (`k_block` or
+  /// rounded K) * `ld`, and room for sums after each panel.
+  dim panel_stride = automatic;
   dim k_align = automatic;  ///< K is padded with zeros to a multiple of this. Automatic: g.
   column_tail tail = column_tail::untouched;
   dim k_block = automatic;  ///< Rows in a block, a multiple of `k_align`. Automatic: no blocks.
   block_tail last_block = block_tail::shortened;
   dim k_block_stride = automatic;  ///< Elements. Automatic: to the end of a block's last panel.
-  dim column_interleave = 1;       ///< A divisor of W.
-  nibble_order nibbles = nibble_order::low_first;
+  dim column_interleave = 1;       ///< A divisor of W, up to 1024.
+  nibble_order nibbles = nibble_order::low_first;  ///< For 4-bit types only.
 };
 
 /// An array of scales or of zero points: one value for each block of `k` x `n` elements. It is a
 /// plain matrix of ceil(K / k) x ceil(N / n) values, in the source's order unless `transposed`.
 struct block_values {
+  /// f32, f16 or bf16. Scales may also be f8_e8m0, and zero points any integer type.
   data_type type = data_type::f32;
-  dim k = automatic;  ///< Rows that share a value. Automatic: all.
-  dim n = automatic;  ///< Columns that share a value. Automatic: all.
-  bool transposed = false;
-  dim ld = automatic;  ///< Values from one stored row of the array to the next.
+  dim k = automatic;        ///< Rows that share a value. Automatic: all.
+  dim n = automatic;        ///< Columns that share a value. Automatic: all.
+  bool transposed = false;  ///< Not with `gather`.
+  dim ld = automatic;       ///< Values from one stored row of the array to the next.
 };
 
 /// Packing a K x N matrix from `src` into `dst`, converting it if their types differ.
 struct transform_desc {
-  dim k = 0;
-  dim n = 0;
-  source_layout src;
-  packed_layout dst;
+  dim k = 0;          ///< Rows: the axis that a product sums over. 0 or more, or `at_run_time`.
+  dim n = 0;          ///< Columns, likewise.
+  source_layout src;  ///< The plain matrix, even if `kind` is `unpack`.
+  packed_layout dst;  ///< The packed one.
 
   /// If `dst.type` is s8 or u8: also sum each packed column, and multiply it by `sums_factor`.
   bool column_sums = false;
@@ -132,9 +137,9 @@ struct transform_desc {
 struct run_time_shape {
   dim k = automatic;
   dim n = automatic;
-  dim src_ld = automatic;
-  dim dst_ld = automatic;
-  dim panel_stride = automatic;
+  dim src_ld = automatic;        ///< For `src.ld`, in elements.
+  dim dst_ld = automatic;        ///< For `dst.ld`, in columns.
+  dim panel_stride = automatic;  ///< For `dst.panel_stride`, in elements.
 };
 
 /// Rows [`k_begin`, `k_end`) of columns [`n_begin`, `n_end`). An automatic end is the matrix's.
@@ -185,6 +190,7 @@ TILEPACK_API dim element_offset(const transform_desc& desc, dim k, dim n);
 }  // namespace v1
 }  // namespace tilepack
 
+/// Equal descriptors hash alike. The value may differ between releases, so do not store it.
 template <>
 struct std::hash<tilepack::transform_desc> {
   TILEPACK_API std::size_t operator()(const tilepack::transform_desc& desc) const noexcept;

@@ -92,7 +92,9 @@ class transform {
   /// An empty object.
   transform() = default;
 
-  /// oneDNN's constructor. With `allow_empty`, a failure gives an empty object and no exception.
+  /// oneDNN's constructor. `in_ld` is in elements, and `out_ld` is the columns of a panel. If
+  /// `out_dt` differs from `in_dt`, it converts. With `allow_empty`, a failure gives an empty
+  /// object and no exception.
   transform(dnnl::memory::dim k, dnnl::memory::dim n, dnnl::ukernel::pack_type in_pack_type,
             dnnl::memory::dim in_ld, dnnl::memory::dim out_ld, dnnl::memory::data_type in_dt,
             dnnl::memory::data_type out_dt, bool allow_empty = false)
@@ -139,7 +141,7 @@ class transform {
   /// The last byte that `execute` reads, plus one.
   std::size_t source_bytes() const { return packer().source_bytes(); }
 
-  /// From one panel to the next, whatever the padding.
+  /// The bytes from one panel to the next, whatever the padding.
   std::size_t panel_stride_bytes() const {
     const packed_layout& dst = packer().desc().dst;
     return static_cast<std::size_t>(dst.panel_stride * (element_bits(dst.type) / 8));
@@ -151,6 +153,7 @@ class transform {
     return *packer_;
   }
 
+  /// False for an empty object, on which everything else but copying and comparing throws.
   explicit operator bool() const noexcept { return packer_ != nullptr; }
 
   /// As with oneDNN's handles, an object equals its copies alone, and empty ones are equal.

@@ -1,3 +1,4 @@
+// How the C++ API reports a refusal.
 #pragma once
 
 #include <stdexcept>
@@ -20,9 +21,11 @@ enum class status {
 /// It can be caught outside the library that threw it.
 class __attribute__((visibility("default"))) error : public std::runtime_error {
  public:
+  /// `what()` gives a copy of `message`.
   error(tilepack::status status, const std::string& message)
       : std::runtime_error(message), status_(status) {}
 
+  /// The kind of refusal, for a program to act on. The message is for people and may change.
   tilepack::status status() const noexcept { return status_; }
 
  private:

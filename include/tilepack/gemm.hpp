@@ -1,3 +1,4 @@
+// Multiplying by a packed or a plain matrix.
 #pragma once
 
 #include <cstddef>
@@ -17,12 +18,12 @@ inline namespace v1 {
 /// rows that complete B's last group, the stage's operands and the scratch.
 class TILEPACK_API multiplication {
  public:
-  // Moving copies, so that no object is ever without its kernels.
+  /// Copies share their code. Moving copies too, so that no object is ever without it.
   multiplication(const multiplication&) = default;
   multiplication& operator=(const multiplication&) = default;
   ~multiplication() = default;
 
-  /// Enough for any call, whatever its shape, range and batch.
+  /// The size of `scratch`: enough for any call, whatever its shape, range and batch.
   std::size_t scratch_bytes() const noexcept;
 
   /// Each buffer's last byte plus one, for the whole product of `args.shape`. Throws `error` if
@@ -59,21 +60,24 @@ class TILEPACK_API multiplication {
 /// Multiplies by a B that is already packed.
 class TILEPACK_API gemm : public multiplication {
  public:
-  /// Validates `desc`, then generates its kernels or finds them. Throws `error`.
+  /// Validates `desc`, then generates its kernels or finds them in the cache. Throws `error` if
+  /// `desc`, `opts` or a TILEPACK_ environment variable is invalid, and as `options` says.
   explicit gemm(const gemm_desc& desc, const options& opts = {});
 
-  /// The layout that this CPU multiplies fastest. Any CPU can use it.
+  /// The layout of a B of type `b` that this CPU multiplies fastest by an A of type `a`, for any K
+  /// and N. Any CPU can use it. Throws `error` for types that are not multiplied.
   static packed_layout preferred_layout(data_type a, data_type b, const options& opts = {});
 };
 
 /// Multiplies by a plain B: packs a cache-sized block, multiplies, and goes on.
 class TILEPACK_API matmul : public multiplication {
  public:
+  /// As the constructor of `gemm`.
   explicit matmul(const matmul_desc& desc, const options& opts = {});
 };
 
-/// Null if multiplications may use AMX, or else why not. The first call, like the first
-/// multiplication that wants AMX, asks the operating system for permission.
+/// Null if multiplications may use AMX, or else why not, as a static string. The first call, like
+/// the first multiplication that wants AMX, asks the operating system for permission.
 TILEPACK_API const char* why_no_amx() noexcept;
 
 /// Releases the calling thread's AMX tiles, whoever configured them, after calls with `keep_tiles`.

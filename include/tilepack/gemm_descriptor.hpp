@@ -18,12 +18,12 @@ enum class bias_type { none, s32, f32 };
 /// Which steps turn a sum into an element of C. They run in this order; their operands come with
 /// each call. The first two, an `s32` bias and `fixed_point` need 8-bit inputs.
 struct output_stage {
-  bool a_zero_point = false;
-  granularity b_zero_points = granularity::none;
+  bool a_zero_point = false;                      ///< Takes one number off every element of A.
+  granularity b_zero_points = granularity::none;  ///< Takes these off the elements of B.
   bias_type bias = bias_type::none;
   granularity fixed_point = granularity::none;  ///< gemmlowp's multiplier and shift, or:
   granularity scales = granularity::none;       ///< a multiplication in f32.
-  bool clamp = false;
+  bool clamp = false;                           ///< To `clamp_min` and `clamp_max`.
 };
 
 /// C[M x N] = or += A[M x K] * B, with B packed. A and C are row-major.
@@ -32,16 +32,18 @@ struct gemm_desc {
   dim m = 0;
   dim n = 0;
   dim k = 0;
-  data_type a_type{};
-  packed_layout b;  ///< Its panel width is a multiple of 16, or covers N.
-  data_type c_type{};
-  dim lda = automatic;
-  dim ldc = automatic;
-  bool accumulate = false;  ///< Adds the old C, after scaling and before clamping.
+  data_type a_type{};  ///< A and B are both f32, both bf16, or each s8 or u8.
+  /// Groups that fill 32 bits, in panels whose width is a multiple of 16 or covers N, without
+  /// `k_block` or `column_interleave`.
+  packed_layout b;
+  data_type c_type{};       ///< f32, bf16, s8 or u8; for 8-bit inputs also s32.
+  dim lda = automatic;      ///< Elements from one row of A to the next. Automatic: K.
+  dim ldc = automatic;      ///< Elements from one row of C to the next. Automatic: N.
+  bool accumulate = false;  ///< Adds the old C, after scaling and before clamping. Not for 8-bit C.
   output_stage output{};
 };
 
-/// The same with a plain B.
+/// The same with a plain B, in either order.
 struct matmul_desc {
   dim m = 0;
   dim n = 0;
@@ -63,7 +65,7 @@ struct gemm_shape {
   dim lda = automatic;
   dim ldb = automatic;  ///< For `b.ld`.
   dim ldc = automatic;
-  dim panel_stride = automatic;
+  dim panel_stride = automatic;  ///< For `b.panel_stride`.
 };
 
 /// Rows [`m_begin`, `m_end`) of columns [`n_begin`, `n_end`) of C. An automatic end is C's.
@@ -84,13 +86,15 @@ struct gemm_term {
 /// start at column 0, whatever the range.
 struct output_operands {
   std::int32_t a_zero_point = 0;
-  const std::int32_t* column_sums = nullptr;  ///< With `a_zero_point`, `gemm` only: B's N sums.
-  const std::int32_t* b_zero_points = nullptr;
-  const void* bias = nullptr;
-  const std::int32_t* multipliers = nullptr;  ///< With `fixed_point`: fractions of 2^31.
-  const std::int32_t* shifts = nullptr;       ///< With `fixed_point`: -31 to 31; negative is left.
-  const float* scales = nullptr;
+  /// With `a_zero_point`, for `gemm` only: the N sums of B's columns, over all terms of a batch.
+  const std::int32_t* column_sums = nullptr;
+  const std::int32_t* b_zero_points = nullptr;  ///< 1 or N.
+  const void* bias = nullptr;                   ///< N values of the stage's `bias_type`.
+  const std::int32_t* multipliers = nullptr;    ///< With `fixed_point`: fractions of 2^31.
+  const std::int32_t* shifts = nullptr;  ///< With `fixed_point`: -31 to 31; negative is left.
+  const float* scales = nullptr;         ///< 1 or N.
   std::int32_t c_zero_point = 0;  ///< From -128 to 255. Added to an s8 or u8 result, then clamped.
+  /// In the units of C, after its zero point. Neither is a NaN, and the first is not the greater.
   double clamp_min = -std::numeric_limits<double>::infinity();
   double clamp_max = std::numeric_limits<double>::infinity();
 };
@@ -98,18 +102,19 @@ struct output_operands {
 /// Everything that one call can be given. Matrices start at element (0, 0), whatever the range.
 struct gemm_args {
   const void* a = nullptr;
-  const void* b = nullptr;
+  const void* b = nullptr;  ///< Packed for `gemm`, plain for `matmul`.
   void* c = nullptr;
   void* scratch = nullptr;  ///< Needs no alignment, and belongs to one call at a time.
   gemm_shape shape{};
-  gemm_range range{};
+  gemm_range range{};                ///< Threads may run ranges that do not overlap.
   const gemm_term* batch = nullptr;  ///< With a `batch_size`, C is the sum of these terms,
   dim batch_size = automatic;        ///< and `a` and `b` are not looked at.
   output_operands output{};
   bool keep_tiles = false;  ///< Leaves AMX configured for the next call; see `release_tiles`.
 };
 
-/// The bytes of each buffer of a call. `a_bytes` and `b_bytes` are those of each term.
+/// The bytes of each buffer of a call. `a_bytes` and `b_bytes` are those of each term. A buffer
+/// that the call does not use has 0.
 struct gemm_sizes {
   std::size_t a_bytes = 0;
   std::size_t b_bytes = 0;

@@ -1,3 +1,4 @@
+// The choices that every constructor takes.
 #pragma once
 
 namespace tilepack {
@@ -5,14 +6,14 @@ inline namespace v1 {
 
 /// Instruction sets. Each level allows what those before it do, as far as the CPU has it.
 enum class isa {
-  reference = 0,  ///< Scalar C++, no generated code.
-  avx2 = 10,
-  avx2_vnni = 20,
-  avx512 = 30,  ///< F, BW, VL and DQ.
-  avx512_vnni = 40,
+  reference = 0,     ///< Scalar C++, no generated code.
+  avx2 = 10,         ///< With F16C, and for multiplying FMA.
+  avx2_vnni = 20,    ///< Adds AVX-VNNI.
+  avx512 = 30,       ///< F, BW, VL and DQ, with BMI2.
+  avx512_vnni = 40,  ///< Adds VNNI.
   avx512_bf16 = 50,  ///< Adds BF16 and VBMI.
-  amx = 60,
-  best = 1000,
+  amx = 60,          ///< Adds AMX tiles, with their int8 and bf16 dot products.
+  best = 1000,       ///< No ceiling. Nothing reports it as the level that runs.
 };
 
 /// How a kernel is made. No option changes packed bytes or integer products.

@@ -60,11 +60,11 @@ TILEPACK_API transform_desc opencv_swizzled_weights(data_type type, dim filters,
 
 /// The fields of Arm Compute Library's `GEMMRHSMatrixInfo` that decide the layout.
 struct acl_rhs_info {
-  dim n0 = 0;  ///< Columns in a block: 1, 2, 3, 4, 8 or 16.
-  dim k0 = 0;  ///< Rows in a block: 2, 4, 8 or 16, or 1 without `transpose`.
-  dim h0 = 0;  ///< Blocks side by side: 1 or more, and at most 1024 with both flags.
-  bool transpose = false;
-  bool interleave = false;  ///< At least one of the two flags is set.
+  dim n0 = 0;               ///< Columns in a block: 1, 2, 3, 4, 8 or 16.
+  dim k0 = 0;               ///< Rows in a block: 2, 4, 8 or 16, or 1 without `transpose`.
+  dim h0 = 0;               ///< Blocks side by side: 1 or more, and at most 1024 with both flags.
+  bool transpose = false;   ///< Each block is stored column by column.
+  bool interleave = false;  ///< The blocks of a panel take turns. At least one flag is set.
 };
 
 /// Arm Compute Library's reshaped right-hand side, from `k` rows of `n` values of 8 bits or more.

@@ -1,3 +1,5 @@
+// Scalar definitions of packing and multiplying, to check results against. They generate no code,
+// and trust the sizes of their buffers.
 #pragma once
 
 #include <cstdint>
@@ -18,7 +20,8 @@ TILEPACK_API void pack(const transform_desc& desc, const void* src, void* dst);
 TILEPACK_API void pack(const transform_desc& desc, const void* src, void* dst,
                        std::int32_t* column_sums);
 
-/// The general form, for any descriptor, shape and window.
+/// The general form, for any descriptor, shape and window. It also throws for an invalid shape or
+/// window and, if `args.source_rows` is given, for an index out of range.
 TILEPACK_API void pack(const transform_desc& desc, const transform_args& args);
 
 /// The scalar definition of `gemm::execute` and `matmul::execute`. It sums floats in double

@@ -1,3 +1,4 @@
+// Packing and unpacking.
 #pragma once
 
 #include <cstddef>
@@ -14,7 +15,7 @@ inline namespace v1 {
 
 /// Whether a call should leave the packed matrix in the caches. No hint changes a byte of it.
 enum class store_hint : unsigned {
-  by_size = 0,  ///< Streams a matrix that is too large for the last-level cache to keep.
+  by_size = 0,  ///< Streams a matrix that would fill much of the last-level cache.
   cached,       ///< It is read next: never streams.
   streaming,    ///< It is not read soon: streams whole tiles wherever their alignment allows.
 };
@@ -32,7 +33,8 @@ struct transform_args {
   /// that share columns must take turns. Sums wrap at 32 bits.
   std::int32_t* column_sums = nullptr;
 
-  /// The starts of these arrays, whatever the window.
+  /// The starts of these arrays, whatever the window, in the types that the descriptor names.
+  /// There is an index for each stored row: K of them for `k_by_n`, and N for `n_by_k`.
   const void* scales = nullptr;
   const void* zero_points = nullptr;
   const void* indices = nullptr;
@@ -48,7 +50,8 @@ struct transform_args {
   store_hint stores = store_hint::by_size;
 };
 
-/// The size of each buffer in `transform_args`, counted from its pointer.
+/// The size of each buffer in `transform_args`, counted from its pointer. One that the call does
+/// not use has 0.
 struct transform_bytes {
   std::size_t src = 0;
   std::size_t dst = 0;
@@ -71,10 +74,11 @@ struct kernel_info {
 /// The operands of its stages aside, it touches no other byte.
 class TILEPACK_API transform {
  public:
-  /// Validates `desc`, then generates its kernel or finds it in the cache. Throws `error`.
+  /// Validates `desc`, then generates its kernel or finds it in the cache. Throws `error` if
+  /// `desc`, `opts` or a TILEPACK_ environment variable is invalid, and as `options` says.
   explicit transform(const transform_desc& desc, const options& opts = {});
 
-  // Moving copies, so that no object is ever without a kernel.
+  /// Copies share their code. Moving copies too, so that no object is ever without it.
   transform(const transform&) = default;
   transform& operator=(const transform&) = default;
   ~transform() = default;
@@ -102,7 +106,7 @@ class TILEPACK_API transform {
   std::size_t padded_bytes(const transform_args& args) const;
   std::size_t column_sums_bytes(const transform_args& args) const;
 
-  /// What every buffer of that call needs, up to the last byte touched.
+  /// What every buffer of that call needs, up to the last byte touched. Throws as those do.
   transform_bytes buffer_bytes(const transform_args& args = {}) const;
 
   /// The descriptor as it was given.
@@ -131,9 +135,11 @@ class TILEPACK_API transform {
   /// system call. The buffers are trusted. An invalid shape or window aborts with a message.
   void execute(const transform_args& args) const noexcept;
 
-  /// The checked twins: throw `error`, with nothing written, for an invalid shape, window or index,
+  /// The checked twin: throws `error`, with nothing written, for an invalid shape, window or index,
   /// or a null, short or overlapping buffer. Sizes count from the pointers in `args`.
   void execute(const transform_args& args, const transform_bytes& sizes) const;
+
+  /// The same for a call without scales, zero points or indices.
   void execute(const transform_args& args, std::size_t src_bytes, std::size_t dst_bytes,
                std::size_t sums_bytes = 0) const;
 
