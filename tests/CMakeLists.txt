@@ -67,6 +67,7 @@ gtest_discover_tests(allocation_tests DISCOVERY_MODE PRE_TEST)
 
 add_subdirectory(c_api)
 add_subdirectory(conversion)
+add_subdirectory(docs)
 add_subdirectory(fuzz)
 add_subdirectory(process)
 add_subdirectory(property)
