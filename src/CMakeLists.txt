@@ -21,10 +21,12 @@ add_library(tilepack_portable OBJECT
   reference/pack.cpp
   plan/family.cpp
   plan/gemm_plan.cpp
-  plan/loop_nests.cpp
+  plan/heavy_nests.cpp
+  plan/light_nests.cpp
   plan/pack_plan.cpp
   plan/planner.cpp
   plan/quick_cut.cpp
+  plan/routing.cpp
   plan/tile_shapes.cpp
   runtime/a_block.cpp
   runtime/address_sanitizer.cpp

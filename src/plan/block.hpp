@@ -1,11 +1,15 @@
 // The unit of a kernel's work. Generated code reads these fields.
 #pragma once
 
+#include <array>
+#include <cstddef>
+
 #include "src/plan/family.hpp"
 
 namespace tilepack::plan {
 
-// In the buffer's address units. A stride that a block never takes is 0, as it could overflow.
+// Where a block starts in one buffer, and the strides from one line, panel and band to the next. In
+// the buffer's address units. A stride that a block never takes is 0, as it could overflow.
 struct buffer_walk {
   dim offset;
   dim line;
@@ -13,8 +17,17 @@ struct buffer_walk {
   dim band;
 };
 
-// The same rows and columns of one or more panels, in one or more bands of rows. Every buffer is
-// linear along each of those four axes. Only the walks of the family's buffers are filled in.
+// For the walk of a 4-bit source, which counts nibbles.
+inline bool starts_on_bytes(const buffer_walk& walk) {
+  return (walk.offset | walk.line | walk.panel | walk.band) % 2 == 0;
+}
+inline buffer_walk in_bytes(const buffer_walk& nibbles) {
+  return {nibbles.offset / 2, nibbles.line / 2, nibbles.panel / 2, nibbles.band / 2};
+}
+
+// The same rows and columns of one or more panels, in one or more bands (see
+// `kernel_family::band_rows`). Every buffer is linear along each of those four axes. Only the walks
+// of the family's buffers are filled in.
 struct block {
   dim bands;
   dim panels;
@@ -29,13 +42,16 @@ inline bool has_dense_rows(const block& part) {
 }
 
 // The ways through a kernel. Generated code compares these as 64-bit numbers.
+//
+// A source is crowded if its stride is near a multiple of 4 KiB. Its lines then share one set of
+// the L1 cache, and push each other out if many are read side by side.
 enum class route : dim {
   direct,              // any block that starts on a group
-  usual_width,         // the same, for dense rows of the one width that a general kernel knows
+  usual_width,         // the same, for dense rows of `general_kernel::usual_columns`
   blocked,             // whole tiles of a large block, in an order that suits the caches
-  blocked_crowded,     // the same, for a source whose stride puts its lines into one cache set
+  blocked_crowded,     // the same, for a crowded source
   streamed,            // a larger one, in whole lines that bypass the caches
-  streamed_crowded,    // the same, for such a source
+  streamed_crowded,    // the same, for a crowded source
   streamed_by_lanes,   // a larger one, 16 bytes at a time, where lines are not aligned
   within_group,        // some of the rows of one group
   zeros,               // padding: nothing is read

@@ -7,7 +7,7 @@
 namespace tilepack::plan {
 namespace {
 
-// Types that are only moved share their kernels.
+// Types that are only moved share their kernels, so the first type of each width stands for all.
 data_type kernel_type(const layout::valid_desc& valid, data_type type) {
   if (layout::goes_through_f32(valid.converts) || valid.sums()) return type;
   const auto same_width = [&](const auto& row) { return row.bits == layout::row_of(type).bits; };
@@ -25,6 +25,7 @@ buffer_form for_reading(buffer_form form) {
   return form;
 }
 
+// Of the scales or the zero points.
 buffer_form form_of_values(const layout::valid_desc& valid, const block_values& values) {
   const bool by_k = layout::rows_are_k(valid.desc, values);
   const dim line_extent = by_k ? values.k : values.n;
@@ -46,7 +47,8 @@ buffer_form form_of_values(const layout::valid_desc& valid, const block_values& 
   return for_reading(form);
 }
 
-// Bands keep a kernel going down the columns of `n_by_k`, where cutting would keep it from that.
+// With bands a kernel follows a column of `n_by_k` past the edges of its scales. A block for each
+// scale would make it leave the column after a few rows.
 dim band_rows_of(const layout::valid_desc& valid) {
   const transform_desc& desc = valid.desc;
   if (desc.kind != transform_kind::pack || desc.src.order != source_order::n_by_k) return 0;

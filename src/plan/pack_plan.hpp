@@ -23,8 +23,8 @@ struct level {
   dim step;
   remainder rest = remainder::peeled;
   dim most_unrolled = 1;  // a constant number of steps up to this becomes straight-line code
-  dim least_half = 1;
-  bool ragged = false;                 // less than that may be left, and goes in one part
+  dim least_half = 1;     // where `remainder::halved` stops
+  bool ragged = false;    // less than that may be left, and goes in one part
   bool fetches_gathered_rows = false;  // each step starts by asking for all of its rows
   bool prefetches_columns = false;     // each step asks for a cache line of the next 16 columns
   bool holds_rows = false;  // the tiles of a step share its rows' places and scales, in registers

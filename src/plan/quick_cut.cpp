@@ -1,5 +1,6 @@
 #include "src/plan/quick_cut.hpp"
 
+#include <algorithm>
 #include <bit>
 
 namespace tilepack::plan {

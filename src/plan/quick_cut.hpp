@@ -7,7 +7,7 @@
 
 #include <tilepack/transform.hpp>
 
-#include "src/plan/planner.hpp"
+#include "src/plan/routing.hpp"
 
 namespace tilepack::plan {
 
@@ -22,21 +22,22 @@ class quick_cut {
   [[gnu::always_inline]] dim cut(const transform_args& args, queued_block* next) const {
     const run_time_shape& shape = args.shape;
     const matrix_window& window = args.window;
-    dim unusual = window.k_begin | window.n_begin | ~window.k_end | ~window.n_end;
+    // Each check sets bits here if it fails, so that many checks share one branch.
+    dim doubts = window.k_begin | window.n_begin | ~window.k_end | ~window.n_end;
     if ((Operands && args.plain_is_window) || args.stores >= store_hint::streaming) return 0;
-    const dim k = k_.take(shape.k, unusual);
-    const dim n = n_.take(shape.n, unusual);
+    const dim k = k_.take(shape.k, doubts);
+    const dim n = n_.take(shape.n, doubts);
     // Within these bounds nothing below overflows.
-    unusual |= ((k - 1) | (n - 1)) >> extent_bits;
-    if (unusual != 0 || k * n >= most_elements_) return 0;
+    doubts |= ((k - 1) | (n - 1)) >> extent_bits;
+    if (doubts != 0 || k * n >= most_elements_) return 0;
 
     const dim width = width_ != 0 ? width_ : n;
     const dim rows = (k + group_ - 1) & -group_;
-    const dim src_ld = src_ld_.at_least(rows_are_k_ ? n : k, shape.src_ld, unusual);
-    const dim ld = ld_.at_least(width, shape.dst_ld, unusual);
-    if ((unusual | (rows & k_align_mask_)) != 0) return 0;
-    const dim panel_stride = panel_stride_.at_least(rows * ld, shape.panel_stride, unusual);
-    if (unusual != 0) return 0;
+    const dim src_ld = src_ld_.at_least(rows_are_k_ ? n : k, shape.src_ld, doubts);
+    const dim ld = ld_.at_least(width, shape.dst_ld, doubts);
+    if ((doubts | (rows & k_align_mask_)) != 0) return 0;
+    const dim panel_stride = panel_stride_.at_least(rows * ld, shape.panel_stride, doubts);
+    if (doubts != 0) return 0;
 
     const dim src_line = src_ld * src_bytes_;
     const dim src_panel = width * (rows_are_k_ ? src_bytes_ : src_line & column_lines_mask_);
@@ -83,16 +84,18 @@ class quick_cut {
     explicit field(dim described)
         : open(described == at_run_time ? -1 : 0), fixed(described & ~open) {}
 
-    dim take(dim given, dim& unusual) const {
-      unusual |= ~(given | open);
+    // Doubts a call that gives anything but `automatic` for a fixed field.
+    dim take(dim given, dim& doubts) const {
+      doubts |= ~(given | open);
       return (given & open) | fixed;
     }
-    dim at_least(dim dense, dim given, dim& unusual) const {
-      const dim chosen = take(given, unusual);
+    // For a stride. Also doubts one that is below `dense`, or far above it.
+    dim at_least(dim dense, dim given, dim& doubts) const {
+      const dim chosen = take(given, doubts);
       const dim stride = chosen == automatic ? dense : chosen;
-      unusual |= static_cast<dim>(static_cast<std::uint64_t>(stride) -
-                                  static_cast<std::uint64_t>(dense)) >>
-                 stride_bits;
+      doubts |= static_cast<dim>(static_cast<std::uint64_t>(stride) -
+                                 static_cast<std::uint64_t>(dense)) >>
+                stride_bits;
       return stride;
     }
   };

@@ -14,13 +14,15 @@ constexpr dim most_costly_rows = 8;
 
 dim words_in_vector(const kernel_family& family) { return has_masks(family) ? 16 : 8; }
 
+// Two neighbouring columns share each byte.
 bool pairs_columns(const buffer_form& form) { return form.lies_across() && form.group_bits() == 4; }
 
 bool only_moves_bytes(const kernel_family& family) {
   return !layout::goes_through_f32(family.converts) && family.source().bits() >= 8;
 }
 
-// Words would have to be cut in two again. A sign flip would not leave a group's padding alone.
+// From `n_by_k` into 16-bit groups, where words would have to be cut in two again. Not with a sign
+// flip, which would not leave a group's padding alone.
 bool fills_halves_from_runs(const kernel_family& family) {
   const buffer_form& dst = family.destination();
   return family.source().lines_are_columns && dst.lies_across() && dst.group_bits() == 16 &&
@@ -43,14 +45,17 @@ bool has_scattered_values(const kernel_family& family) {
   return is_scattered(family.forms[role::scales]) || is_scattered(family.forms[role::zero_points]);
 }
 
-// Masks cover whole bytes.
+// A mask cannot end in mid-byte, so nibbles are halved even where there are masks.
 remainder column_rest(const kernel_family& family) {
   const bool has_nibbles = std::any_of(family.forms.begin(), family.forms.end(),
                                        [](auto& form) { return form && pairs_columns(*form); });
   return has_masks(family) && !has_nibbles ? remainder::peeled : remainder::halved;
 }
 
-// A lane's worth of the columns that are runs, and else a word's worth.
+// Rows that share a byte of the destination must be written by one tile.
+dim rows_in_byte(const buffer_form& dst) { return dst.bits() == 4 && !dst.lies_across() ? 2 : 1; }
+
+// The rows of a tile: what fills a word, or a lane if on either side each column is a run of rows.
 dim word_rows(const kernel_family& family) {
   const buffer_form& src = family.source();
   const buffer_form& dst = family.destination();
@@ -72,19 +77,20 @@ dim word_rows(const kernel_family& family) {
     rows = std::min(rows, most_costly_rows);
   }
   rows >>= has_scattered_values(family) ? most_times_shrunk : family.times_shrunk;
-  return std::max({rows, least, dim{dst.bits() == 4 && !dst.lies_across() ? 2 : 1}});
+  return std::max({rows, least, rows_in_byte(dst)});
 }
 
-// Runs of nibbles that start on bytes are converted a lane at a time, or else each tile would load
-// 4 bytes and a scale from every column. Such tiles have no tails, so they outlast the first
-// shrinking.
+// The least rows of a blocked tile that converts a 4-bit `n_by_k` source; 1 for any other family.
+// The usual 8 rows would load only 4 bytes, and a scale, from each column. So this tile takes a
+// whole lane of 32 rows, or as many of them as divide a band. The blocked route has no tails, so
+// there is still room for this code after the tiles have been shrunk once.
 dim nibble_run_rows(const kernel_family& family) {
   const buffer_form& src = family.source();
-  const bool is_served = src.bits() == 4 && src.lines_are_columns && !src.in_nibbles &&
-                         layout::goes_through_f32(family.converts) &&
-                         family.destination().lies_across() && !has_scattered_values(family) &&
-                         family.times_shrunk <= 1;
-  return is_served ? std::gcd(lane_bits / src.bits(), family.band_rows) : 1;
+  const bool applies = src.bits() == 4 && src.lines_are_columns && !src.in_nibbles &&
+                       layout::goes_through_f32(family.converts) &&
+                       family.destination().lies_across() && !has_scattered_values(family) &&
+                       family.times_shrunk <= 1;
+  return applies ? std::gcd(lane_bits / src.bits(), family.band_rows) : 1;
 }
 
 tile_shape zeros_tile(const kernel_family& family, route taken) {
@@ -117,12 +123,13 @@ tile_shape tile_for(const kernel_family& family, route taken) {
   const buffer_form& dst = family.destination();
   tile_shape tile{tile_kind::words, word_rows(family), words_in_vector(family),
                   column_rest(family)};
-  // Streaming stores are combined in a few buffers, and so many half-written lines would overrun
-  // them: that took twice as long.
+  // Not when streaming: so tall a tile leaves more lines half written than the CPU has buffers to
+  // combine streaming stores in.
   if (taken == route::blocked) tile.rows = std::max(tile.rows, nibble_run_rows(family));
-  if (taken == route::within_group) tile.rows = dst.bits() == 4 && !dst.lies_across() ? 2 : 1;
-  // Vectors gain nothing on those loads, and cost much code.
+  if (taken == route::within_group) tile.rows = rows_in_byte(dst);
+  // Vectors gain nothing on loads of single values, and cost much code.
   if (has_scattered_values(family)) tile.columns = 2;
+  // The first shrinking only takes rows.
   tile.columns = std::max<dim>(tile.columns >> std::max(family.times_shrunk - 1, 0), 2);
 
   if (is_light(family) && !src.lines_are_columns) {

@@ -53,6 +53,7 @@ class window_cutter {
     bool within_group;
   };
 
+  // The first one after `position`, or `limit` if that comes sooner or the period is 1 or less.
   static dim next_multiple(dim position, dim period, dim limit) {
     if (period <= 1) return limit;
     const dim past = position - layout::divide(position, period) * period;
@@ -83,6 +84,8 @@ class window_cutter {
     return edge;
   }
 
+  // The rows from `k` on that one block can hold. `Zeros` says that they are padding, and
+  // `completes` that tiles pad the group in which K ends.
   template <bool Zeros>
   [[gnu::always_inline]] row_span next_rows(dim k, dim end, bool completes) const {
     if (!Basic && m_.k_block != 0) end = k + std::min(m_.k_block - k % m_.k_block, end - k);

@@ -1,19 +1,14 @@
-#include "src/plan/loop_nests.hpp"
+#include "src/plan/light_nests.hpp"
 
 #include <algorithm>
 #include <bit>
 #include <cstdint>
 
+#include "src/plan/common_levels.hpp"
 #include "src/plan/steps.hpp"
 
 namespace tilepack::plan {
 namespace {
-
-constexpr level each_band{axis::bands, 1};
-constexpr level each_panel{axis::panels, 1};
-
-// Enough to hide a loop's own instructions.
-constexpr dim tiles_per_iteration = 4;
 
 // An AVX-512 tile may be as little as one load and one store, so there an iteration takes as many
 // tiles as make this many loads.
@@ -21,12 +16,6 @@ constexpr dim avx512_loads_per_iteration = 32;
 
 // A block of this many tiles gets no loop. More would only take longer to generate.
 constexpr dim most_straight_line_tiles = 8;
-
-// The rows of a strip are read side by side. Prefetchers follow about this many streams.
-constexpr dim most_strip_rows = 16;
-
-// `fetched_row_bytes` of each take a quarter of the L1 cache.
-constexpr dim most_fetched_rows = 64;
 
 // What a strip should give each panel, so that the memory is written in runs and not lines.
 constexpr dim strip_run_bytes = 512;
@@ -55,27 +44,9 @@ dim tiles_over(dim extent, const level& loop) {
   return extent / loop.step + std::popcount(static_cast<std::uint64_t>(extent % loop.step));
 }
 
-dim largest_group(const kernel_family& family) {
-  return std::max(family.source().group, family.destination().group);
-}
-
-level across_columns(const tile_shape& tile, dim most_unrolled) {
-  return {axis::columns, tile.columns, tile.column_rest, most_unrolled};
-}
-
 // A row of the widest usual panel gets no loop, however narrow the tile.
 level across_panel(const tile_shape& tile) {
   return across_columns(tile, std::max(tiles_per_iteration, most_usual_columns / tile.columns));
-}
-
-// Halves of `rows`, down to a group, and then the rows that only begin one.
-level down_groups(const kernel_family& family, dim rows, dim most_unrolled = 1) {
-  return {axis::rows,
-          rows,
-          remainder::halved,
-          most_unrolled,
-          largest_group(family),
-          family.completes_groups};
 }
 
 // Row after row of one panel, which writes the destination in order.
@@ -157,7 +128,7 @@ std::vector<level> transpose_direct(const kernel_family& family, const tile_shap
 // Uses up a source line of one tile's columns before the next tile's, or several if it is crowded.
 std::vector<level> transpose_by_source_lines(const kernel_family& family, const tile_shape& tile,
                                              route taken) {
-  const dim line_rows = blocked_rows_multiple(family);
+  const dim line_rows = light_rows_multiple(family);
   // Beyond L1, lane inserts keep more misses in flight; but each load of a crowded line may miss.
   const dim tile_rows = taken == route::blocked ? tile.rows : cached_transpose_rows(family, tile);
   const level each_line{axis::rows, line_rows, remainder::none};
@@ -188,6 +159,27 @@ tile_shape widest_interleaving(const kernel_family& family, tile_shape tile, con
   return tile;
 }
 
+}  // namespace
+
+dim light_rows_multiple(const kernel_family& family) {
+  const buffer_form& src = family.source();
+  return src.lines_are_columns ? 8 * cache_line_bytes / src.bits() : most_strip_rows;
+}
+
+bool needs_tall_strips(const kernel_family& family, dim columns) {
+  return columns > 0 && !family.source().lines_are_columns &&
+         family.source().units(columns) * most_strip_rows <= strip_run_bytes;
+}
+
+bool has_crowded_route(const kernel_family& family, route taken, dim columns) {
+  if (!is_light(family)) return false;
+  const bool is_tall = needs_tall_strips(family, columns);
+  if (taken == route::streamed) return is_tall;
+  // A tile with sums takes all rows of a strip, and one of AVX-512 all 16 columns.
+  if (family.has(role::sums)) return false;
+  return family.source().lines_are_columns ? !has_masks(family) : is_tall;
+}
+
 std::vector<level> light_nest(const kernel_family& family, const tile_shape& tile, route taken,
                               const block& extent) {
   if (!family.source().lines_are_columns) {
@@ -198,103 +190,6 @@ std::vector<level> light_nest(const kernel_family& family, const tile_shape& til
   if (streams(taken)) return transpose_streamed(tile, taken);
   return is_for_large_blocks(taken) ? transpose_by_source_lines(family, tile, taken)
                                     : transpose_direct(family, tile, extent);
-}
-
-// Other tiles are too large for a nest for each size, so they always walk as for a large block:
-// along the lines of the plain matrix, a few at a time.
-std::vector<level> heavy_nest(const kernel_family& family, const tile_shape& tile, route taken) {
-  const buffer_form& plain =
-      family.kind == transform_kind::unpack ? family.destination() : family.source();
-  const dim rows = std::max(tile.rows, largest_group(family));
-  const bool has_tails = !is_for_large_blocks(taken);
-  std::vector<level> levels;
-  if (writes_zeros(taken) || is_within_group(taken) ||
-      family.kind == transform_kind::convert_packed) {
-    levels = {each_panel};
-  } else if (plain.lines_are_columns) {
-    levels = {each_panel, {axis::columns, word_line_columns, remainder::shared}};
-    if (tile.columns == word_line_columns) levels.back() = across_columns(tile, 1);
-    if (!has_tails) levels.back().rest = remainder::none;
-    if (family.band_rows != 0) levels.push_back(each_band);
-    // A conversion is too long for the CPU to reach the next misses, and columns are short streams.
-    if (family.kind == transform_kind::pack && layout::goes_through_f32(family.converts) &&
-        plain.gathered_rows == 0 && !plain.in_nibbles && family.times_shrunk <= 1) {
-      levels.push_back({.along = axis::rows,
-                        .step = std::max(rows, 8 * cache_line_bytes / plain.bits()),
-                        .rest = remainder::shared,
-                        .prefetches_columns = true});
-    }
-  } else {
-    levels = {{axis::rows, std::max(rows, most_strip_rows), remainder::shared}, each_panel};
-    // No prefetcher follows indices, and a tile is too long for the CPU to look many rows ahead.
-    if (family.source().gathered_rows != 0 && family.source().bits() >= 8 &&
-        layout::goes_through_f32(family.converts)) {
-      const dim fetched_rows = std::max(rows, most_fetched_rows);
-      levels.insert(levels.begin(), {.along = axis::rows,
-                                     .step = fetched_rows,
-                                     .rest = remainder::shared,
-                                     .fetches_gathered_rows = true});
-    }
-  }
-  levels.push_back(has_tails ? down_groups(family, rows)
-                             : level{axis::rows, rows, remainder::none});
-  if (tile.rows < rows) levels.push_back({axis::rows, tile.rows, remainder::none});
-  levels.back().holds_rows = layout::goes_through_f32(family.converts) && !writes_zeros(taken) &&
-                             family.source().lies_across() &&
-                             levels.back().step <= rows_converted_together;
-  const bool is_cheap = tile.kind == tile_kind::zeros || tile.kind == tile_kind::copy_lines;
-  levels.push_back(across_columns(tile, is_cheap ? tiles_per_iteration : 1));
-  if (!has_tails) levels.back().rest = remainder::none;
-  return levels;
-}
-
-}  // namespace
-
-dim line_columns(const kernel_family& family) {
-  const buffer_form& dst = family.destination();
-  const tile_shape tile = tile_for(family, route::direct);
-  const bool stores_vectors = tile.kind == tile_kind::copy_lines ||
-                              (dst.lies_across() && dst.group_bits() == 32 && tile.columns >= 8);
-  if (family.source().in_nibbles && !keeps_to_bytes(family)) return 0;
-  return stores_vectors && dst.gathered_rows == 0 ? 8 * cache_line_bytes / dst.group_bits() : 0;
-}
-
-bool needs_tall_strips(const kernel_family& family, dim columns) {
-  return columns > 0 && !family.source().lines_are_columns &&
-         family.source().units(columns) * most_strip_rows <= strip_run_bytes;
-}
-
-bool minds_crowding(const kernel_family& family, route taken, dim columns) {
-  if (!is_light(family)) return false;
-  const bool is_tall = needs_tall_strips(family, columns);
-  if (taken == route::streamed) return is_tall;
-  // A tile with sums takes all rows of a strip, and one of AVX-512 all 16 columns.
-  if (family.has(role::sums)) return false;
-  return family.source().lines_are_columns ? !has_masks(family) : is_tall;
-}
-
-dim blocked_columns_multiple(const kernel_family& family) {
-  return is_light(family) ? 1
-                          : std::max(word_line_columns, tile_for(family, route::direct).columns);
-}
-
-dim blocked_rows_multiple(const kernel_family& family) {
-  if (!is_light(family)) {
-    return std::max(tile_for(with_source_in_bytes(family), route::blocked).rows,
-                    largest_group(family));
-  }
-  const buffer_form& src = family.source();
-  return src.lines_are_columns ? 8 * cache_line_bytes / src.bits() : most_strip_rows;
-}
-
-std::vector<level> loop_nest(const kernel_family& family, route taken, const block& extent) {
-  // A fixed block without tails can afford the tiles of a large one.
-  const bool has_whole_tiles = taken == route::direct && extent.rows != at_run_time &&
-                               extent.rows % blocked_rows_multiple(family) == 0 &&
-                               extent.columns % word_line_columns == 0;
-  const tile_shape tile = tile_for(family, has_whole_tiles ? route::blocked : taken);
-  return is_light(family) && !writes_zeros(taken) ? light_nest(family, tile, taken, extent)
-                                                  : heavy_nest(family, tile, taken);
 }
 
 }  // namespace tilepack::plan
