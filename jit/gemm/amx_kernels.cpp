@@ -48,7 +48,7 @@ class amx_microkernel {
     for (int half = 0; half < row_halves_; ++half) {
       for (int strip = 0; strip < strips_; ++strip) {
         emit(Tmm(plan::sums_tile(half, strip)),
-             code().ptr[rows_of(half) + static_cast<std::size_t>(strip) * plan::line_bytes]);
+             code().ptr[rows_of(half) + static_cast<std::size_t>(strip) * plan::cache_line_bytes]);
       }
     }
   }
@@ -72,8 +72,8 @@ class amx_microkernel {
         dot(Tmm(plan::sums_tile(half, strip)), Tmm(plan::a_tile(half)), b);
       }
     }
-    code().add(run_.a, plan::line_bytes);
-    code().add(run_.a_lower, plan::line_bytes);
+    code().add(run_.a, plan::cache_line_bytes);
+    code().add(run_.a_lower, plan::cache_line_bytes);
     for (const general_register& strip : run_.b) code().add(strip, b_step);
     code().dec(run_.steps);
     code().jnz(again);

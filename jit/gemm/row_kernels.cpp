@@ -68,13 +68,13 @@ std::vector<std::uint8_t> generate_column_dots(const plan::microkernel_family& f
   }
   for_each_run(*owner, run, 0, [&] {
     const Xbyak::Label again = code.L();
-    for (std::size_t offset = 0; offset < plan::line_bytes; offset += vector_bytes) {
+    for (std::size_t offset = 0; offset < plan::cache_line_bytes; offset += vector_bytes) {
       multiply_vectors(*owner, family, run, totals, offset);
     }
-    code.add(run.a, plan::line_bytes);
+    code.add(run.a, plan::cache_line_bytes);
     for (const general_register& column : run.b) {
       code.prefetcht0(code.ptr[column + plan::stream_ahead_bytes]);
-      code.add(column, plan::line_bytes);
+      code.add(column, plan::cache_line_bytes);
     }
     code.dec(run.steps);
     code.jnz(again);

@@ -25,7 +25,7 @@ class microkernel {
         function_(family.has_masks() ? vector_file::evex : vector_file::vex),
         rows_(rows),
         vector_bytes_(family.has_masks() ? 64 : 32),
-        vectors_(strips * static_cast<int>(plan::line_bytes) / vector_bytes_),
+        vectors_(strips * static_cast<int>(plan::cache_line_bytes) / vector_bytes_),
         run_(function_, strips) {
     for (int i = 0; i < rows * vectors_; ++i) sums_.emplace_back(function_.new_vector());
   }
@@ -75,7 +75,7 @@ class microkernel {
   void prefetch_sums() {
     for_each_row_of_sums([&](int /*row*/, const Xbyak::RegExp& first) {
       for (std::size_t strip = 0; strip < run_.b.size(); ++strip) {
-        code().prefetcht0(code().ptr[first + strip * plan::line_bytes]);
+        code().prefetcht0(code().ptr[first + strip * plan::cache_line_bytes]);
       }
     });
   }
@@ -159,7 +159,7 @@ class microkernel {
     for (int vector = first_vector; vector < end_vector; ++vector) {
       const auto bytes = static_cast<std::size_t>(vector) * static_cast<std::size_t>(vector_bytes_);
       const Xbyak::Xmm loaded = wide(b.emplace_back(function_.new_vector()));
-      load(loaded, run_.b[bytes / plan::line_bytes] + bytes % plan::line_bytes, vector);
+      load(loaded, run_.b[bytes / plan::cache_line_bytes] + bytes % plan::cache_line_bytes, vector);
       convert_b(loaded, odd);
     }
     for (int row = 0; row < rows_; ++row) {

@@ -5,7 +5,7 @@
 namespace tilepack::layout {
 namespace {
 
-// Such panels cannot stand side by side.
+// Panels that hold sums, or belong to a K block, cannot stand side by side as others may.
 void check_panel_room(const geometry& m) {
   const bool holds_sums = m.sums_at == sums_place::after_each_panel;
   if (!holds_sums && m.k_block == 0) return;

@@ -14,7 +14,7 @@ bool computes(const data_type_row& src, const data_type_row& dst) {
          (src.bits == 4 && dst.value == data_type::s8);
 }
 
-void check_extent(dim extent, const char* owner, const char* field, bool shares_bytes) {
+void check_block_extent(dim extent, const char* owner, const char* field, bool shares_bytes) {
   if (extent == automatic) return;
   if (extent < 1) {
     refuse(status::invalid_argument, owner, field, " is ", extent,
@@ -28,8 +28,8 @@ void check_extent(dim extent, const char* owner, const char* field, bool shares_
 
 void check_blocks(const transform_desc& desc, const block_values& values, const char* owner) {
   const bool has_nibbles = row_of(desc.dst.type).bits == 4;
-  check_extent(values.k, owner, ".k", has_nibbles && desc.dst.k_group != 1);
-  check_extent(values.n, owner, ".n", has_nibbles && desc.dst.k_group == 1);
+  check_block_extent(values.k, owner, ".k", has_nibbles && desc.dst.k_group != 1);
+  check_block_extent(values.n, owner, ".n", has_nibbles && desc.dst.k_group == 1);
   if (values.ld < 0 && values.ld != automatic) {
     refuse(status::invalid_argument, owner, ".ld is ", values.ld,
            ", but must be 0 or more, or automatic");
@@ -103,7 +103,7 @@ conversion packing_conversion(const transform_desc& desc) {
 conversion checked_conversion(const transform_desc& desc) {
   const conversion packing = packing_conversion(desc);
   if (desc.kind == transform_kind::unpack) check_lossless(desc, packing);
-  // Without scales or zero points, either way through f32 is its own inverse.
+  // It serves for unpacking too: without scales or zero points, both ways through f32 are the same.
   return packing;
 }
 

@@ -32,6 +32,8 @@ struct region {
   bool operator==(const region&) const = default;
 };
 
+// The plain side is the descriptor's `src` and the packed side its `dst`, whichever is read.
+// Offsets and strides are in elements.
 struct geometry {
   dim k;
   dim n;
@@ -60,7 +62,7 @@ struct geometry {
   dim tail_columns;  // N % panel_width
 
   bool empty() const { return k == 0 || n == 0; }
-  dim element_bytes() const { return plain_bits / 8; }
+  dim element_bytes() const { return plain_bits / 8; }  // for multiplying, which has no nibbles
   dim panels() const { return whole_panels + (tail_columns != 0 ? 1 : 0); }
   dim padded_n() const { return tail == column_tail::zero_filled ? panels() * panel_width : n; }
 
@@ -100,6 +102,7 @@ struct geometry {
     return tail == column_tail::narrowed && panel == whole_panels ? tail_columns : ld;
   }
 
+  // `column_interleave` cuts a panel into runs of this many columns, which take turns.
   dim run_columns() const {
     return column_interleave == 1 ? panel_width : panel_width / column_interleave;
   }

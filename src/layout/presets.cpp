@@ -8,12 +8,14 @@
 #include <tilepack/text.hpp>
 
 #include "src/layout/refuse.hpp"
+#include "src/layout/validate.hpp"
 
 namespace tilepack {
 inline namespace v1 {
 namespace presets {
 namespace {
 
+using layout::check_not_negative;  // before the descriptor's own check calls the extent k or n
 using layout::refuse;
 using enum data_type;
 
@@ -29,15 +31,8 @@ void check_one_of(const char* field, Value value, std::initializer_list<Value> a
          " must be one of ", choices.c_str());
 }
 
-// The descriptor's own check would call it k or n.
-void check_extent(const char* field, dim extent) {
-  if (extent >= 0 || extent == at_run_time) return;
-  refuse(status::invalid_argument, field, " is ", extent,
-         ", but must be 0 or more, or at_run_time");
-}
-
 void check_multiple(const char* field, dim extent, dim step, const char* engine) {
-  check_extent(field, extent);
+  check_not_negative(extent, field);
   if (extent == at_run_time || extent % step == 0) return;
   refuse(status::invalid_argument, field, " is ", extent, ", but for ", engine,
          " must be a multiple of ", step);
@@ -67,8 +62,8 @@ packed_layout onednn_layout(std::string_view tag, data_type type) {
 
 void check_pytorch_head(data_type type, dim tokens, dim head_size) {
   check_one_of("type", type, {bf16, f16}, "PyTorch");
-  check_extent("tokens", tokens);
-  check_extent("head_size", head_size);
+  check_not_negative(tokens, "tokens");
+  check_not_negative(head_size, "head_size");
 }
 
 // fp8 is in pairs too, because the kernel widens it to bf16 where it lies.
@@ -117,7 +112,7 @@ void check_acl_info(const acl_rhs_info& info) {
            " must be 2 or more with transpose");
   }
   const dim most_blocks = info.transpose && info.interleave
-                              ? 1024  // the largest column_interleave
+                              ? layout::largest_column_interleave
                               : dim{std::numeric_limits<std::uint32_t>::max()};
   if (info.h0 < 1 || info.h0 > most_blocks) {
     refuse(status::invalid_argument, "h0 is ", info.h0, ", but with these flags must be 1 to ",
@@ -206,8 +201,8 @@ transform_desc fbgemm_weights(fbgemm_kernel kernel, dim k, dim n, source_order o
 transform_desc opencv_swizzled_weights(data_type type, dim filters, dim filter_size,
                                        dim swizzle_factor) {
   check_one_of("type", type, {f32, f16}, "OpenCV");
-  check_extent("filters", filters);
-  check_extent("filter_size", filter_size);
+  check_not_negative(filters, "filters");
+  check_not_negative(filter_size, "filter_size");
   check_one_of<dim>("swizzle_factor", swizzle_factor, {8, 16}, "OpenCV");
   return validated({filter_size,
                     filters,

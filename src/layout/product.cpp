@@ -105,9 +105,7 @@ valid_product validate_with(const Desc& desc, const transform_desc& b, bool b_is
                             b_is_plain,  checked_row(data_types, desc.c_type, "c_type").bits / 8};
   check_multipliable(valid.b);
   check_output(valid);
-  if (desc.m < 0 && desc.m != at_run_time) {
-    refuse(status::invalid_argument, "m is ", desc.m, ", but must be 0 or more, or at_run_time");
-  }
+  check_not_negative(desc.m, "m");
   rules::check_dimension(desc.m, "m");
   // What fails for the smallest product that a call could name fails for all of them.
   const auto smallest = [](dim extent) { return extent == at_run_time ? 1 : automatic; };

@@ -49,7 +49,7 @@ struct product {
   dim ldc;
   geometry b;  // holds K and N
   gemm_range range;
-  dim terms;
+  dim terms;  // the pairs of A and B in the batch
 
   bool empty() const { return range.m_begin == range.m_end || range.n_begin == range.n_end; }
 };

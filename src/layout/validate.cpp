@@ -9,7 +9,6 @@ namespace tilepack::layout {
 namespace {
 
 constexpr dim largest_k_group = 16;
-constexpr dim largest_column_interleave = 1024;
 
 void check_enumerators(const transform_desc& desc) {
   checked_row(source_orders, desc.src.order, "src.order");
@@ -84,9 +83,7 @@ dim checked_k_align(dim k_align, dim k_group) {
 
 void check_extent(dim extent, const char* field) {
   rules::check_dimension(extent, field);
-  if (extent >= 0 || extent == at_run_time) return;
-  refuse(status::invalid_argument, field, " is ", extent,
-         ", but must be 0 or more, or at_run_time");
+  check_not_negative(extent, field);
 }
 
 void check_panel_width(const transform_desc& desc) {
@@ -186,6 +183,12 @@ valid_desc validate(const transform_desc& desc) {
   valid.is_basic = is_basic(valid);
   check_smallest_shape(valid);
   return valid;
+}
+
+void check_not_negative(dim extent, const char* field) {
+  if (extent >= 0 || extent == at_run_time) return;
+  refuse(status::invalid_argument, field, " is ", extent,
+         ", but must be 0 or more, or at_run_time");
 }
 
 valid_desc with_open_strides(valid_desc valid) {

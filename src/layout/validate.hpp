@@ -30,7 +30,12 @@ struct valid_desc {
   dim index_bytes() const { return desc.gather == index_type::s32 ? 4 : 8; }
 };
 
+inline constexpr dim largest_column_interleave = 1024;
+
 valid_desc validate(const transform_desc& desc);
+
+// Refuses a negative extent, unless it is `at_run_time`.
+void check_not_negative(dim extent, const char* field);
 
 // Whether panels or blocks overlap depends on the strides inside them. Where one of those comes
 // with the call, this makes the outer ones automatic, so that the rest can be measured before.

@@ -11,12 +11,11 @@ void check_even(dim value, const char* field, const char* what) {
          " would start or end in mid-byte; it must be even");
 }
 
-void check_packed_nibbles(const geometry& m) {
-  if (m.k_group == 1) {
-    if (m.tail != column_tail::zero_filled) check_even(m.n, "n", "rows");
-    check_even(m.panel_width, "dst.panel_width", "rows");
-    check_even(m.ld, "dst.ld", "rows");
-  }
+// With a `k_group` of 1, two columns share a byte.
+void check_paired_columns(const geometry& m) {
+  if (m.tail != column_tail::zero_filled) check_even(m.n, "n", "rows");
+  check_even(m.panel_width, "dst.panel_width", "rows");
+  check_even(m.ld, "dst.ld", "rows");
 }
 
 void check_nibble_strides(const geometry& m) {
@@ -51,7 +50,7 @@ void check_edge(dim edge, dim extent, const char* field) {
 
 void check_whole_bytes(const valid_desc& valid, const geometry& m) {
   if (m.empty()) return;
-  if (m.packed_bits == 4) check_packed_nibbles(m);
+  if (m.packed_bits == 4 && m.k_group == 1) check_paired_columns(m);
   const bool packed_source = valid.desc.kind == transform_kind::convert_packed;
   if (m.packed_bits == 4 || (packed_source && m.plain_bits == 4 && m.k_group > 1)) {
     check_nibble_strides(m);

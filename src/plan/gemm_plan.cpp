@@ -15,9 +15,6 @@ constexpr dim vector_tile_rows = 6;
 // More rows than this gain nothing: B's cost is by then spread thinly enough.
 constexpr dim most_block_rows = 288;
 
-// AMX multiplies 16 groups in a step, and every block of K but the last is whole steps.
-constexpr dim block_groups_multiple = 16;
-
 // A fixed extent needs no block larger than itself.
 dim fitted(dim block, dim extent, dim multiple) {
   if (extent == at_run_time || extent >= block) return block;
@@ -57,17 +54,17 @@ dot_method method_for(data_type a_type, isa target) {
 scratch_layout lay_out_scratch(const gemm_plan& plan, const layout::valid_product& valid) {
   dim end = 0;
   const auto take = [&](dim bytes) {
-    return std::exchange(end, end + round_up(bytes, line_bytes));
+    return std::exchange(end, end + round_up(bytes, cache_line_bytes));
   };
   const dim row_values_bytes = plan.block_rows * layout::group_bytes;
   scratch_layout scratch{};
   scratch.a_copy = take(plan.block_rows *
                         a_copy_line_bytes(plan.family, plan.block_groups * layout::group_bytes));
-  scratch.a_tail = take(plan.block_rows * line_bytes);
-  scratch.b_tail = take(std::max(plan.block_groups, 2 * amx_tile_rows) * line_bytes);
+  scratch.a_tail = take(plan.block_rows * cache_line_bytes);
+  scratch.b_tail = take(std::max(plan.block_groups, 2 * amx_tile_rows) * cache_line_bytes);
   scratch.b_packed =
       take(valid.b_is_plain ? plan.block_groups * plan.packed_columns * layout::group_bytes : 0);
-  scratch.c_edge = take(vector_tile_rows * line_bytes);
+  scratch.c_edge = take(vector_tile_rows * cache_line_bytes);
   scratch.row_sums = take(row_values_bytes);
   scratch.row_offsets = take(row_values_bytes);
   scratch.sums =
@@ -75,7 +72,7 @@ scratch_layout lay_out_scratch(const gemm_plan& plan, const layout::valid_produc
   const dim column_bytes = valid.sums_b_itself() ? layout::group_bytes : 0;
   scratch.column_sums = take(plan.stage_columns * column_bytes);
   scratch.packed_column_sums = take(plan.packed_columns * column_bytes);
-  scratch.total_bytes = end + line_bytes - 1;
+  scratch.total_bytes = end + cache_line_bytes - 1;
   return scratch;
 }
 
@@ -111,7 +108,7 @@ gemm_plan plan_gemm(const layout::valid_product& valid, isa target, const cpu::d
                               groups_in(cpu.level2_bytes / 2, least_packed_columns));
   const dim k = valid.b.desc.k;
   plan.block_groups =
-      fitted(groups, k == at_run_time ? k : (k - 1) / valid.b.k_group + 1, block_groups_multiple);
+      fitted(groups, k == at_run_time ? k : steps_over(k, valid.b.k_group), block_groups_multiple);
   plan.wide_panel_groups = plan.block_groups;
   if (plan.family.method != dot_method::tiles) {
     plan.wide_panel_groups =
@@ -139,7 +136,7 @@ dim block_groups_for(const gemm_plan& plan, dim packed_ld) {
 
 dim a_copy_line_bytes(const microkernel_family& family, dim bytes) {
   // An odd number of lines keeps the rows of a tile out of each other's cache sets.
-  return (steps_over(bytes * family.a_growth(), line_bytes) | 1) * line_bytes;
+  return (steps_over(bytes * family.a_growth(), cache_line_bytes) | 1) * cache_line_bytes;
 }
 
 bool copy_pays(dim a_line_bytes, dim columns) {

@@ -2,21 +2,22 @@
 #pragma once
 
 #include <algorithm>
-#include <array>
-#include <cstddef>
-#include <cstdint>
+
 #include <tilepack/options.hpp>
 
 #include "src/cpu/host.hpp"
 #include "src/layout/product.hpp"
+#include "src/plan/cache_lines.hpp"
 
 namespace tilepack::plan {
 
 // B is walked in strips of this many columns: one cache line of each row of groups.
-inline constexpr dim strip_columns = 16;
-inline constexpr dim line_bytes = 64;
-inline constexpr dim most_strips = 4;
+inline constexpr dim strip_columns = word_line_columns;
+inline constexpr dim most_strips = 4;  // of one tile
 inline constexpr dim amx_tile_rows = 16;
+
+// AMX multiplies 16 groups in a step, and every block of K but the last is whole steps.
+inline constexpr dim block_groups_multiple = 16;
 
 enum class dot_method {
   fma,      // f32
@@ -56,16 +57,16 @@ struct microkernel_family {
   bool operator==(const microkernel_family&) const = default;
 };
 
-// Offsets from the scratch's first whole cache line.
+// Offsets in bytes from the scratch's first whole cache line.
 struct scratch_layout {
-  dim a_copy;
-  dim a_tail;
-  dim b_tail;
-  dim b_packed;
-  dim c_edge;
-  dim row_sums;
-  dim row_offsets;
-  dim sums;
+  dim a_copy;              // a block of A, if it is widened or worth copying
+  dim a_tail;              // the last, partial step of each row of A, padded with zeros
+  dim b_tail;              // a short strip or a partial step of B, likewise
+  dim b_packed;            // the part of a plain B that was just packed
+  dim c_edge;              // sums that a kernel stores whole although C has room for only some
+  dim row_sums;            // of A, for the zero points of B
+  dim row_offsets;         // what makes up for `flips_b`
+  dim sums;                // a block that waits for the output stage
   dim column_sums;         // of a plain B, over the block of sums
   dim packed_column_sums;  // of the part just packed
   dim total_bytes;

@@ -1,4 +1,4 @@
-// Cutting a block-sized extent into steps. Nothing here is near overflow.
+// Cutting an extent into steps. The limits on dimensions keep these from overflowing.
 #pragma once
 
 #include <tilepack/descriptor.hpp>

@@ -46,12 +46,6 @@ std::uint32_t integer_at(const void* matrix, data_type type, dim index) {
   return static_cast<std::uint32_t>(load<std::int8_t>(matrix, index));
 }
 
-std::uint16_t to_bf16(float value) {
-  const auto bits = std::bit_cast<std::uint32_t>(value);
-  if (std::isnan(value)) return static_cast<std::uint16_t>(bits >> 16 | 0x40);
-  return static_cast<std::uint16_t>((bits + 0x7FFF + (bits >> 16 & 1)) >> 16);
-}
-
 // As gemmlowp: the doubled high half with ties upward, then a shift with ties away from zero.
 std::int32_t scale_fixed_point(std::uint32_t sum, std::int32_t multiplier, std::int32_t shift) {
   const std::int64_t value = static_cast<std::int32_t>(sum << std::max(-shift, 0));
@@ -62,10 +56,11 @@ std::int32_t scale_fixed_point(std::uint32_t sum, std::int32_t multiplier, std::
   return static_cast<std::int32_t>(high < 0 ? -size : size);
 }
 
-class element {
+// One element of C, from its products to its store.
+class c_element {
  public:
-  element(const layout::valid_product& valid, const layout::product& shape, const gemm_args& args,
-          dim m, dim n)
+  c_element(const layout::valid_product& valid, const layout::product& shape, const gemm_args& args,
+            dim m, dim n)
       : valid_(valid), shape_(shape), args_(args), m_(m), n_(n), index_(m * shape.ldc + n) {}
 
   void compute() const {
@@ -136,7 +131,8 @@ class element {
     const layout::output_bounds bounds = layout::bounds_of(valid_, args_.output);
     value = std::clamp(value, static_cast<float>(bounds.least), static_cast<float>(bounds.most));
     if (valid_.c_type == data_type::f32) return store(args_.c, index_, value);
-    store(args_.c, index_, to_bf16(value));
+    store(args_.c, index_,
+          static_cast<std::uint16_t>(encode(layout::row_of(valid_.c_type), value)));
   }
 
   void finish_integer(std::int32_t value) const {
@@ -181,7 +177,7 @@ void multiply_range(const layout::valid_product& valid, const layout::product& s
   if (shape.empty() || (adds_nothing && !valid.has_output_stage())) return;
   for (dim m = shape.range.m_begin; m < shape.range.m_end; ++m) {
     for (dim n = shape.range.n_begin; n < shape.range.n_end; ++n) {
-      element(valid, shape, args, m, n).compute();
+      c_element(valid, shape, args, m, n).compute();
     }
   }
 }

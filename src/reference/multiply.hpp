@@ -1,3 +1,4 @@
+// The scalar multiplication, for callers inside the library.
 #pragma once
 
 #include "src/layout/product.hpp"

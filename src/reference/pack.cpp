@@ -49,10 +49,10 @@ void store(void* buffer, dim offset, dim bits, nibble_order order, std::uint32_t
 }
 
 // One element of the matrix. `row` and `column` are its place in the plain buffer, after gathering.
-class element {
+class plain_element {
  public:
-  element(const layout::valid_desc& valid, const layout::call& asked, const transform_args& args,
-          dim k, dim n)
+  plain_element(const layout::valid_desc& valid, const layout::call& asked,
+                const transform_args& args, dim k, dim n)
       : valid_(valid), asked_(asked), args_(args), row_(k), column_(n) {
     if (!valid.gathers()) return;
     dim& gathered = asked.matrix.order == source_order::k_by_n ? row_ : column_;
@@ -113,7 +113,7 @@ void pack_element(const layout::valid_desc& valid, const layout::call& asked,
   if (k >= m.k || n >= m.n)
     return store(args.dst, packed_offset, m.packed_bits, desc.dst.nibbles, 0);
 
-  const element at(valid, asked, args, k, n);
+  const plain_element at(valid, asked, args, k, n);
   if (valid.unpacks()) {
     const std::uint32_t code = load(args.src, packed_offset, m.packed_bits, desc.dst.nibbles);
     return store(args.dst, at.plain_offset(), m.plain_bits, desc.src.nibbles, at.converted(code));

@@ -1,3 +1,4 @@
+// The scalar transform, for callers inside the library.
 #pragma once
 
 #include "src/layout/call.hpp"

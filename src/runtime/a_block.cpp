@@ -57,10 +57,10 @@ a_block prepare_a(const plan::gemm_plan& plan, const a_rows& source, dim rows, c
   if (!copies && !widens) {
     std::byte* tail = scratch + plan.scratch.a_tail;
     for (dim row = 0; k.tail_bytes != 0 && row < rows; ++row) {
-      copy_padded(tail + row * plan::line_bytes,
+      copy_padded(tail + row * plan::cache_line_bytes,
                   source.first + row * source.line_bytes + body_bytes, k.tail_bytes, k.step_bytes);
     }
-    return {source, {tail, plan::line_bytes}};
+    return {source, {tail, plan::cache_line_bytes}};
   }
 
   std::byte* copy = scratch + plan.scratch.a_copy;

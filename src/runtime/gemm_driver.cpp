@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "src/layout/data_types.hpp"
+#include "src/plan/steps.hpp"
 #include "src/runtime/row_multiplier.hpp"
 #include "src/runtime/tile_multiplier.hpp"
 
@@ -17,13 +18,13 @@ using layout::group_bytes;
 // `multiple`.
 dim even_block(dim extent, dim most, dim multiple) {
   if (extent <= most) return most;
-  const dim blocks = (extent - 1) / most + 1;
-  return ((extent - 1) / blocks / multiple + 1) * multiple;
+  const dim blocks = plan::steps_over(extent, most);
+  return plan::round_up(plan::steps_over(extent, blocks), multiple);
 }
 
 std::byte* first_whole_line(void* scratch) {
   const auto address = reinterpret_cast<std::uintptr_t>(scratch);
-  return static_cast<std::byte*>(scratch) + -address % plan::line_bytes;
+  return static_cast<std::byte*>(scratch) + -address % plan::cache_line_bytes;
 }
 
 class driver {
@@ -69,6 +70,7 @@ class driver {
   }
   bool needs_row_sums() const { return valid_.output.b_zero_points != granularity::none; }
 
+  // Over all of K, for every term of the batch.
   void sum_terms(const gemm_range& part, sums_block sums) {
     const layout::geometry& b = shape_.b;
     const dim rows = part.m_end - part.m_begin;
@@ -82,7 +84,7 @@ class driver {
     if (is_empty) return;
 
     const dim groups = valid_.b_is_plain ? plan_.block_groups : plan::block_groups_for(plan_, b.ld);
-    const dim depth = even_block(b.k, groups * b.k_group, plan::amx_tile_rows * b.k_group);
+    const dim depth = even_block(b.k, groups * b.k_group, plan::block_groups_multiple * b.k_group);
     for (dim index = 0; index < shape_.terms; ++index) {
       const gemm_term term = layout::term_of(args_, index);
       if (reads_b_in_place) {
@@ -168,6 +170,7 @@ class driver {
     return block;
   }
 
+  // Fills `row_offsets` for this block of K, and adds the block to `row_sums`.
   void sum_rows(const a_rows& source, dim rows, dim elements) const {
     const auto zero_point =
         static_cast<std::uint32_t>(valid_.output.a_zero_point ? args_.output.a_zero_point : 0);

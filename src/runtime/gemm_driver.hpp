@@ -1,3 +1,4 @@
+// The outer loops of a multiplication: blocks of rows, of sums and of K.
 #pragma once
 
 #include "src/runtime/gemm_kernels.hpp"

@@ -1,3 +1,4 @@
+// Holds a multiplication's new kernels against the reference.
 #pragma once
 
 #include "src/runtime/gemm_kernels.hpp"

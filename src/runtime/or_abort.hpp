@@ -1,3 +1,4 @@
+// Turns an exception into a message and an abort.
 #pragma once
 
 #include <cstdio>

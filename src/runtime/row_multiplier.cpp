@@ -12,7 +12,7 @@ namespace tilepack::runtime {
 namespace {
 
 using layout::group_bytes;
-using plan::line_bytes;
+using plan::cache_line_bytes;
 using plan::lines_at_once;
 
 // Their sums take half of a small L1 cache.
@@ -52,13 +52,14 @@ struct row_product {
   void dot_columns(dim begin, dim end, std::byte* sums, std::byte* scratch) const {
     const plan::scratch_layout& places = prepared.plan.scratch;
     const dim bytes = matrix.k * matrix.element_bytes();
-    const dim tail_bytes = bytes % line_bytes;
+    const dim tail_bytes = bytes % cache_line_bytes;
     const auto padded_tail = [&](const std::byte* line, std::byte* copy) {
-      if (tail_bytes != 0) copy_padded(copy, line + bytes - tail_bytes, tail_bytes, line_bytes);
+      if (tail_bytes != 0)
+        copy_padded(copy, line + bytes - tail_bytes, tail_bytes, cache_line_bytes);
       return copy;
     };
     plan::tile_call call{};
-    call.runs[0].steps = bytes / line_bytes;
+    call.runs[0].steps = bytes / cache_line_bytes;
     call.runs[0].a = a;
     call.runs[1].steps = tail_bytes != 0 ? 1 : 0;
     call.runs[1].a = padded_tail(a, scratch + places.a_tail);
@@ -71,7 +72,7 @@ struct row_product {
         const std::byte* column = b_at(0, std::min(n + i * spacing, end - 1));
         call.runs[0].b[static_cast<std::size_t>(i)] = column;
         call.runs[1].b[static_cast<std::size_t>(i)] =
-            padded_tail(column, scratch + places.b_tail + i * line_bytes);
+            padded_tail(column, scratch + places.b_tail + i * cache_line_bytes);
       }
       call_kernel(prepared.kernels->column_dots, &call);
       for (dim i = 0; i < lines_at_once && n + i * spacing < end; ++i) {

@@ -11,7 +11,7 @@ namespace tilepack::runtime {
 namespace {
 
 using layout::group_bytes;
-using plan::line_bytes;
+using plan::cache_line_bytes;
 using plan::steps_over;
 using plan::strip_columns;
 
@@ -26,8 +26,8 @@ void copy_lines(std::byte* to, dim to_line_bytes, const std::byte* from, dim fro
 // Part of a strip of B, completed with zeros to `padded_lines` whole lines.
 void copy_strip(std::byte* to, const std::byte* from, dim from_line_bytes, dim lines, dim columns,
                 dim padded_lines) {
-  std::memset(to, 0, static_cast<std::size_t>(padded_lines * line_bytes));
-  copy_lines(to, line_bytes, from, from_line_bytes, lines, columns * group_bytes);
+  std::memset(to, 0, static_cast<std::size_t>(padded_lines * cache_line_bytes));
+  copy_lines(to, cache_line_bytes, from, from_line_bytes, lines, columns * group_bytes);
 }
 
 const std::byte* address_of(const b_block& b, dim column) {
@@ -42,7 +42,7 @@ const std::byte* address_of(const b_block& b, dim column) {
 dim share_out(plan::prefetch_walk& walk, const lookahead& ahead, dim tiles, const k_split& k) {
   const dim runs = steps_over(ahead.runs, tiles);
   const dim iterations = std::max<dim>(k.steps / plan::steps_per_iteration, 1);
-  const dim step_bytes = std::min(steps_over(runs * ahead.run_bytes, iterations), line_bytes);
+  const dim step_bytes = std::min(steps_over(runs * ahead.run_bytes, iterations), cache_line_bytes);
   walk = {ahead.first, step_bytes, ahead.run_bytes, ahead.stride_bytes - ahead.run_bytes};
   return runs * ahead.stride_bytes;
 }
@@ -51,7 +51,8 @@ dim share_out(plan::prefetch_walk& walk, const lookahead& ahead, dim tiles, cons
 
 k_split tile_multiplier::split(dim bytes) const {
   const dim whole_groups_bytes = plan::round_up(bytes, group_bytes);
-  const dim step_bytes = uses_tiles() ? std::min(whole_groups_bytes, line_bytes) : group_bytes;
+  const dim step_bytes =
+      uses_tiles() ? std::min(whole_groups_bytes, cache_line_bytes) : group_bytes;
   return {bytes, step_bytes, bytes / step_bytes, bytes % step_bytes};
 }
 
@@ -82,8 +83,8 @@ void tile_multiplier::aim_at_b(plan::tile_call& call, const k_split& k, const b_
   // Without masks a kernel reads whole strips; an AMX step reads all its lines.
   const bool copies_all = !plan_.family.has_masks() && columns < strip_columns;
   const bool copies_tail = tail_lines != 0 && tail_lines < step_lines;
-  body.b_line_bytes = copies_all ? line_bytes : b_line_bytes;
-  tail.b_line_bytes = copies_tail ? line_bytes : body.b_line_bytes;
+  body.b_line_bytes = copies_all ? cache_line_bytes : b_line_bytes;
+  tail.b_line_bytes = copies_tail ? cache_line_bytes : body.b_line_bytes;
 
   std::byte* copy = scratch_ + plan_.scratch.b_tail;
   for (std::size_t strip = 0; columns > 0; ++strip) {
@@ -98,7 +99,7 @@ void tile_multiplier::aim_at_b(plan::tile_call& call, const k_split& k, const b_
       copy_strip(copy, tail.b[strip], b_line_bytes, tail_lines, std::min(columns, strip_columns),
                  step_lines);
       tail.b[strip] = copy;
-      copy += step_lines * line_bytes;
+      copy += step_lines * cache_line_bytes;
     }
     call.last_strip_mask = (1 << std::min(columns, strip_columns)) - 1;
     column += strip_columns;
@@ -109,7 +110,7 @@ void tile_multiplier::aim_at_b(plan::tile_call& call, const k_split& k, const b_
 // The B of one column of `tiles`, wherever it starts.
 lookahead tile_multiplier::columns_ahead(const b_block& b, dim tiles, const k_split& k) const {
   const dim b_line_bytes = b.matrix.ld * group_bytes;
-  const dim tile_line_bytes = plan_.family.tile_strips * line_bytes;
+  const dim tile_line_bytes = plan_.family.tile_strips * cache_line_bytes;
   if (b_line_bytes > tile_line_bytes) return {0, k.steps, tile_line_bytes, b_line_bytes};
   const dim share_bytes = steps_over(k.steps * b_line_bytes, tiles);
   return {0, tiles, share_bytes, share_bytes};
@@ -169,10 +170,10 @@ void tile_multiplier::run_tile(plan::tile_call& call, dim rows, dim columns, con
   // Without masks, a short strip's sums pass through the scratch.
   std::byte* edge = scratch_ + plan_.scratch.c_edge;
   std::byte* sums = std::exchange(call.sums, edge);
-  const dim sums_line_bytes = std::exchange(call.sums_line_bytes, line_bytes);
+  const dim sums_line_bytes = std::exchange(call.sums_line_bytes, cache_line_bytes);
   if (call.accumulates != 0) copy_strip(edge, sums, sums_line_bytes, rows, columns, rows);
   call_kernel(kernel, &call);
-  copy_lines(sums, sums_line_bytes, edge, line_bytes, rows, columns * group_bytes);
+  copy_lines(sums, sums_line_bytes, edge, cache_line_bytes, rows, columns * group_bytes);
 }
 
 void tile_multiplier::configure_tiles(dim rows, dim columns, dim depth_bytes) {
