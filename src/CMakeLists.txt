@@ -52,12 +52,14 @@ add_library(tilepack_portable OBJECT
   ../jit/gemm/output_stage.cpp
   ../jit/gemm/row_kernels.cpp
   ../jit/gemm/vector_microkernel.cpp
+  ../jit/pack/block_values_reader.cpp
   ../jit/pack/column_prefetch.cpp
   ../jit/pack/column_sums.cpp
   ../jit/pack/conversion.cpp
+  ../jit/pack/decoder.cpp
+  ../jit/pack/encoder.cpp
   ../jit/pack/generator.cpp
   ../jit/pack/loop_driver.cpp
-  ../jit/pack/numbers.cpp
   ../jit/pack/row_preparation.cpp
   ../jit/pack/tile.cpp
   ../jit/pack/tile_buffer.cpp

@@ -13,6 +13,7 @@ class avx2_backend final : public vector_backend {
   using vector_backend::vector_backend;
 
   int vector_bytes() const override { return 32; }
+  bool has_masks() const override { return false; }
 
   vector_part leading(const value& count, int element_bytes) override {
     const dim bytes = count.is_constant() ? count.most() * element_bytes : 0;
@@ -42,7 +43,7 @@ class avx2_backend final : public vector_backend {
   void replace_nans(const Xbyak::Xmm& value, const Xbyak::Xmm& tested,
                     const Xbyak::Operand& replacement) override {
     const vector_register held = owner().new_vector();
-    const Xbyak::Xmm is_nan = sized(held, static_cast<int>(value.getBit() / 8));
+    const Xbyak::Xmm is_nan = sized(held, width_bytes(value));
     code().vcmpps(is_nan, tested, tested, compare_unordered);
     code().vblendvps(value, value, replacement, is_nan);
   }

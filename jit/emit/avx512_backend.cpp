@@ -32,6 +32,7 @@ class avx512_backend final : public vector_backend {
   avx512_backend(function& owner, bool has_vbmi) : vector_backend(owner), has_vbmi_(has_vbmi) {}
 
   int vector_bytes() const override { return 64; }
+  bool has_masks() const override { return true; }
 
   vector_part leading(const value& count, int element_bytes) override {
     const int bytes = to_int32(count.most() * element_bytes);
@@ -94,10 +95,33 @@ class avx512_backend final : public vector_backend {
     if (words > 2) return false;
     const auto mask = owner().hoisted_mask(1U << (lane * 4 / words));
     if (!mask) return false;
-    const Xbyak::Ymm place = wide(vector, (lane + 1) * lane_bytes) | *mask;
+    const Xbyak::Ymm place = as_wide(vector, (lane + 1) * lane_bytes) | *mask;
     words == 2 ? code().vpbroadcastq(place, code().ptr[from])
                : code().vpbroadcastd(place, code().ptr[from]);
     return true;
+  }
+
+  // Two rows that each fill a vector come as their first halves in order, and their second halves
+  // swapped. That way both inserts start from one load.
+  vector_list load_group(int rows, int k_group, int columns,
+                         const row_address& address_of) override {
+    constexpr int half_bytes = 2 * lane_bytes;
+    vector_list loaded;
+    if (k_group != 2 || columns != 2 * columns_in_line) return loaded;
+    const Xbyak::Zmm first = zmm(loaded.emplace_back(owner().new_vector()));
+    const Xbyak::Zmm second = zmm(loaded.emplace_back(owner().new_vector()));
+    code().vmovups(first, code().ptr[address_of(0)]);
+    if (rows == 1) {
+      const Xbyak::Xmm& zeros = sized(second, half_bytes);
+      code().vpxor(zeros, zeros, zeros);
+      code().vinserti64x4(second, first, zeros, 0);
+      code().vmovups(sized(first, half_bytes), sized(first, half_bytes));  // clears the rest
+      return loaded;
+    }
+    const Xbyak::RegExp below = address_of(1);
+    code().vinserti64x4(second, first, code().ptr[moved(below, half_bytes)], 0);
+    code().vinserti64x4(first, first, code().ptr[below], 1);
+    return loaded;
   }
 
   // Inserts from memory need no shuffle port, and leave one permute for each line stored. Where
@@ -140,19 +164,16 @@ class avx512_backend final : public vector_backend {
  private:
   static Xbyak::Zmm zmm(const Xbyak::Xmm& vector) { return Xbyak::Zmm(vector.getIdx()); }
 
-  static Xbyak::Ymm wide(const Xbyak::Xmm& vector, int bytes) {
-    return bytes > 2 * lane_bytes ? zmm(vector) : Xbyak::Ymm(vector.getIdx());
-  }
-
   template <class Index>
   Xbyak::Xmm indices_for(const Xbyak::Xmm& vector, int index_bytes, Index index) {
-    const int width = static_cast<int>(vector.getBit()) / 8;
+    const int width = width_bytes(vector);
     return sized(owner().hoisted_vector(permute_indices(index_bytes, index), width), width);
   }
 
-  // The rows lie end to end in `line`. Two may have `swapped` places.
+  // The rows lie end to end in `line`. If there are two, `swapped` says that the second comes
+  // first.
   void interleave_slots(const Xbyak::Xmm& line, int k_group, bool swapped) {
-    const int columns = static_cast<int>(line.getBit()) / 32;
+    const int columns = width_bytes(line) / 4;
     const auto element = [&](int i) {
       return before_interleaving(swapped ? i ^ 1 : i, k_group, columns);
     };
@@ -171,7 +192,7 @@ class avx512_backend final : public vector_backend {
   // `even` holds rows 0 and 2, and becomes a line from `first_column` on. `odd` holds 1 and 3.
   void interleave_two(const Xbyak::Xmm& even, const Xbyak::Xmm& odd, int k_group,
                       int first_column) {
-    const int words = static_cast<int>(even.getBit()) / 32;
+    const int words = width_bytes(even) / 4;
     if (k_group == 2) {
       const auto element = [&](int i) { return before_interleaving(i, 2, 2 * words); };
       return code().vpermt2w(even, indices_for(even, 2, element), odd);

@@ -47,7 +47,7 @@ class function {
   leased<Xbyak::Ymm> new_ymm() { return leased<Xbyak::Ymm>(vectors_); }
 
   // Registers that are loaded once, on entry. Masks are few, so there may be none left.
-  Xbyak::Zmm hoisted_vector(const vector_constant& bytes, int length_bytes = 64);
+  Xbyak::Zmm hoisted_vector(const vector_constant& bytes, int length_bytes);
   Xbyak::Ymm hoisted_broadcast(std::uint32_t bits);
   std::optional<Xbyak::Opmask> hoisted_mask(std::uint32_t bits);
 

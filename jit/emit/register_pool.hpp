@@ -32,11 +32,9 @@ class register_pool {
   // For a value that is set before the code emitted so far, and must outlast it.
   int take_untouched() { return take_lowest(free_ & ~touched_); }
 
-  // For a register that arrives with a value in it.
-  int take_exactly(int number) { return take_lowest(free_ & ~touched_ & set_of({number})); }
-
   void give_back(int number) { free_ |= 1U << number; }
   int free_count() const { return std::popcount(free_); }
+  // A register is touched once it has been handed out. This is the highest such number, plus one.
   int touched_span() const { return 32 - std::countl_zero(touched_); }
   int untouched_count() const { return std::popcount(free_ & ~touched_); }
   bool was_touched(int number) const { return (touched_ >> number & 1U) != 0; }

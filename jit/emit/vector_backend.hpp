@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstddef>
+#include <functional>
 #include <memory>
 #include <optional>
 
@@ -33,6 +34,13 @@ inline const Xbyak::Xmm& sized(const Xbyak::Xmm& vector, int bytes) {
   return vectors_by_width[width * 32 + static_cast<std::size_t>(vector.getIdx())];
 }
 
+// Xbyak takes a permute's registers, of 32 or 64 bytes, as this type.
+inline Xbyak::Ymm as_wide(const Xbyak::Xmm& vector, int bytes) {
+  return Xbyak::Ymm(vector.getIdx(), sized(vector, bytes).getKind(), 8 * bytes);
+}
+
+inline int width_bytes(const Xbyak::Xmm& vector) { return static_cast<int>(vector.getBit()) / 8; }
+
 // An address `bytes` further on.
 inline Xbyak::RegExp moved(const Xbyak::RegExp& address, int bytes) {
   return address + static_cast<std::size_t>(bytes);
@@ -53,12 +61,14 @@ class vector_backend {
   virtual ~vector_backend() = default;
 
   virtual int vector_bytes() const = 0;
+  virtual bool has_masks() const = 0;
 
   // Memory that holds a whole vector of these bytes, or of these 32 bits over and over.
   Xbyak::Address constant(const vector_constant& bytes) const;
   Xbyak::Address repeated(std::uint32_t bits) const;
 
-  // Valid until the next call. Only a back end with masks takes a run-time `count`.
+  // The first `count` elements of a vector. Valid until the next call, which may reuse its mask.
+  // Only a back end with masks takes a run-time `count`.
   virtual vector_part leading(const value& count, int element_bytes) = 0;
 
   // These touch the part's bytes and no other. A load clears the rest of the register.
@@ -98,8 +108,15 @@ class vector_backend {
     return false;
   }
 
-  // How many registers `interleave` wants `k_group` rows of `columns` in, dealt out in turn. Two
-  // rows that each fill a 512-bit vector come as `word_reader::load_crosswise` leaves them.
+  // Loads the first `rows` of a group for `interleave`, if this back end has a way of its own for
+  // that shape. Otherwise it emits nothing and returns no register.
+  using row_address = std::function<Xbyak::RegExp(int row)>;
+  virtual vector_list load_group(int /*rows*/, int /*k_group*/, int /*columns*/,
+                                 const row_address& /*address_of*/) {
+    return {};
+  }
+
+  // For any other shape: how many registers `interleave` wants the rows in, dealt out in turn.
   virtual int registers_for_rows(int k_group, const value& columns) const = 0;
 
   // Returns vectors that hold, in order, each column's group of the rows' elements.

@@ -155,7 +155,8 @@ class output_kernel {
     store(x);
   }
 
-  // In integers, since vcvtneps2bf16 would flush denormals.
+  // In integers, since vcvtneps2bf16 would flush denormals. Packing gets the same bits from two
+  // rows at once (jit/pack/encoder.cpp), but this stage has only one.
   void round_to_bf16(const Ymm& x) {
     const temporary rounded = function_.new_ymm();
     const temporary is_nan = function_.new_ymm();
@@ -211,7 +212,7 @@ class output_kernel {
   Xbyak::Reg64 c_ = function::argument(1);
   general_register row_sum_ = function_.new_general();
   general_register column_ = function_.new_general();
-  bool single_ = false;
+  bool single_ = false;  // the step being emitted takes one column, and not eight
 };
 
 }  // namespace

@@ -27,7 +27,7 @@ inline void multiply_add(function& owner, const Xbyak::Xmm& total, const Xbyak::
                          const Xbyak::Xmm& b, bool is_integer) {
   if (!is_integer) return owner.code().vfmadd231ps(total, a, b);
   const vector_register held = owner.new_vector();
-  const Xbyak::Xmm pairs = sized(held, static_cast<int>(total.getBit()) / 8);
+  const Xbyak::Xmm pairs = sized(held, width_bytes(total));
   owner.code().vpmaddwd(pairs, a, b);
   owner.code().vpaddd(total, total, pairs);
 }

@@ -7,7 +7,7 @@
 
 namespace tilepack::jit {
 
-// The place, in the frame, from which on too few columns are left.
+// The source address from which on too few columns are left to prefetch. It is kept in the frame.
 class prefetch_limit {
  public:
   // If the pass prefetches, works it out for the block at the source's position, and tells
@@ -19,7 +19,7 @@ class prefetch_limit {
   std::optional<leased<frame_slot>> slot_;
 };
 
-// One cache line of each, at the present row.
+// One cache line of each of the next 16 columns, at the present row.
 void prefetch_next_columns(function& owner, const walked_buffers& buffers);
 
 }  // namespace tilepack::jit

@@ -6,23 +6,10 @@
 #include <optional>
 #include <vector>
 
+#include "jit/pack/block_values_reader.hpp"
 #include "jit/pack/words.hpp"
 
 namespace tilepack::jit {
-
-// The scales or zero points of a tile as f32, loaded again only if they change from row to row.
-class block_values_reader {
- public:
-  block_values_reader(const tile_columns& columns, const walked_buffers& buffers, std::size_t role)
-      : columns_(columns), buffer_(columns.owner(), buffers, role) {}
-
-  Xbyak::Xmm of_row(int row);
-
- private:
-  const tile_columns& columns_;
-  tile_buffer buffer_;
-  std::optional<vector_register> values_;
-};
 
 class conversion_stage {
  public:
@@ -54,7 +41,7 @@ class conversion_stage {
   std::optional<block_values_reader> scales_;
   std::optional<block_values_reader> zero_points_;
   std::vector<vector_register> batch_;  // the f32 values of the latest rows
-  std::optional<word> filling_;
+  std::optional<word> filling_;         // a word of the destination that still lacks rows
 };
 
 // The signs of the first `rows` bytes of each word.

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstddef>
 
-#include "jit/pack/conversion.hpp"
+#include "jit/pack/block_values_reader.hpp"
 #include "jit/pack/tile.hpp"
 #include "src/plan/tile_shapes.hpp"
 

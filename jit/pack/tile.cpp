@@ -27,6 +27,7 @@ class tile {
         reader_(columns, src_),
         writer_(columns, dst_, rows, nest.taken) {}
 
+  // The general way, which any layout and stage can take. The others are shortcuts.
   void through_words() {
     const int rows = to_int32(rows_.most());
     column_sums_stage sums(columns_, family_);
@@ -41,7 +42,7 @@ class tile {
         conversion.convert(std::move(loaded));
       }
     }
-    finish(sums, 0);
+    finish_sums(sums, 0);
   }
 
   // Each group of source rows becomes one run of the destination, a slice of columns a vector.
@@ -65,7 +66,7 @@ class tile {
       }
     }
     for (std::size_t i = 0; i < sums.size(); ++i)
-      finish(sums[i], static_cast<int>(i) * slice_columns);
+      finish_sums(sums[i], static_cast<int>(i) * slice_columns);
   }
 
   void interleave_nibbles() {
@@ -102,16 +103,17 @@ class tile {
 
   void copy_runs() {
     const vector_part run = backend_.leading(rows_, dst_.form().bits() / 8);
-    columns_.for_each_below(columns_.count(), 1, [&](int column) { copy(column, run); });
+    columns_.for_each_below(columns_.count(), [&](int column) { copy(column, run); });
   }
 
  private:
   bool flips() const { return family_.converts == layout::conversion::sign_flip; }
 
   vector_list load_group(int first_row, int rows, int group) {
+    vector_list loaded = backend_.load_group(rows, group, columns_.most(),
+                                             [&](int row) { return src_.at(first_row + row, 0); });
+    if (loaded.size() != 0) return loaded;
     const int registers = backend_.registers_for_rows(group, columns_.count());
-    const int row_bytes = columns_.most() * word_bytes / group;
-    if (group == 2 && row_bytes == 64) return reader_.load_crosswise(rows, first_row);
     return reader_.load_lines(rows, columns_.count(), first_row, false,
                               {registers, columns_.vector_bytes() * registers / group});
   }
@@ -126,7 +128,7 @@ class tile {
     writer_.store(dst_.at(0, column), vector, part);
   }
 
-  void finish(column_sums_stage& sums, int column) const {
+  void finish_sums(column_sums_stage& sums, int column) const {
     if (!family_.has(plan::role::sums)) return;
     sums.finish(tile_buffer(columns_.owner(), buffers_, plan::role::sums).at(0, column));
   }

@@ -43,7 +43,8 @@ void tile_buffer::forget() {
   gathered_line_ = -1;
 }
 
-// An address multiplies by such a stride for free. One scale for each row has it.
+// An x86 address multiplies its index by 2 or 4 for free. An array with one scale for each row has
+// such a stride.
 int tile_buffer::address_scale() const {
   return buffer_.line.is(2) || buffer_.line.is(4) ? to_int32(buffer_.line.most()) : 1;
 }

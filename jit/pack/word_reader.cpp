@@ -207,7 +207,7 @@ vector_register word_reader::insert_columns(int first_row, int run_bytes) {
     const vector_register& lane = lanes.emplace_back(columns_.owner().new_vector());
     columns_.code().vpxor(lane, lane, lane);
   }
-  columns_.for_each_below(columns_.count(), 1, [&](int column) {
+  columns_.for_each_below(columns_.count(), [&](int column) {
     backend.insert_piece(lanes[static_cast<std::size_t>(column / words_in_lane)],
                          buffer_.at(first_row, column), column % words_in_lane * word_bytes,
                          run_bytes);
@@ -227,18 +227,18 @@ vector_list word_reader::load_lines(const value& lines, const value& length, int
     const vector_register& vector = loaded.emplace_back(owner.new_vector());
     if (i >= lines.most()) owner.code().vpxor(vector, vector, vector);
   }
-  const bool in_halves = form_.bits() == 4;
-  const vector_part part = in_halves ? vector_part{1, to_int32(length.most() / 2), std::nullopt}
-                                     : backend.leading(length, form_.bits() / 8);
+  const bool has_nibbles = form_.bits() == 4;
+  const vector_part part = has_nibbles ? vector_part{1, to_int32(length.most() / 2), std::nullopt}
+                                       : backend.leading(length, form_.bits() / 8);
   const auto load = [&](const Xbyak::Xmm& vector, const Xbyak::RegExp& from) {
-    in_halves ? load_nibbles(vector, from, to_int32(length.most()))
-              : backend.load(vector, from, part);
+    has_nibbles ? load_nibbles(vector, from, to_int32(length.most()))
+                : backend.load(vector, from, part);
   };
   const bool is_as_stored =
       !part.mask && !form_.in_nibbles && length.most() * form_.bits() % 8 == 0;
-  const bool is_words_of_lane = length.is_constant() && !in_halves &&
+  const bool is_words_of_lane = length.is_constant() && !has_nibbles &&
                                 part.bytes % word_bytes == 0 && placed.slot_bytes == lane_bytes;
-  columns_.for_each_below(lines, 1, [&](int line) {
+  columns_.for_each_below(lines, [&](int line) {
     const vector_register& vector = loaded[static_cast<std::size_t>(line % placed.registers)];
     const int slot = line / placed.registers;
     const Xbyak::RegExp from =
@@ -255,26 +255,6 @@ vector_list word_reader::load_lines(const value& lines, const value& length, int
       backend.insert(vector, sized(partial, placed.slot_bytes), slot, placed.slot_bytes);
     }
   });
-  return loaded;
-}
-
-vector_list word_reader::load_crosswise(int rows, int first_row) {
-  constexpr int half_bytes = 2 * lane_bytes;
-  assembler& code = columns_.code();
-  vector_list loaded;
-  const Xbyak::Zmm first(loaded.emplace_back(columns_.owner().new_vector()).getIdx());
-  const Xbyak::Zmm second(loaded.emplace_back(columns_.owner().new_vector()).getIdx());
-  code.vmovups(first, code.ptr[buffer_.at(first_row, 0)]);
-  if (rows == 1) {
-    const Xbyak::Xmm& zeros = sized(second, half_bytes);
-    code.vpxor(zeros, zeros, zeros);
-    code.vinserti64x4(second, first, zeros, 0);
-    code.vmovups(sized(first, half_bytes), sized(first, half_bytes));  // clears the rest
-    return loaded;
-  }
-  const Xbyak::RegExp below = buffer_.at(first_row + 1, 0);
-  code.vinserti64x4(second, first, code.ptr[moved(below, half_bytes)], 0);
-  code.vinserti64x4(first, first, code.ptr[below], 1);
   return loaded;
 }
 

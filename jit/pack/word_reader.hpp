@@ -23,16 +23,13 @@ class word_reader {
   // Eight lines of up to 32 nibbles. Returns their words, eight columns in a vector.
   vector_list read_nibble_rows(int first_row);
 
-  // Loads `length` elements of each line, from `first_row` on. A
-  // constant number of lines leaves zeros in the place of the missing ones.
+  // Loads `length` elements of each line, from `first_row` on. A constant number of lines leaves
+  // zeros in the place of the missing ones.
   vector_list load_lines(const value& lines, const value& length, int first_row, bool are_columns,
                          arrangement placed);
 
-  // One or two rows that each fill a 512-bit vector, as their first halves in order and their
-  // second halves swapped. That way both inserts start from one load.
-  vector_list load_crosswise(int rows, int first_row);
-
  private:
+  // Across: a line holds neighbouring columns. Along: each column is a run of rows.
   vector_register read_across(int row);
   vector_register read_halves(int first_row, int rows);
   vector_list read_along(int first_row, const value& rows);

@@ -38,7 +38,7 @@ void word_writer::write_zeros() {
   const vector_register zeros = columns_.owner().new_vector();
   columns_.code().vpxor(zeros, zeros, zeros);
   if (!form_.lies_across()) {
-    return columns_.for_each_below(columns_.count(), 1, [&](int column) {
+    return columns_.for_each_below(columns_.count(), [&](int column) {
       store_column(column, 0, to_int32(rows_.most()), zeros, 0);
     });
   }
@@ -112,7 +112,7 @@ void word_writer::write_along() {
   const vector_list runs = interleave_in_lanes(columns_.owner(), std::move(words), word_bytes,
                                                columns_.vector_bytes(), wanted);
   const vector_register upper = columns_.owner().new_vector();
-  columns_.for_each_below(columns_.count(), 1, [&](int column) {
+  columns_.for_each_below(columns_.count(), [&](int column) {
     const int lane = column / words_in_lane;
     const int in_lane = column % words_in_lane;
     const vector_register& run = runs[static_cast<std::size_t>(in_lane / columns_each)];

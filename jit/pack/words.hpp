@@ -28,11 +28,6 @@ struct word {
   bool in_halves = false;
 };
 
-// Xbyak takes a permute's registers, of 32 or 64 bytes, as this type.
-inline Xbyak::Ymm as_wide(const Xbyak::Xmm& vector, int bytes) {
-  return Xbyak::Ymm(vector.getIdx(), sized(vector, bytes).getKind(), 8 * bytes);
-}
-
 // The columns of a tile, and the instructions that work on a word of each.
 class tile_columns {
  public:
@@ -48,6 +43,8 @@ class tile_columns {
   int most() const { return to_int32(count_.most()); }
 
   int vector_bytes() const { return vector_bytes_for(count_.most() * word_bytes); }
+
+  // A register at the width of these columns, and a constant with `bits` in the word of each.
   const Xbyak::Xmm& all(const Xbyak::Xmm& vector) const { return sized(vector, vector_bytes()); }
   Xbyak::Address each(std::uint32_t bits) const { return backend_.repeated(bits); }
 
@@ -86,13 +83,14 @@ class tile_columns {
   void separate_in_lanes(const Xbyak::Xmm& vector, int unit_bytes) const;
   void join_lanes(const Xbyak::Xmm& vector, int unit_bytes) const;
 
-  // Calls `emit(i)` for each i with i * step below `count`, which is at least 1.
+  // Calls `emit(i)` for each i below `count`, which is at least 1. If that is a register, the
+  // kernel jumps over the code for those that it does not reach.
   template <class Emit>
-  void for_each_below(const value& count, int step, Emit emit) const {
+  void for_each_below(const value& count, Emit emit) const {
     Xbyak::Label done;
-    for (int i = 0; dim{i} * step < count.most(); ++i) {
+    for (int i = 0; i < count.most(); ++i) {
       if (i > 0 && !count.is_constant()) {
-        code().cmp(count.reg(), immediate(dim{i} * step));
+        code().cmp(count.reg(), immediate(i));
         code().jbe(done, assembler::T_NEAR);
       }
       emit(i);
