@@ -37,11 +37,11 @@ add_library(tilepack_portable OBJECT
   runtime/install_kernel.cpp
   runtime/kernel_cache.cpp
   runtime/row_multiplier.cpp
-  runtime/self_check.cpp
   runtime/settings.cpp
   runtime/tile_multiplier.cpp
   runtime/transform.cpp
   runtime/transform_kernels.cpp
+  runtime/transform_self_check.cpp
   ../jit/emit/avx2_backend.cpp
   ../jit/emit/avx512_backend.cpp
   ../jit/emit/cursor.cpp

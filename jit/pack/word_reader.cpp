@@ -1,7 +1,6 @@
 #include "jit/pack/word_reader.hpp"
 
 #include <algorithm>
-#include <array>
 #include <cstddef>
 
 #include "jit/emit/lane_shuffles.hpp"

@@ -4,7 +4,6 @@
 #pragma once
 
 #include <cstdint>
-#include <vector>
 
 #include "jit/emit/vector_backend.hpp"
 #include "jit/pack/tile_buffer.hpp"

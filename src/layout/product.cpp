@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <limits>
 #include <string>
+
 #include <tilepack/text.hpp>
 
 #include "src/layout/measure.hpp"

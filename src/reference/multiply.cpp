@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <cstring>
 #include <limits>
+
 #include <tilepack/reference.hpp>
 
 #include "src/layout/product_buffers.hpp"

@@ -1,4 +1,5 @@
 #include <exception>
+
 #include <tilepack/gemm.hpp>
 
 #include "src/cpu/amx.hpp"

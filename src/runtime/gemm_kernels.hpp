@@ -5,8 +5,9 @@
 #include <memory>
 #include <optional>
 #include <string>
-#include <tilepack/transform.hpp>
 #include <vector>
+
+#include <tilepack/transform.hpp>
 
 #include "jit/gemm/generator.hpp"
 #include "jit/memory/executable_code.hpp"

@@ -4,8 +4,9 @@
 #include <cstddef>
 #include <cstdint>
 #include <random>
-#include <tilepack/text.hpp>
 #include <vector>
+
+#include <tilepack/text.hpp>
 
 #include "src/layout/refuse.hpp"
 #include "src/reference/multiply.hpp"

@@ -58,9 +58,4 @@ jit::executable_code install_kernel(std::span<const std::uint8_t> code, isa targ
   return installed;
 }
 
-void report_fallback(const std::string& reason) {
-  if (!process_environment().verbose) return;
-  static_cast<void>(std::fprintf(stderr, "tilepack: falling back: %s\n", reason.c_str()));
-}
-
 }  // namespace tilepack::runtime

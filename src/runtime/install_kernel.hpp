@@ -17,7 +17,4 @@ namespace tilepack::runtime {
 jit::executable_code install_kernel(std::span<const std::uint8_t> code, isa target,
                                     cache_entry& owner, const std::function<std::string()>& name);
 
-// Prints a line under TILEPACK_VERBOSE.
-void report_fallback(const std::string& reason);
-
 }  // namespace tilepack::runtime

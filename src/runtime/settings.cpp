@@ -2,13 +2,14 @@
 
 #include <algorithm>
 #include <atomic>
+#include <cstdio>
 #include <cstdlib>
 #include <string_view>
+
 #include <tilepack/text.hpp>
 
 #include "src/cpu/host.hpp"
 #include "src/layout/names.hpp"
-#include "src/runtime/install_kernel.hpp"
 
 namespace tilepack::runtime {
 namespace {
@@ -80,7 +81,8 @@ std::string why_below(isa wanted, isa max_isa) {
 
 void accept_fallback(const options& opts, status why, const std::string& reason) {
   if (!opts.allow_fallback) throw error(why, reason + ", and options.allow_fallback is false");
-  report_fallback(reason);
+  if (!process_environment().verbose) return;
+  static_cast<void>(std::fprintf(stderr, "tilepack: falling back: %s\n", reason.c_str()));
 }
 
 }  // namespace tilepack::runtime

@@ -41,7 +41,8 @@ inline bool asks_for_reference(const options& opts) {
   return opts.max_isa == isa::reference || process_environment().max_isa == isa::reference;
 }
 
-// For a job that runs at a lower level than both ceilings ask for. Throws if `opts` forbids that.
+// For a job that runs at a lower level than both ceilings ask for. Throws if `opts` forbids that,
+// and else says so under TILEPACK_VERBOSE.
 void accept_fallback(const options& opts, status why, const std::string& reason);
 
 }  // namespace tilepack::runtime

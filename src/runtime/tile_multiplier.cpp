@@ -71,6 +71,8 @@ dim tile_multiplier::tile_columns(const b_block& b, dim column, dim strips) cons
   return columns - columns % strip_columns;
 }
 
+// Points both runs of the call at these columns of B, or at a padded copy where a kernel would read
+// past them.
 void tile_multiplier::aim_at_b(plan::tile_call& call, const k_split& k, const b_block& b,
                                dim column, dim columns) const {
   plan::k_run& body = call.runs[0];
@@ -107,7 +109,7 @@ void tile_multiplier::aim_at_b(plan::tile_call& call, const k_split& k, const b_
   }
 }
 
-// The B of one column of `tiles`, wherever it starts.
+// The B that one column of tiles reads, as runs that `tiles` can share out. `first` is left at 0.
 lookahead tile_multiplier::columns_ahead(const b_block& b, dim tiles, const k_split& k) const {
   const dim b_line_bytes = b.matrix.ld * group_bytes;
   const dim tile_line_bytes = plan_.family.tile_strips * cache_line_bytes;

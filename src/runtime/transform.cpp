@@ -9,6 +9,7 @@
 #include "src/reference/pack.hpp"
 #include "src/runtime/address_sanitizer.hpp"
 #include "src/runtime/or_abort.hpp"
+#include "src/runtime/transform_calls.hpp"
 #include "src/runtime/transform_kernels.hpp"
 
 namespace tilepack {
@@ -28,6 +29,7 @@ const prepared_transform& prepared(const void* state) {
   return layout::measure_args(self.valid, args);
 }
 
+// Any window of a descriptor that `only_moves`.
 [[gnu::noinline]] void pack_basic(const prepared_transform& self, const transform_args& args) {
   const layout::call asked = layout::measure_args<true>(self.valid, args);
   if (asked.window.empty()) return;
@@ -50,6 +52,7 @@ bool lacks_an_operand(const layout::valid_desc& valid, const transform_args& arg
          (valid.gathers() && args.indices == nullptr);
 }
 
+// Any call at all.
 [[gnu::noinline]] void pack_measured(const prepared_transform& self, const layout::call& asked,
                                      const transform_args& args) {
   if (lacks_an_operand(self.valid, args)) layout::check_pointers(self.valid, asked, args);
@@ -65,6 +68,7 @@ bool only_moves(const layout::valid_desc& valid) {
   return valid.is_basic && !layout::goes_through_f32(valid.converts);
 }
 
+// False, with nothing written, if the call needs the full rules.
 [[gnu::noinline]] bool pack_quickly_with_stages(const prepared_transform& self,
                                                 const plan::quick_cut& quick,
                                                 const transform_args& args) {
@@ -89,6 +93,8 @@ bool only_moves(const layout::valid_desc& valid) {
   });
 }
 
+// Tries the cheapest path first. The others are out of line, so that it does not pay for their
+// registers and frames.
 [[gnu::always_inline]] inline void pack(const prepared_transform& self,
                                         const transform_args& args) noexcept {
   plan::kernel_call call;  // NOLINT(*-member-init): filled as far as it is read

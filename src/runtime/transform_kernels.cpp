@@ -7,9 +7,10 @@
 
 #include "jit/pack/generator.hpp"
 #include "src/layout/sizes.hpp"
+#include "src/plan/planner.hpp"
 #include "src/plan/tile_shapes.hpp"
 #include "src/runtime/install_kernel.hpp"
-#include "src/runtime/self_check.hpp"
+#include "src/runtime/transform_self_check.hpp"
 
 namespace tilepack::runtime {
 namespace {

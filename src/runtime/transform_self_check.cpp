@@ -1,4 +1,4 @@
-#include "src/runtime/self_check.hpp"
+#include "src/runtime/transform_self_check.hpp"
 
 #include <algorithm>
 #include <cstddef>
@@ -6,13 +6,15 @@
 #include <cstring>
 #include <limits>
 #include <random>
-#include <tilepack/text.hpp>
 #include <vector>
+
+#include <tilepack/text.hpp>
 
 #include "src/layout/refuse.hpp"
 #include "src/layout/sizes.hpp"
 #include "src/plan/tile_shapes.hpp"
 #include "src/reference/numbers.hpp"
+#include "src/runtime/transform_calls.hpp"
 
 namespace tilepack::runtime {
 namespace {
