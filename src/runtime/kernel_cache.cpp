@@ -3,6 +3,7 @@
 #include <pthread.h>
 
 #include <unordered_map>
+#include <utility>
 
 #include <tilepack/cache.hpp>
 
