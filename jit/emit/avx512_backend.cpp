@@ -170,8 +170,7 @@ class avx512_backend final : public vector_backend {
     return sized(owner().hoisted_vector(permute_indices(index_bytes, index), width), width);
   }
 
-  // The rows lie end to end in `line`. If there are two, `swapped` says that the second comes
-  // first.
+  // The rows lie end to end in `line`. With `swapped`, the second of two comes first.
   void interleave_slots(const Xbyak::Xmm& line, int k_group, bool swapped) {
     const int columns = width_bytes(line) / 4;
     const auto element = [&](int i) {

@@ -20,8 +20,8 @@ enum : std::size_t { source, destination, sums, scales, zero_points, indices, co
 template <class Each>
 using for_each_role = std::array<Each, role::count>;
 
-// Every buffer is a series of lines, one stride apart. A line holds a column, or a group of rows,
-// and has nothing to do with a cache line.
+// Every buffer is a series of lines, one stride apart. A line holds a column, or a group of rows.
+// It is not a cache line.
 struct buffer_form {
   data_type type{};
   bool lines_are_columns = false;

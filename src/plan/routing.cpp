@@ -13,7 +13,7 @@ constexpr dim streaming_cache_shares = 3;
 // Each column of `n_by_k` is a stream. With more, they are too slow to gain from streaming stores.
 constexpr dim most_streamed_columns = 32;
 
-// The columns that fill one cache line of the destination, or 0 if its tiles write no whole lines.
+// The columns that fill one cache line of the destination, or 0 if tiles write no whole ones.
 dim line_columns(const kernel_family& family) {
   const buffer_form& dst = family.destination();
   const tile_shape tile = tile_for(family, route::direct);

@@ -81,7 +81,7 @@ dim word_rows(const kernel_family& family) {
 }
 
 // The least rows of a blocked tile that converts a 4-bit `n_by_k` source; 1 for any other family.
-// The usual 8 rows would load only 4 bytes, and a scale, from each column. So this tile takes a
+// With 8 rows it would load only 4 bytes, and a scale, from each column. So this tile takes a
 // whole lane of 32 rows, or as many of them as divide a band. The blocked route has no tails, so
 // there is still room for this code after the tiles have been shrunk once.
 dim nibble_run_rows(const kernel_family& family) {

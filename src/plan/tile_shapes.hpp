@@ -10,8 +10,7 @@ namespace tilepack::plan {
 // it.
 inline constexpr dim fetched_row_bytes = 2 * cache_line_bytes;
 
-// The limit of `kernel_family::times_shrunk`. By then a tile has two columns and as few rows as it
-// can.
+// The limit of `kernel_family::times_shrunk`. By then a tile has two columns and its fewest rows.
 inline constexpr int most_times_shrunk = 4;
 
 // These rows share their constants and a test for NaNs, and hide each other's latencies.

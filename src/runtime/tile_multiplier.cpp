@@ -71,8 +71,7 @@ dim tile_multiplier::tile_columns(const b_block& b, dim column, dim strips) cons
   return columns - columns % strip_columns;
 }
 
-// Points both runs of the call at these columns of B, or at a padded copy where a kernel would read
-// past them.
+// Points both runs at these columns of B, or at a padded copy where a kernel would read past them.
 void tile_multiplier::aim_at_b(plan::tile_call& call, const k_split& k, const b_block& b,
                                dim column, dim columns) const {
   plan::k_run& body = call.runs[0];
