@@ -93,6 +93,27 @@ dim nibble_run_rows(const kernel_family& family) {
   return applies ? std::gcd(lane_bits / src.bits(), family.band_rows) : 1;
 }
 
+// For whole bytes that are only moved: a tile that skips the words of `tile`, if there is one.
+tile_shape moving_tile(const kernel_family& family, tile_shape tile) {
+  const buffer_form& src = family.source();
+  const buffer_form& dst = family.destination();
+  if (src.lies_across() && dst.lies_across() && src.group == dst.group) {
+    constexpr dim most_masked_elements = 32;
+    tile = {tile_kind::copy_lines, dst.group,
+            std::min(tile.columns * word_bits / dst.group_bits(), most_masked_elements),
+            tile.column_rest};
+  } else if (fills_halves_from_runs(family)) {
+    tile.kind = tile_kind::transpose;
+    tile.columns *= has_masks(family) ? 1 : 2;
+  } else if (!src.lies_across() && !dst.lies_across()) {
+    tile.kind = tile_kind::copy_runs;
+    for (const buffer_form* side : {&src, &dst}) {
+      if (!side->lines_are_columns) tile.rows = std::min(tile.rows, side->group);
+    }
+  }
+  return tile;
+}
+
 tile_shape zeros_tile(const kernel_family& family, route taken) {
   const buffer_form& dst = family.destination();
   const dim rows = taken == route::zeros ? std::min(dst.group, lane_bits / dst.bits())
@@ -140,20 +161,7 @@ tile_shape tile_for(const kernel_family& family, route taken) {
     tile.kind = tile_kind::nibbles;
     tile.columns = lane_bits / src.bits();
   } else if (only_moves_bytes(family) && !family.has(role::sums)) {
-    if (src.lies_across() && dst.lies_across() && src.group == dst.group) {
-      constexpr dim most_masked_elements = 32;
-      tile = {tile_kind::copy_lines, dst.group,
-              std::min(tile.columns * word_bits / dst.group_bits(), most_masked_elements),
-              tile.column_rest};
-    } else if (fills_halves_from_runs(family)) {
-      tile.kind = tile_kind::transpose;
-      tile.columns *= has_masks(family) ? 1 : 2;
-    } else if (!src.lies_across() && !dst.lies_across()) {
-      tile.kind = tile_kind::copy_runs;
-      for (const buffer_form* side : {&src, &dst}) {
-        if (!side->lines_are_columns) tile.rows = std::min(tile.rows, side->group);
-      }
-    }
+    tile = moving_tile(family, tile);
   }
   return tile;
 }
