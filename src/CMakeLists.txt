@@ -21,10 +21,12 @@ add_library(tilepack_portable OBJECT
   reference/pack.cpp
   plan/family.cpp
   plan/gemm_plan.cpp
-  plan/loop_nests.cpp
+  plan/heavy_nests.cpp
+  plan/light_nests.cpp
   plan/pack_plan.cpp
   plan/planner.cpp
   plan/quick_cut.cpp
+  plan/routing.cpp
   plan/tile_shapes.cpp
   runtime/a_block.cpp
   runtime/address_sanitizer.cpp
@@ -39,11 +41,11 @@ add_library(tilepack_portable OBJECT
   runtime/install_kernel.cpp
   runtime/kernel_cache.cpp
   runtime/row_multiplier.cpp
-  runtime/self_check.cpp
   runtime/settings.cpp
   runtime/tile_multiplier.cpp
   runtime/transform.cpp
   runtime/transform_kernels.cpp
+  runtime/transform_self_check.cpp
   ../jit/emit/avx2_backend.cpp
   ../jit/emit/avx512_backend.cpp
   ../jit/emit/cursor.cpp
@@ -54,12 +56,14 @@ add_library(tilepack_portable OBJECT
   ../jit/gemm/output_stage.cpp
   ../jit/gemm/row_kernels.cpp
   ../jit/gemm/vector_microkernel.cpp
+  ../jit/pack/block_values_reader.cpp
   ../jit/pack/column_prefetch.cpp
   ../jit/pack/column_sums.cpp
   ../jit/pack/conversion.cpp
+  ../jit/pack/decoder.cpp
+  ../jit/pack/encoder.cpp
   ../jit/pack/generator.cpp
   ../jit/pack/loop_driver.cpp
-  ../jit/pack/numbers.cpp
   ../jit/pack/row_preparation.cpp
   ../jit/pack/tile.cpp
   ../jit/pack/tile_buffer.cpp
