@@ -3,6 +3,9 @@ project(tilepack VERSION 0.1.0 LANGUAGES CXX
         DESCRIPTION "Exact run-time generated x86 kernels for VNNI matrix packing")
 
 option(TILEPACK_BUILD_CLI "Build the tilepack program" ${PROJECT_IS_TOP_LEVEL})
+option(TILEPACK_BUILD_BOTH_LIBRARIES "Build the static and the shared library"
+       ${PROJECT_IS_TOP_LEVEL})
+option(TILEPACK_INSTALL "Add the install rules" ${PROJECT_IS_TOP_LEVEL})
 option(TILEPACK_BUILD_TESTS "Build the tests" OFF)
 option(TILEPACK_BUILD_BENCH "Build the benchmarks" OFF)
 option(TILEPACK_UNITY "Compile the sources of each folder together, which is faster" OFF)
@@ -15,14 +18,23 @@ endif()
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
-add_compile_options(-Wall -Wextra -Wpedantic -Wconversion -Wshadow
-                    $<$<BOOL:${TILEPACK_WERROR}>:-Werror>)
+# Under a parent's -Werror, a newer compiler's warning would stop the parent's build.
+if(PROJECT_IS_TOP_LEVEL OR TILEPACK_WERROR)
+  add_compile_options(-Wall -Wextra -Wpedantic -Wconversion -Wshadow
+                      $<$<BOOL:${TILEPACK_WERROR}>:-Werror>)
+endif()
 
-include(GNUInstallDirs)
+include(src/package/find_dependency.cmake)
 add_subdirectory(src)
 
 if(TILEPACK_BUILD_CLI)
   add_subdirectory(src/cli)
+endif()
+if(TILEPACK_INSTALL)
+  include(src/package/install.cmake)
+  if(PROJECT_IS_TOP_LEVEL)
+    include(src/package/cpack.cmake)
+  endif()
 endif()
 if(TILEPACK_BUILD_TESTS)
   enable_testing()

@@ -7,7 +7,7 @@ foreach(target tilepack_safetensors tilepack_verify tilepack_cli tilepack_bench)
   endif()
 endforeach()
 
-# The files that define the API stay apart, because a test compiles them again for a shared library.
+# The files that define the API stay apart, because the shared library compiles them again.
 set_target_properties(tilepack_portable PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
 get_target_property(sources tilepack_portable SOURCES)
 foreach(source IN LISTS sources)

@@ -1,4 +1,4 @@
-find_package(benchmark REQUIRED)
+tilepack_find_dependency(libbenchmark-dev benchmark)
 find_package(Threads REQUIRED)
 find_package(xbyak REQUIRED)
 include(${PROJECT_SOURCE_DIR}/.dev/onednn.cmake)

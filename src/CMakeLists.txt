@@ -1,5 +1,8 @@
-find_package(xbyak REQUIRED)
-find_package(CpuFeatures REQUIRED)
+tilepack_find_dependency(libxbyak-dev xbyak)
+tilepack_find_dependency(libcpu-features-dev CpuFeatures)
+
+# A parent's unity build would join sources of different folders, whose local names may clash.
+set(CMAKE_UNITY_BUILD OFF)
 
 # Two halves, so that the simulated tests can link the portable one with a host of their own.
 add_library(tilepack_portable OBJECT
@@ -72,8 +75,8 @@ set(tilepack_api_sources
   reference/pack.cpp
   runtime/gemm.cpp
   runtime/kernel_cache.cpp
-  runtime/transform.cpp
-  PARENT_SCOPE)
+  runtime/transform.cpp)
+set(tilepack_api_sources ${tilepack_api_sources} PARENT_SCOPE)
 add_library(tilepack_host OBJECT
   cpu/amx.cpp
   cpu/host.cpp
@@ -95,38 +98,4 @@ set_source_files_properties(runtime/transform.cpp PROPERTIES COMPILE_OPTIONS -fn
 set_source_files_properties(reference/multiply.cpp PROPERTIES COMPILE_OPTIONS -ffp-contract=off)
 target_link_libraries(tilepack_host PRIVATE CpuFeatures::cpu_features)
 
-add_library(tilepack $<TARGET_OBJECTS:tilepack_portable> $<TARGET_OBJECTS:tilepack_host>)
-add_library(tilepack::tilepack ALIAS tilepack)
-target_compile_features(tilepack INTERFACE cxx_std_17)
-target_include_directories(tilepack PUBLIC
-  $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
-  $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
-target_link_libraries(tilepack PRIVATE CpuFeatures::cpu_features)
-
-function(tilepack_export_only_the_api shared_library)
-  set(script ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/exported_symbols.txt)
-  target_link_options(${shared_library} PRIVATE LINKER:--version-script=${script})
-  set_property(TARGET ${shared_library} APPEND PROPERTY LINK_DEPENDS ${script})
-endfunction()
-
-if(BUILD_SHARED_LIBS)
-  tilepack_export_only_the_api(tilepack)
-  target_compile_definitions(tilepack_portable PUBLIC TILEPACK_SHARED)
-  target_compile_definitions(tilepack INTERFACE TILEPACK_SHARED)
-else()
-  # Or a plugin would export cpu_features, and the standard templates that tilepack instantiates.
-  target_link_options(tilepack INTERFACE LINKER:--exclude-libs,libcpu_features.a:libtilepack.a)
-endif()
-
-include(CMakePackageConfigHelpers)
-set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/tilepack)
-get_target_property(library_type tilepack TYPE)
-configure_package_config_file(tilepack-config.cmake.in tilepack-config.cmake
-                              INSTALL_DESTINATION ${package_dir})
-write_basic_package_version_file(tilepack-config-version.cmake COMPATIBILITY SameMajorVersion)
-install(TARGETS tilepack EXPORT tilepack-targets)
-install(EXPORT tilepack-targets NAMESPACE tilepack:: DESTINATION ${package_dir})
-install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/ TYPE INCLUDE)
-install(FILES ${CMAKE_CURRENT_BINARY_DIR}/tilepack-config.cmake
-              ${CMAKE_CURRENT_BINARY_DIR}/tilepack-config-version.cmake
-        DESTINATION ${package_dir})
+include(package/libraries.cmake)

@@ -1,4 +1,4 @@
-find_package(GTest REQUIRED)
+tilepack_find_dependency("libgtest-dev and libgmock-dev" GTest)
 find_package(Threads REQUIRED)
 include(GoogleTest)
 

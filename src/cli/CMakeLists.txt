@@ -1,5 +1,5 @@
-find_package(CLI11 REQUIRED)
-find_package(nlohmann_json 3.10 REQUIRED)
+tilepack_find_dependency(libcli11-dev CLI11)
+tilepack_find_dependency(nlohmann-json3-dev nlohmann_json 3.10)
 
 # Apart from the program, so that tests and fuzzers can hand it bytes.
 add_library(tilepack_safetensors STATIC
@@ -32,10 +32,6 @@ target_link_libraries(tilepack_cli PRIVATE
 set_source_files_properties(main.cpp PROPERTIES
   COMPILE_DEFINITIONS TILEPACK_PROGRAM_VERSION="${PROJECT_VERSION}")
 
-# An installed program finds a shared libtilepack under any prefix.
-file(RELATIVE_PATH library_dir ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
 set_target_properties(tilepack_cli PROPERTIES
   OUTPUT_NAME tilepack
-  RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}
-  INSTALL_RPATH "$<$<BOOL:${BUILD_SHARED_LIBS}>:$ORIGIN/${library_dir}>")
-install(TARGETS tilepack_cli)
+  RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

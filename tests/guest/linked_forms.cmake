@@ -2,30 +2,13 @@
 add_executable(xbyak_host xbyak_host.cpp)
 target_link_libraries(xbyak_host PRIVATE guest_workload tilepack xbyak::xbyak)
 
-if(BUILD_SHARED_LIBS)
-  set(shared_library tilepack)
-else()
-  # Only the files that define TILEPACK_API functions differ in a shared build.
-  set(api_sources ${tilepack_api_sources})
-  list(JOIN api_sources "|" is_api)
-  list(TRANSFORM api_sources PREPEND ${PROJECT_SOURCE_DIR}/src/)
-
-  find_package(CpuFeatures REQUIRED)
-  set(shared_library guest_shared_library)
-  add_library(guest_shared_library SHARED ${api_sources} $<TARGET_OBJECTS:tilepack_host>
-    "$<FILTER:$<TARGET_OBJECTS:tilepack_portable>,EXCLUDE,/(${is_api})>")
-  target_include_directories(guest_shared_library PRIVATE ${PROJECT_SOURCE_DIR}/include
-                                                          ${PROJECT_SOURCE_DIR})
-  target_compile_definitions(guest_shared_library PRIVATE TILEPACK_SHARED)
-  target_link_libraries(guest_shared_library PRIVATE CpuFeatures::cpu_features)
-  set_target_properties(guest_shared_library PROPERTIES UNITY_BUILD OFF) # They span folders.
-  tilepack_export_only_the_api(guest_shared_library)
-
+if(NOT BUILD_SHARED_LIBS)
   add_library(guest_plugin MODULE plugin.cpp)
   target_link_libraries(guest_plugin PRIVATE -Wl,--whole-archive tilepack -Wl,--no-whole-archive)
-  set_target_properties(guest_shared_library guest_plugin PROPERTIES
+  set_target_properties(guest_plugin PROPERTIES
     CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
 endif()
 
+get_target_property(shared_library tilepack::shared ALIASED_TARGET)
 add_executable(shared_guest_program)
 target_link_libraries(shared_guest_program PRIVATE guest_main guest_workload ${shared_library})

@@ -32,7 +32,12 @@ strings symbols(const char* file, const strings& filters) {
   return names;
 }
 
-strings exports(const char* file) { return symbols(file, {"--dynamic", "--defined-only"}); }
+strings exports(const char* file) {
+  strings names = symbols(file, {"--dynamic", "--defined-only", "--without-symbol-versions"});
+  // Each version is a symbol too.
+  std::erase_if(names, [](const std::string& name) { return name.starts_with("TILEPACK_"); });
+  return names;
+}
 
 strings those_that(const testing::Matcher<std::string>& matcher, strings names) {
   std::erase_if(names, [&](const std::string& name) { return !matcher.Matches(name); });

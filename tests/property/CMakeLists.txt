@@ -1,4 +1,4 @@
-find_package(rapidcheck REQUIRED)
+tilepack_find_dependency(librapidcheck-dev rapidcheck)
 
 # Compiled once, and linked twice: with this CPU and with the simulator in its place.
 add_library(properties OBJECT

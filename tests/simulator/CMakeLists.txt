@@ -1,4 +1,4 @@
-find_package(Zydis REQUIRED)
+tilepack_find_dependency(libzydis-dev Zydis)
 find_package(Threads REQUIRED)
 find_path(SIMDE_INCLUDE_DIR simde/x86/avx2.h REQUIRED)
 

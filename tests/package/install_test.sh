@@ -1,0 +1,8 @@
+#!/usr/bin/env bash
+# `cmake --install`, and then tilepack::tilepack from a prefix that has moved.
+source "$(dirname "$0")/common.sh"
+
+cmake --install "${BUILD_DIR:?}" --config "${CONFIG?}" --prefix installed
+mv installed moved
+run_consumers build -DLANGUAGE=CXX -DKINDS=tilepack -DCMAKE_PREFIX_PATH="$PWD/moved"
+expect_linked "${DEFAULT_KIND:?}" build/with_tilepack

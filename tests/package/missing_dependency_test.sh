@@ -1,0 +1,12 @@
+#!/usr/bin/env bash
+source "$(dirname "$0")/common.sh"
+
+for pair in xbyak:libxbyak-dev CpuFeatures:libcpu-features-dev CLI11:libcli11-dev \
+  nlohmann_json:nlohmann-json3-dev; do
+  name=${pair%:*}
+  if message=$(cmake -S "$root" -B build -U 'CMAKE_DISABLE_FIND_PACKAGE_*' \
+    "-DCMAKE_DISABLE_FIND_PACKAGE_$name=ON" 2>&1); then
+    fail "it was configured without $name"
+  fi
+  expect "the message" "$message" "needs $name.*install[[:space:]]+${pair#*:}"
+done
