@@ -1,6 +1,13 @@
 cmake_minimum_required(VERSION 3.22)
+set(parent_version "${CMAKE_PROJECT_VERSION}")
 project(tilepack VERSION 0.1.0 LANGUAGES CXX
         DESCRIPTION "Exact run-time generated x86 kernels for VNNI matrix packing")
+# CMake gives our version to a parent that has none, whose packages would then carry it.
+if(NOT PROJECT_IS_TOP_LEVEL AND parent_version STREQUAL "")
+  foreach(part "" _MAJOR _MINOR _PATCH _TWEAK)
+    unset(CMAKE_PROJECT_VERSION${part} CACHE)
+  endforeach()
+endif()
 
 option(TILEPACK_BUILD_CLI "Build the tilepack program" ${PROJECT_IS_TOP_LEVEL})
 option(TILEPACK_BUILD_BOTH_LIBRARIES "Build the static and the shared library"

@@ -6,6 +6,7 @@ set(environment
   DEFAULT_KIND=$<IF:$<BOOL:${BUILD_SHARED_LIBS}>,shared,static>
   LIBDIR=${CMAKE_INSTALL_LIBDIR}
   NEW_DEPENDENCIES_ROOT=${TILEPACK_NEW_DEPENDENCIES_ROOT}
+  SOURCE_DIR=${PROJECT_SOURCE_DIR}
   VERSION=${PROJECT_VERSION}
   WERROR=${TILEPACK_WERROR}
   # A consumer gets this build's compiler and flags, which a sanitized library needs to link.

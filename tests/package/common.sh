@@ -3,9 +3,7 @@
 # environment; CMake reads CXX, CXXFLAGS and CMAKE_GENERATOR from there by itself.
 set -euo pipefail
 
-here=$(dirname "$(realpath "${BASH_SOURCE[0]}")")
-root=$(realpath "$here/../..")
-consumer=$here/consumer
+consumer=$(dirname "$(realpath "${BASH_SOURCE[0]}")")/consumer
 
 # Outside the checkout, so that nothing is found there by accident.
 scratch=$(mktemp -d)

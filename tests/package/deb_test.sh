@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # The .deb: its control files, its program, and its libraries through find_package.
+# shellcheck source=tests/package/common.sh
 source "$(dirname "$0")/common.sh"
 require_program dpkg-shlibdeps
 

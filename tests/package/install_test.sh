@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # `cmake --install`, and then tilepack::tilepack from a prefix that has moved.
+# shellcheck source=tests/package/common.sh
 source "$(dirname "$0")/common.sh"
 
 cmake --install "${BUILD_DIR:?}" --config "${CONFIG?}" --prefix installed

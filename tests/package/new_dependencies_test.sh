@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # Builds with a newer Xbyak and cpu_features than the system's, and runs the kernels that they make.
+# shellcheck source=tests/package/common.sh
 source "$(dirname "$0")/common.sh"
 
 [[ -n ${TILEPACK_TEST_FULL:-} ]] || skip "only --full builds with the new Xbyak and cpu_features"
@@ -8,7 +9,7 @@ new=${NEW_DEPENDENCIES_ROOT?}
   skip "the new Xbyak and cpu_features were not fetched; that needs micromamba and conda-forge"
 
 build=${BUILD_DIR:?}/tests/package/new-dependencies # Kept, so that the next run compiles little.
-cmake -S "$root" -B "$build" -DCMAKE_PREFIX_PATH="$new" -DTILEPACK_UNITY=ON \
+cmake -S "${SOURCE_DIR:?}" -B "$build" -DCMAKE_PREFIX_PATH="$new" -DTILEPACK_UNITY=ON \
   -DTILEPACK_BUILD_TESTS=ON -DTILEPACK_TEST_SURROUNDINGS=OFF -DTILEPACK_WERROR="${WERROR:?}"
 for name in xbyak CpuFeatures; do
   grep --fixed-strings "${name}_DIR:PATH=$new/" "$build/CMakeCache.txt" ||

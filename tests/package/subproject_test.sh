@@ -1,12 +1,13 @@
 #!/usr/bin/env bash
 # FetchContent from a git URL. consumer/fetch_tilepack.cmake checks what the parent gains by it.
+# shellcheck source=tests/package/common.sh
 source "$(dirname "$0")/common.sh"
 require_program git
 
 # A repository of the files as they are now, which the checkout's own may not have yet.
 mkdir -p repository/.dev
-cp -r "$root"/{CMakeLists.txt,bench,docs,include,jit,src,tests} repository
-cp "$root/.dev/unity.cmake" repository/.dev
+cp -r "${SOURCE_DIR:?}"/{CMakeLists.txt,bench,docs,include,jit,src,tests} repository
+cp "$SOURCE_DIR/.dev/unity.cmake" repository/.dev
 unset "${!GIT_@}" # A hook that runs the tests would point git at the checkout.
 export GIT_CONFIG_GLOBAL=/dev/null
 git -C repository init --quiet --initial-branch=main

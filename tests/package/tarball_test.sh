@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # The tarball: its program, what its libraries define, and both of them through pkg-config.
+# shellcheck source=tests/package/common.sh
 source "$(dirname "$0")/common.sh"
 require_program pkg-config
 
@@ -16,7 +17,9 @@ functions() {
 }
 functions "$lib/libtilepack.a" >static.txt
 functions --dynamic "$lib/libtilepack.so" >shared.txt
-missing=$(grep -E '^(tilepack_|_ZNK?8tilepack2v1)' static.txt | comm -23 - shared.txt | c++filt)
+# All of the C API and of tilepack::v1 is public, except that tilepack::reference has internals too.
+missing=$(grep -P '^(tilepack_|_ZNK?8tilepack2v1(?!9reference))' static.txt |
+  comm -23 - shared.txt | c++filt)
 [[ -z $missing ]] || fail "the shared library lacks these; see tilepack_api_sources: $missing"
 ! grep GetX86Info static.txt || fail "the static library would clash with a user's cpu_features"
 
