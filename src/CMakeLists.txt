@@ -28,6 +28,7 @@ add_library(tilepack_portable OBJECT
   plan/tile_shapes.cpp
   runtime/a_block.cpp
   runtime/address_sanitizer.cpp
+  runtime/cpu_info.cpp
   runtime/gemm.cpp
   runtime/gemm_driver.cpp
   runtime/gemm_kernels.cpp
@@ -45,6 +46,7 @@ add_library(tilepack_portable OBJECT
   ../jit/emit/cursor.cpp
   ../jit/emit/function.cpp
   ../jit/emit/lane_shuffles.cpp
+  ../jit/emit/move_log.cpp
   ../jit/emit/vector_backend.cpp
   ../jit/gemm/amx_kernels.cpp
   ../jit/gemm/output_stage.cpp
@@ -70,6 +72,7 @@ set(tilepack_api_sources
   layout/text.cpp
   reference/multiply.cpp
   reference/pack.cpp
+  runtime/cpu_info.cpp
   runtime/gemm.cpp
   runtime/kernel_cache.cpp
   runtime/transform.cpp

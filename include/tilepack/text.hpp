@@ -27,15 +27,19 @@ TILEPACK_API std::string to_string(isa level);
 /// Scales are `scales.type=f32 scales.k=32 ...`, and zero points likewise.
 TILEPACK_API std::string to_string(const transform_desc& desc);
 
-/// The enumerator with this name, in any letter case. Throws `error`, listing the valid names.
+/// The enumerator with this name or a usual spelling of it, such as `bfloat16`, `int8` or
+/// `AVX-512`. Letter case is ignored, and a hyphen or space counts as an underscore. Throws
+/// `error`, listing the valid names.
 TILEPACK_API data_type parse_data_type(std::string_view name);
 TILEPACK_API source_order parse_source_order(std::string_view name);
 TILEPACK_API column_tail parse_column_tail(std::string_view name);
+TILEPACK_API block_tail parse_block_tail(std::string_view name);
 TILEPACK_API isa parse_isa(std::string_view name);
 
 /// The inverse of `to_string`. Pairs may come in any order. `k`, `n` and `src.type` are required,
-/// `dst.type` defaults to `src.type`, and the rest to the structs' defaults. Throws `error` for
-/// text that it cannot read; the descriptor itself is not validated.
+/// `dst.type` defaults to `src.type`, and the rest to the structs' defaults. Names are read as
+/// above, and `auto` as `automatic`. Throws `error` for text that it cannot read; the descriptor
+/// itself is not validated.
 TILEPACK_API transform_desc parse_transform_desc(std::string_view text);
 
 /// Prints what `to_string` gives.

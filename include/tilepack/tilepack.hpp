@@ -2,6 +2,7 @@
 #pragma once
 
 #include <tilepack/cache.hpp>
+#include <tilepack/cpu.hpp>
 #include <tilepack/descriptor.hpp>
 #include <tilepack/error.hpp>
 #include <tilepack/gemm.hpp>

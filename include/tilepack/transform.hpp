@@ -6,6 +6,7 @@
 #include <string>
 #include <tilepack/descriptor.hpp>
 #include <tilepack/export.hpp>
+#include <tilepack/kernel_info.hpp>
 #include <tilepack/options.hpp>
 #include <vector>
 
@@ -56,13 +57,6 @@ struct transform_bytes {
   std::size_t scales = 0;
   std::size_t zero_points = 0;
   std::size_t indices = 0;
-};
-
-/// A look inside a kernel. The plan's wording is for people and may change.
-struct kernel_info {
-  std::string plan;
-  std::vector<std::uint8_t> code;  ///< Machine code, then its tables. Empty for `isa::reference`.
-  const void* address = nullptr;   ///< Where it runs. Objects that share a kernel agree on it.
 };
 
 /// Packs or unpacks matrices. Immutable, cheap to copy, and usable from many threads at once.
@@ -116,8 +110,12 @@ class TILEPACK_API transform {
   /// none has anything more for this job.
   std::string why_no_better_isa() const;
 
-  /// The plan and code of the kernel that packs the whole matrix.
+  /// The plan, masks and code of the kernel that packs the whole matrix.
   kernel_info inspect() const;
+
+  /// The same for a CPU of that level with this one's caches, whatever this CPU and the ceilings
+  /// allow. Nothing is installed, so `address` is null. Throws `error` if an argument is invalid.
+  static kernel_info inspect(const transform_desc& desc, isa level);
 
   /// Packs the whole matrix, with no lock, allocation or system call. The buffers are trusted.
   /// If the descriptor needs any more of `transform_args`, it aborts with a message.

@@ -28,8 +28,9 @@ class avx2_backend final : public vector_backend {
   }
 
   void store(const Xbyak::RegExp& to, const Xbyak::Xmm& vector, const vector_part& part) override {
-    if (part.bytes > lane_bytes) return plain_store(to, vector, part.bytes);
-    store_pieces(to, vector, 0, part.bytes);
+    if (part.bytes <= lane_bytes) return store_pieces(to, vector, 0, part.bytes);
+    log().whole(direction::store, part.bytes);
+    plain_store(to, vector, part.bytes);
   }
 
   void extract(const Xbyak::Xmm& result, const Xbyak::Xmm& vector, int first_byte,

@@ -37,11 +37,12 @@ class avx512_backend final : public vector_backend {
     const int bytes = to_int32(count.most() * element_bytes);
     if (count.is_constant() && (is_plain_move(bytes) || bytes < 3))
       return {element_bytes, bytes, std::nullopt};
-    return {element_bytes, bytes, mask_of(count)};
+    return {element_bytes, bytes, mask_of(count), !count.is_constant()};
   }
 
   void load(const Xbyak::Xmm& vector, const Xbyak::RegExp& from, const vector_part& part) override {
     if (!part.mask) return load_pieces(vector, from, part.bytes);
+    note(direction::load, part);
     const Xbyak::Xmm masked = sized(vector, part.bytes) | *part.mask | code().T_z;
     const Xbyak::Address address = code().ptr[from];
     if (part.element_bytes == 1) return code().vmovdqu8(masked, address);
@@ -51,6 +52,7 @@ class avx512_backend final : public vector_backend {
 
   void store(const Xbyak::RegExp& to, const Xbyak::Xmm& vector, const vector_part& part) override {
     if (!part.mask && part.bytes < 4) return store_pieces(to, vector, 0, part.bytes);
+    note(direction::store, part);
     if (!part.mask) return plain_store(to, vector, part.bytes);
     const Xbyak::Address masked = code().ptr[to] | *part.mask;
     if (part.element_bytes == 1) return code().vmovdqu8(masked, sized(vector, part.bytes));
@@ -94,6 +96,7 @@ class avx512_backend final : public vector_backend {
     if (words > 2) return false;
     const auto mask = owner().hoisted_mask(1U << (lane * 4 / words));
     if (!mask) return false;
+    log().whole(direction::load, 4 * words);
     const Xbyak::Ymm place = wide(vector, (lane + 1) * lane_bytes) | *mask;
     words == 2 ? code().vpbroadcastq(place, code().ptr[from])
                : code().vpbroadcastd(place, code().ptr[from]);
@@ -191,10 +194,20 @@ class avx512_backend final : public vector_backend {
   }
 
   // A tile has fewer than 32 masked elements in a line.
+  static std::uint32_t leading_bits(dim count) { return (1U << count) - 1; }
+
+  void note(direction way, const vector_part& part) const {
+    if (!part.mask) return log().whole(way, part.bytes);
+    // A mask that varies may enable a whole vector of 32 elements.
+    const int elements = part.bytes / part.element_bytes;
+    log().masked(way, elements < 32 ? leading_bits(elements) : ~0U, part.element_bytes,
+                 part.mask_varies);
+  }
+
   Xbyak::Opmask mask_of(const value& count) {
     const Xbyak::Opmask& scratch = owner().scratch_mask();
     if (count.is_constant()) {
-      const std::uint32_t bits = (1U << count.most()) - 1;
+      const std::uint32_t bits = leading_bits(count.most());
       if (const auto hoisted = owner().hoisted_mask(bits)) return *hoisted;
       owner().set_mask(scratch, bits);
       return scratch;

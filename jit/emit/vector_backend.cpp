@@ -53,6 +53,13 @@ Xbyak::Address vector_backend::repeated(std::uint32_t bits) const {
 
 void vector_backend::insert_piece(const Xbyak::Xmm& vector, const Xbyak::RegExp& from,
                                   int first_byte, int bytes) const {
+  load_piece(vector, from, first_byte, bytes);
+  log_.end_run(direction::load);
+}
+
+void vector_backend::load_piece(const Xbyak::Xmm& vector, const Xbyak::RegExp& from, int first_byte,
+                                int bytes) const {
+  log_.piece(bytes);
   const Xbyak::Xmm lane = sized(vector, lane_bytes);
   const auto place = static_cast<std::uint8_t>(first_byte / bytes);
   if (bytes == 1) return code().vpinsrb(lane, lane, code().ptr[from], place);
@@ -66,13 +73,15 @@ void vector_backend::load_pieces(const Xbyak::Xmm& vector, const Xbyak::RegExp& 
   int done = bytes >= 4 ? piece_at(0, bytes) : 0;
   if (done != 0) {
     plain_load(vector, from, done);
+    log_.piece(done);
   } else {
     code().vpxor(sized(vector, lane_bytes), sized(vector, lane_bytes), sized(vector, lane_bytes));
   }
   for (int piece = 0; done < bytes; done += piece) {
     piece = piece_at(done, bytes - done);
-    insert_piece(vector, moved(from, done), done, piece);
+    load_piece(vector, moved(from, done), done, piece);
   }
+  log_.end_run(direction::load);
 }
 
 void vector_backend::store_pieces(const Xbyak::RegExp& to, const Xbyak::Xmm& vector, int first_byte,
@@ -80,6 +89,7 @@ void vector_backend::store_pieces(const Xbyak::RegExp& to, const Xbyak::Xmm& vec
   const Xbyak::Xmm lane = sized(vector, lane_bytes);
   for (int done = 0, piece = 0; done < bytes; done += piece) {
     piece = piece_at(first_byte + done, bytes - done);
+    log_.piece(piece);
     const Xbyak::Address address = code().ptr[moved(to, done)];
     const auto place = static_cast<std::uint8_t>((first_byte + done) / piece);
     if (place == 0 && piece >= 4) {
@@ -92,6 +102,7 @@ void vector_backend::store_pieces(const Xbyak::RegExp& to, const Xbyak::Xmm& vec
       piece == 2 ? code().vpextrw(address, lane, place) : code().vpextrb(address, lane, place);
     }
   }
+  log_.end_run(direction::store);
 }
 
 void vector_backend::shift_lane_down(const Xbyak::Xmm& result, const Xbyak::Xmm& lane,

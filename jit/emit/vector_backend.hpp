@@ -9,6 +9,7 @@
 #include <tilepack/options.hpp>
 
 #include "jit/emit/function.hpp"
+#include "jit/emit/move_log.hpp"
 #include "jit/emit/short_list.hpp"
 #include "jit/emit/value.hpp"
 
@@ -43,6 +44,7 @@ struct vector_part {
   int element_bytes;
   int bytes;  // with a mask, the most that it can enable
   std::optional<Xbyak::Opmask> mask;
+  bool mask_varies = false;
 };
 
 class vector_backend {
@@ -53,6 +55,9 @@ class vector_backend {
   virtual ~vector_backend() = default;
 
   virtual int vector_bytes() const = 0;
+
+  // The moves below note themselves. A tile that moves memory by other means notes that here.
+  move_log& log() const { return log_; }
 
   // Memory that holds a whole vector of these bytes, or of these 32 bits over and over.
   Xbyak::Address constant(const vector_constant& bytes) const;
@@ -116,7 +121,11 @@ class vector_backend {
   void shift_lane_down(const Xbyak::Xmm& result, const Xbyak::Xmm& lane, int bytes) const;
 
  private:
+  void load_piece(const Xbyak::Xmm& vector, const Xbyak::RegExp& from, int first_byte,
+                  int bytes) const;
+
   function& owner_;
+  mutable move_log log_;
 };
 
 std::unique_ptr<vector_backend> make_avx2_backend(function& owner);

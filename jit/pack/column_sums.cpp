@@ -34,6 +34,7 @@ void column_sums_stage::finish(const Xbyak::RegExp& sums) {
   const vector_part part = backend.leading(columns_.count(), word_bytes);
   if (!part.mask && part.bytes >= lane_bytes) {
     code.vpaddd(total, total, code.ptr[sums]);
+    backend.log().whole(direction::load, part.bytes);
   } else {
     // Load first: an addition reads all of its memory operand.
     const vector_register before = columns_.owner().new_vector();

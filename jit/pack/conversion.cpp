@@ -20,6 +20,7 @@ Xbyak::Xmm block_values_reader::of_row(int row) {
   if (is_shared && type == data_type::f32) {
     columns_.code().vbroadcastss(columns_.all(values_.emplace(columns_.owner().new_vector())),
                                  columns_.code().ptr[buffer_.at(row, 0)]);
+    columns_.backend().log().whole(direction::load, word_bytes);
   } else {
     const tile_columns loaded(columns_.owner(), columns_.backend(),
                               is_shared ? value(1) : columns_.count());

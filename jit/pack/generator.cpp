@@ -27,7 +27,8 @@ class pack_generator {
     }
   }
 
-  std::vector<std::uint8_t> run() {
+  std::vector<std::uint8_t> run(std::vector<tile_moves>* tiles) {
+    backend_->log().write_to(tiles);
     if (plan_.takes_blocks) {
       emit_block_loop();
     } else {
@@ -123,6 +124,7 @@ class pack_generator {
       if (buffer->form.in_nibbles) code.shr(buffer->position->base(), 1);
     }
     if (plan::streams(nest.taken)) code.sfence();
+    backend_->log().next_pass();
   }
 
   const plan::pack_plan& plan_;
@@ -135,9 +137,9 @@ class pack_generator {
 
 }  // namespace
 
-std::vector<std::uint8_t> generate(const plan::pack_plan& plan) {
+std::vector<std::uint8_t> generate(const plan::pack_plan& plan, std::vector<tile_moves>* tiles) {
   // On the heap: the code buffer is too large for the small stacks of some thread pools.
-  return std::make_unique<pack_generator>(plan)->run();
+  return std::make_unique<pack_generator>(plan)->run(tiles);
 }
 
 std::optional<std::vector<std::uint8_t>> generate_within(const plan::pack_plan& plan,

@@ -6,6 +6,8 @@
 #include <optional>
 #include <vector>
 
+#include <tilepack/kernel_info.hpp>
+
 #include "src/plan/pack_plan.hpp"
 
 namespace tilepack::jit {
@@ -13,7 +15,9 @@ namespace tilepack::jit {
 // `call` is a `plan::kernel_call`. A kernel with neither operands nor blocks ignores it.
 using pack_kernel = void (*)(const void* src, void* dst, const void* call) noexcept;
 
-std::vector<std::uint8_t> generate(const plan::pack_plan& plan);
+// Notes the loads and stores of each tile in `tiles`, if that is given.
+std::vector<std::uint8_t> generate(const plan::pack_plan& plan,
+                                   std::vector<tile_moves>* tiles = nullptr);
 
 // Gives nothing if the code would be longer, by however much.
 std::optional<std::vector<std::uint8_t>> generate_within(const plan::pack_plan& plan,

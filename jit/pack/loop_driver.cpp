@@ -97,7 +97,9 @@ void loop_driver::emit_innermost(const value& rows, const value& columns) {
     return value::in_register(reg, extent.most());
   };
   const value tile_rows = usable(rows);
+  backend_.log().begin_tile(rows, columns);
   emit_tile(nest_, buffers_, tile_rows, {owner_, backend_, usable(columns)});
+  backend_.log().end_tile();
 }
 
 // NOLINTNEXTLINE(misc-no-recursion): one call for each level

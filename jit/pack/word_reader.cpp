@@ -75,6 +75,7 @@ vector_register word_reader::read_across(int row) {
   };
   const auto load = [&](const Xbyak::RegExp& address) {
     if (group_bytes < word_bytes && columns_.count().is(columns_.vector_bytes() / word_bytes)) {
+      columns_.backend().log().whole(direction::load, columns_.most() * group_bytes);
       return widen(code.ptr[address]);
     }
     columns_.backend().load(loaded, address,
@@ -184,6 +185,7 @@ vector_list word_reader::read_two_lanes(int first_row) {
     code.vmovups(ymm(half.emplace_back(owner.new_vector())),
                  code.ptr[buffer_.at(first_row, column)]);
   }
+  columns_.backend().log().whole(direction::load, 2 * lane_bytes);
   // One permute and two blends, since only one port crosses lanes and any can blend.
   for (std::size_t i = 0; i < low.size(); ++i) {
     const vector_register traded = owner.new_vector();
@@ -265,6 +267,7 @@ vector_list word_reader::load_crosswise(int rows, int first_row) {
   const Xbyak::Zmm first(loaded.emplace_back(columns_.owner().new_vector()).getIdx());
   const Xbyak::Zmm second(loaded.emplace_back(columns_.owner().new_vector()).getIdx());
   code.vmovups(first, code.ptr[buffer_.at(first_row, 0)]);
+  columns_.backend().log().whole(direction::load, 2 * half_bytes);
   if (rows == 1) {
     const Xbyak::Xmm& zeros = sized(second, half_bytes);
     code.vpxor(zeros, zeros, zeros);
@@ -275,6 +278,7 @@ vector_list word_reader::load_crosswise(int rows, int first_row) {
   const Xbyak::RegExp below = buffer_.at(first_row + 1, 0);
   code.vinserti64x4(second, first, code.ptr[moved(below, half_bytes)], 0);
   code.vinserti64x4(first, first, code.ptr[below], 1);
+  columns_.backend().log().whole(direction::load, half_bytes);
   return loaded;
 }
 

@@ -15,6 +15,7 @@ void word_writer::store(const Xbyak::RegExp& to, const Xbyak::Xmm& vector,
     return columns_.backend().store(to, vector, part);
   }
   const int piece_bytes = taken_ == plan::route::streamed_by_lanes ? lane_bytes : part.bytes;
+  columns_.backend().log().whole(direction::store, piece_bytes);
   code.vmovntdq(code.ptr[to], sized(vector, piece_bytes));
   for (int first = piece_bytes; first < part.bytes; first += piece_bytes) {
     const vector_register piece = columns_.owner().new_vector();

@@ -4,6 +4,8 @@
 #include <cpuinfo_x86.h>
 #include <pthread.h>
 
+#include <iterator>
+
 namespace tilepack::cpu {
 namespace {
 
@@ -56,8 +58,28 @@ void read_caches(unsigned leaf, description& cpu) {
   }
 }
 
+decltype(description::features) list_features(const cpu_features::X86Features& has,
+                                              bool has_avx_vnni) {
+  return {{{"avx2", has.avx2 != 0},
+           {"f16c", has.f16c != 0},
+           {"fma", has.fma3 != 0},
+           {"bmi2", has.bmi2 != 0},
+           {"avx_vnni", has_avx_vnni},
+           {"avx512f", has.avx512f != 0},
+           {"avx512bw", has.avx512bw != 0},
+           {"avx512vl", has.avx512vl != 0},
+           {"avx512dq", has.avx512dq != 0},
+           {"avx512_vnni", has.avx512vnni != 0},
+           {"avx512_bf16", has.avx512_bf16 != 0},
+           {"avx512vbmi", has.avx512vbmi != 0},
+           {"amx_tile", has.amx_tile != 0},
+           {"amx_bf16", has.amx_bf16 != 0},
+           {"amx_int8", has.amx_int8 != 0}}};
+}
+
 description detect() {
-  const cpu_features::X86Features has = cpu_features::GetX86Info().features;
+  const cpu_features::X86Info info = cpu_features::GetX86Info();
+  const cpu_features::X86Features& has = info.features;
   const bool has_avx_vnni = read_avx_vnni();
   // Some virtual machines list no caches. Sizes only steer speed, so typical ones will do.
   description cpu{.best = best_isa(has, has_avx_vnni),
@@ -65,7 +87,9 @@ description detect() {
                   .level2_bytes = 1 << 20,
                   .last_level_bytes = 32 << 20,
                   .has_fma = has.fma3 != 0,
-                  .has_avx_vnni = has_avx_vnni};
+                  .has_avx_vnni = has_avx_vnni,
+                  .features = list_features(has, has_avx_vnni)};
+  std::copy_n(std::begin(info.brand_string), cpu.name.size(), cpu.name.begin());
   constexpr unsigned intel_cache_leaf = 4;
   constexpr unsigned amd_cache_leaf = 0x8000001D;
   read_caches(intel_cache_leaf, cpu);

@@ -1,4 +1,5 @@
 // A descriptor as `field=value` pairs, and back.
+#include <array>
 #include <charconv>
 #include <map>
 #include <optional>
@@ -7,6 +8,7 @@
 #include <tilepack/text.hpp>
 
 #include "src/layout/names.hpp"
+#include "src/layout/spellings.hpp"
 
 namespace tilepack {
 inline namespace v1 {
@@ -78,14 +80,13 @@ void parse(const std::string& text, column_tail& field) { field = parse_column_t
 void parse(const std::string& text, nibble_order& field) {
   field = layout::value_in(layout::nibble_orders, text, "a nibble order");
 }
-void parse(const std::string& text, block_tail& field) {
-  field = layout::value_in(layout::block_tails, text, "a block tail");
-}
+void parse(const std::string& text, block_tail& field) { field = parse_block_tail(text); }
 void parse(const std::string& text, sums_place& field) {
   field = layout::value_in(layout::sums_places, text, "a place for sums");
 }
 void parse(const std::string& text, index_type& field) {
-  field = layout::value_in(layout::index_types, text, "an index type");
+  field =
+      layout::value_in(layout::index_types, text, "an index type", layout::index_type_spellings);
 }
 void parse(const std::string& text, transform_kind& field) {
   field = layout::value_in(layout::transform_kinds, text, "a kind of transform");
@@ -108,10 +109,17 @@ void parse(const std::string& text, bool& field) {
   layout::refuse(status::invalid_argument, "'", text.c_str(), "' is not true or false");
 }
 
+constexpr auto named_extents = std::to_array<layout::name_row<dim>>({
+    {automatic, "automatic"},
+    {automatic, "auto"},
+    {at_run_time, "at_run_time"},
+    {at_run_time, "runtime"},
+});
+
 void parse(const std::string& text, dim& field) {
-  for (const dim named : {automatic, at_run_time}) {
-    field = named;
-    if (layout::lower_case(text) == text_of(named)) return;
+  for (const layout::name_row<dim>& named : named_extents) {
+    field = named.value;
+    if (layout::table_spelling(text) == named.name) return;
   }
   if (parse_number(text, field)) return;
   layout::refuse(status::invalid_argument, "'", text.c_str(),

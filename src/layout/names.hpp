@@ -103,12 +103,25 @@ const auto& checked_row(const Table& table, Enum value, const char* field) {
   return *row;
 }
 
-// The enumerator with this name, in any letter case. `what` says what kind of name it should be.
-template <class Table>
-auto value_in(const Table& table, std::string_view name, const char* what) {
-  const std::string lowered = lower_case(name);
+// As the tables spell it: `Zero-Filled` is `zero_filled`.
+inline std::string table_spelling(std::string_view name) {
+  std::string spelled = lower_case(name);
+  std::replace_if(
+      spelled.begin(), spelled.end(), [](char c) { return c == '-' || c == ' '; }, '_');
+  return spelled;
+}
+
+// The enumerator with this name, or with one of the `other_spellings`. `what` says what kind of
+// name it should be.
+template <class Table, class Spellings = std::array<typename Table::value_type, 0>>
+auto value_in(const Table& table, std::string_view name, const char* what,
+              const Spellings& other_spellings = {}) {
+  const std::string spelled = table_spelling(name);
   for (const auto& row : table) {
-    if (row.name == lowered) return row.value;
+    if (row.name == spelled) return row.value;
+  }
+  for (const auto& row : other_spellings) {
+    if (row.name == spelled) return row.value;
   }
   refuse(status::invalid_argument, "'", name, "' is not ", what, "; use one of ",
          list_names(table).c_str());

@@ -4,6 +4,7 @@
 #include <tilepack/text.hpp>
 
 #include "src/layout/names.hpp"
+#include "src/layout/spellings.hpp"
 
 namespace tilepack {
 inline namespace v1 {
@@ -28,7 +29,7 @@ std::string to_string(transform_kind kind) { return name_in(layout::transform_ki
 std::string to_string(isa level) { return name_in(layout::isa_levels, level); }
 
 data_type parse_data_type(std::string_view name) {
-  return layout::value_in(layout::data_types, name, "a data type");
+  return layout::value_in(layout::data_types, name, "a data type", layout::data_type_spellings);
 }
 source_order parse_source_order(std::string_view name) {
   return layout::value_in(layout::source_orders, name, "a source order");
@@ -36,8 +37,11 @@ source_order parse_source_order(std::string_view name) {
 column_tail parse_column_tail(std::string_view name) {
   return layout::value_in(layout::column_tails, name, "a column tail");
 }
+block_tail parse_block_tail(std::string_view name) {
+  return layout::value_in(layout::block_tails, name, "a block tail");
+}
 isa parse_isa(std::string_view name) {
-  return layout::value_in(layout::isa_levels, name, "an instruction set");
+  return layout::value_in(layout::isa_levels, name, "an instruction set", layout::isa_spellings);
 }
 
 std::ostream& operator<<(std::ostream& out, data_type type) { return out << to_string(type); }

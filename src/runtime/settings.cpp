@@ -41,13 +41,6 @@ bool is_switched_on(const char* name) {
 constinit std::atomic<environment> known_environment{};
 static_assert(std::atomic<environment>::is_always_lock_free);
 
-isa packing_isa(isa ceiling) {
-  for (const isa level : {isa::avx512_bf16, isa::avx512, isa::avx2}) {
-    if (level <= ceiling) return level;
-  }
-  return isa::reference;
-}
-
 }  // namespace
 
 environment process_environment() {
@@ -62,6 +55,13 @@ environment process_environment() {
 isa ceiling_for(const options& opts) {
   layout::checked_row(layout::isa_levels, opts.max_isa, "options.max_isa");
   return std::min({cpu::host().best, process_environment().max_isa, opts.max_isa});
+}
+
+isa packing_isa(isa ceiling) {
+  for (const isa level : {isa::avx512_bf16, isa::avx512, isa::avx2}) {
+    if (level <= ceiling) return level;
+  }
+  return isa::reference;
 }
 
 settings settings_for(const options& opts) {

@@ -33,6 +33,9 @@ settings settings_for(const options& opts);
 // The highest level that the CPU has and both ceilings allow.
 isa ceiling_for(const options& opts);
 
+// The highest level up to `ceiling` that has anything for packing.
+isa packing_isa(isa ceiling);
+
 // What keeps a job that could use `wanted` below that: the CPU or a ceiling. Empty if neither does.
 std::string why_below(isa wanted, isa max_isa);
 

@@ -4,6 +4,7 @@
 #include <tilepack/transform.hpp>
 
 #include "src/layout/buffers.hpp"
+#include "src/layout/names.hpp"
 #include "src/layout/sizes.hpp"
 #include "src/reference/numbers.hpp"
 #include "src/reference/pack.hpp"
@@ -112,6 +113,15 @@ void pack_whole_as_window(const void* src, void* dst, const void* state) noexcep
   pack(prepared(state), {src, dst});
 }
 
+kernel_info reference_info() { return {"reference\n", {}}; }
+
+kernel_info info_of(const plan::pack_plan& plan) {
+  kernel_info info{plan::to_string(plan), {}};
+  info.code = jit::generate(plan, &info.masks);
+  info.level = plan.family.target;
+  return info;
+}
+
 }  // namespace
 
 transform::transform(const transform_desc& desc, const options& opts)
@@ -187,11 +197,19 @@ std::string transform::why_no_better_isa() const {
 
 kernel_info transform::inspect() const {
   const prepared_transform& self = prepared(state_.get());
-  if (self.chosen.target == isa::reference) return {"reference\n", {}, nullptr};
+  if (self.chosen.target == isa::reference) return reference_info();
   // Planning and generating are pure, so repeating them is cheaper than keeping their results.
-  const plan::pack_plan plan = runtime::whole_matrix_plan(self);
-  return {plan::to_string(plan), jit::generate(plan),
-          reinterpret_cast<const void*>(self.whole_matrix_kernel)};
+  kernel_info info = info_of(runtime::whole_matrix_plan(self));
+  info.address = reinterpret_cast<const void*>(self.whole_matrix_kernel);
+  return info;
+}
+
+kernel_info transform::inspect(const transform_desc& desc, isa level) {
+  const layout::valid_desc valid = layout::validate(desc);
+  const isa target =
+      runtime::packing_isa(layout::checked_row(layout::isa_levels, level, "level").value);
+  if (target == isa::reference) return reference_info();
+  return info_of(runtime::whole_matrix_plan(valid, target));
 }
 
 void transform::execute(const void* src, std::size_t src_bytes, void* dst,

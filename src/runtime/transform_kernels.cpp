@@ -21,10 +21,16 @@ bool is_fixed(const layout::valid_desc& valid) {
   return layout::first_run_time_field(valid.desc) == nullptr;
 }
 
+std::optional<plan::pack_plan> specialised_plan(const layout::valid_desc& valid,
+                                                const plan::kernel_family& family,
+                                                const plan::routing& routes) {
+  if (!is_fixed(valid)) return std::nullopt;
+  return plan::plan_specialised(valid, layout::whole_call(valid), family, routes);
+}
+
 std::optional<plan::pack_plan> specialised_plan(const prepared_transform& prepared) {
-  if (!is_fixed(prepared.valid)) return std::nullopt;
-  return plan::plan_specialised(prepared.valid, layout::whole_call(prepared.valid),
-                                prepared.general().fitted.family, prepared.general().routes);
+  return specialised_plan(prepared.valid, prepared.general().fitted.family,
+                          prepared.general().routes);
 }
 
 std::size_t hash_of(const plan::general_kernel& kernel) {
@@ -38,15 +44,21 @@ std::size_t hash_of(const plan::general_kernel& kernel) {
   return mixed + static_cast<std::size_t>(kernel.family.band_rows) * 8191;
 }
 
-std::shared_ptr<shared_kernel> make_general(const plan::general_kernel& asked) {
-  auto made = std::make_shared<shared_kernel>();
-  plan::general_kernel& fitted = made->fitted = made->asked = asked;
+// Shrinks the tiles of `fitted` until its code is small enough.
+std::vector<std::uint8_t> generate_to_fit(plan::general_kernel& fitted) {
   std::vector<std::uint8_t> code = jit::generate(plan::plan_general(fitted));
   while (code.size() > most_code_bytes && fitted.family.times_shrunk < plan::most_times_shrunk) {
     ++fitted.family.times_shrunk;
     fitted.usual_columns = 0;
     code = jit::generate(plan::plan_general(fitted));
   }
+  return code;
+}
+
+std::shared_ptr<shared_kernel> make_general(const plan::general_kernel& asked) {
+  auto made = std::make_shared<shared_kernel>();
+  plan::general_kernel& fitted = made->fitted = made->asked = asked;
+  const std::vector<std::uint8_t> code = generate_to_fit(fitted);
   made->routes = plan::routing_for(cpu::host(), fitted.family);
   made->code = install_kernel(code, fitted.family.target, *made, [&] {
     const dim width = fitted.usual_columns;
@@ -130,6 +142,15 @@ std::shared_ptr<const prepared_transform> prepare(const transform_desc& desc, co
 plan::pack_plan whole_matrix_plan(const prepared_transform& prepared) {
   const auto specialised = prepared.specialised_code ? specialised_plan(prepared) : std::nullopt;
   return specialised ? *specialised : plan::plan_general(prepared.general().fitted);
+}
+
+plan::pack_plan whole_matrix_plan(const layout::valid_desc& valid, isa target) {
+  plan::general_kernel fitted = plan::general_kernel_for(valid, target);
+  generate_to_fit(fitted);
+  const auto specialised =
+      specialised_plan(valid, fitted.family, plan::routing_for(cpu::host(), fitted.family));
+  if (specialised && jit::generate_within(*specialised, most_code_bytes)) return *specialised;
+  return plan::plan_general(fitted);
 }
 
 }  // namespace tilepack::runtime

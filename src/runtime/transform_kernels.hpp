@@ -13,4 +13,7 @@ std::shared_ptr<const prepared_transform> prepare(const transform_desc& desc, co
 // The plan of the kernel that packs the whole matrix. The target is not isa::reference.
 plan::pack_plan whole_matrix_plan(const prepared_transform& prepared);
 
+// The same for any such target, without installing a kernel.
+plan::pack_plan whole_matrix_plan(const layout::valid_desc& valid, isa target);
+
 }  // namespace tilepack::runtime
