@@ -13,22 +13,32 @@ add_library(tilepack_verify OBJECT
   call_inputs.cpp check_descriptor.cpp sweep.cpp verify_command.cpp)
 target_link_libraries(tilepack_verify PUBLIC tilepack_safetensors)
 
+# Apart too, so that a test can hold many pictures against real calls.
+add_library(tilepack_picture OBJECT destination_map.cpp picture.cpp)
+target_link_libraries(tilepack_picture PUBLIC tilepack_safetensors)
+
 add_executable(tilepack_cli
   demo_command.cpp
+  descriptor_flags.cpp
+  explain_command.cpp
+  explanation.cpp
   file_rewriter.cpp
+  info_command.cpp
   input_file.cpp
+  json_reports.cpp
   main.cpp
   output_file.cpp
   pack_command.cpp
   pack_plan.cpp
   packed_record.cpp
   progress.cpp
+  rewrite_summary.cpp
   selection.cpp
   temporary_file.cpp
   unpack_command.cpp
   unpack_plan.cpp)
 target_link_libraries(tilepack_cli PRIVATE
-  tilepack::tilepack tilepack_verify CLI11::CLI11 nlohmann_json::nlohmann_json)
+  tilepack::tilepack tilepack_picture tilepack_verify CLI11::CLI11 nlohmann_json::nlohmann_json)
 set_source_files_properties(main.cpp PROPERTIES
   COMPILE_DEFINITIONS TILEPACK_PROGRAM_VERSION="${PROJECT_VERSION}")
 

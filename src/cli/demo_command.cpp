@@ -8,9 +8,12 @@
 #include <iomanip>
 #include <iostream>
 #include <span>
+#include <string>
 #include <tilepack/tilepack.hpp>
 
 #include "src/cli/aligned_buffer.hpp"
+#include "src/cli/message.hpp"
+#include "src/cli/picture.hpp"
 #include "src/cli/timing.hpp"
 #include "src/cli/verify.hpp"
 
@@ -19,40 +22,40 @@ namespace {
 
 using bf16 = std::uint16_t;
 
-constexpr bf16 unwritten = 0xffff;  // A NaN, which the example does not hold.
 constexpr std::size_t rounds = 7;
 
 bf16 to_bf16(float value) { return static_cast<bf16>(std::bit_cast<std::uint32_t>(value) >> 16U); }
 float to_float(bf16 value) { return std::bit_cast<float>(std::uint32_t{value} << 16U); }
 
-void draw(std::span<const bf16> values, std::size_t per_line) {
-  for (std::size_t start = 0; start < values.size(); start += per_line) {
-    std::cout << "  byte " << std::setw(2) << start * sizeof(bf16) << " |";
-    for (const bf16 value : values.subspan(start, per_line)) {
-      std::cout << std::setw(3);
-      if (value == unwritten) {
-        std::cout << '.';
-      } else {
-        std::cout << to_float(value);
-      }
-    }
-    std::cout << '\n';
-  }
+// Shows the values that `memory`, the destination of `desc`, really holds.
+void draw_values(const transform_desc& desc, std::span<const bf16> memory) {
+  const destination_map map(desc);
+  print_picture(
+      std::cout, draw_destination(desc, detail::full, static_cast<dim>(memory.size_bytes())),
+      [&](dim k, dim n) {
+        return std::to_string(
+            static_cast<int>(to_float(memory[static_cast<std::size_t>(map.offset_of(k, n))])));
+      });
 }
 
 void draw_small_block(const options& kernel_options) {
   const transform kernel({4, 4, {data_type::bf16}, {data_type::bf16}}, kernel_options);
   std::array<bf16, 16> source{};
   for (std::size_t i = 0; i < source.size(); ++i) source[i] = to_bf16(static_cast<float>(i + 1));
+  constexpr bf16 unwritten = 0xffff;
   std::array<bf16, 32> packed{};
   packed.fill(unwritten);
   kernel.execute(source.data(), sizeof source, packed.data(), sizeof packed);
+  if (std::ranges::any_of(std::span(packed).subspan(source.size()),
+                          [](bf16 value) { return value != unwritten; })) {
+    fail("the kernel wrote past required_bytes(); run tilepack verify");
+  }
 
   std::cout << "Before: a 4 x 4 bf16 matrix, K rows of N values.\n";
-  draw(source, 4);
+  draw_values(inverse(kernel.desc()), source);
   std::cout << "\nAfter: each pair of rows is interleaved. required_bytes() is "
-            << kernel.required_bytes() << "; a dot is untouched memory.\n";
-  draw(packed, 8);
+            << kernel.required_bytes() << ".\n";
+  draw_values(kernel.desc(), packed);
 }
 
 // Scrambled bits, so that a misplaced element shows.

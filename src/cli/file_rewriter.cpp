@@ -1,8 +1,6 @@
 #include "src/cli/file_rewriter.hpp"
 
 #include <algorithm>
-#include <iomanip>
-#include <iostream>
 #include <new>
 #include <tilepack/tilepack.hpp>
 #include <utility>
@@ -25,7 +23,9 @@ std::uint64_t data_bytes(const file_header& header) {
 }  // namespace
 
 file_rewriter::file_rewriter(std::string verb, const rewrite_arguments& arguments)
-    : verb_(std::move(verb)), arguments_(arguments), input_(arguments.input_path) {}
+    : arguments_(arguments),
+      input_(arguments.input_path),
+      done_{std::move(verb), arguments.input_path, arguments.output_path, arguments.verify} {}
 
 void file_rewriter::copy_tensor(const tensor_entry& tensor, output_file& output) const {
   const aligned_buffer buffer(std::min(tensor.size_bytes, copy_chunk_bytes));
@@ -44,51 +44,40 @@ void file_rewriter::make_tensor(const packed_record& record, const tensor_job& j
   make(record, job, source, result);
   output.write(result.bytes());
 } catch (const std::bad_alloc&) {
-  fail("not enough memory to ", verb_, " tensor ", quote(job.source.name), ", which has ",
+  fail("not enough memory to ", done_.verb, " tensor ", quote(job.source.name), ", which has ",
        job.source.size_bytes, " bytes");
 }
 
-void file_rewriter::write(const file_plan& plan, const tensor_maker& make) {
+rewrite_summary file_rewriter::write(file_plan plan, const tensor_maker& make) {
   output_file output(arguments_.output_path, arguments_.input_path);
   output.write(std::as_bytes(std::span(plan.header_bytes)));
-  file_bytes_ = plan.header_bytes.size();
-  progress line(verb_ + "ing", data_bytes(input_.header()));
+  done_.file_bytes = plan.header_bytes.size();
+  progress line(done_.verb + "ing", data_bytes(input_.header()));
   for (const tensor_job& job : plan.jobs) {
     if (job.record) {
       make_tensor(*job.record, job, make, output);
-      made_from_bytes_ += job.source.size_bytes;
-      ++made_tensors_;
+      done_.made_from_bytes += job.source.size_bytes;
+      ++done_.made_tensors;
     } else {
       copy_tensor(job.source, output);
-      ++copied_tensors_;
+      ++done_.copied_tensors;
     }
-    file_bytes_ += job.result.size_bytes;
+    done_.file_bytes += job.result.size_bytes;
     line.advance(job.source.size_bytes);
   }
   output.commit();
+  done_.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();
+  done_.jobs = std::move(plan.jobs);
+  return std::move(done_);
 }
 
 void file_rewriter::run(const transform_desc& desc, const aligned_buffer& source,
                         const aligned_buffer& result) {
   const transform kernel(desc, arguments_.kernel_options);
-  kernel_seconds_ += seconds_of(
+  done_.kernel_seconds += seconds_of(
       [&] { kernel.execute(source.data(), source.size(), result.data(), result.size()); });
-  lowest_isa_ = std::min(lowest_isa_, kernel.selected_isa());
+  done_.lowest_isa = std::min(done_.lowest_isa, kernel.selected_isa());
   if (arguments_.verify) verify_packing(kernel, source, result);
-}
-
-void file_rewriter::print_summary(const std::string& remark) const {
-  const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start_;
-  std::cout << std::fixed << std::setprecision(2) << verb_ << "ed " << made_tensors_
-            << (made_tensors_ == 1 ? " tensor" : " tensors");
-  if (made_tensors_ != 0) {
-    std::cout << " (" << made_from_bytes_ << " bytes, "
-              << gigabytes_per_second(made_from_bytes_, kernel_seconds_) << " GB/s in the kernels, "
-              << lowest_isa_ << (arguments_.verify ? ", verified)" : ")");
-  }
-  if (!remark.empty()) std::cout << ", " << remark;
-  std::cout << ", copied " << copied_tensors_ << ", wrote " << file_bytes_ << " bytes in "
-            << elapsed.count() << " s\n";
 }
 
 }  // namespace tilepack::cli

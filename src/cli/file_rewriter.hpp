@@ -1,9 +1,7 @@
-// What `pack` and `unpack` share: writing a planned file a tensor at a time, and the summary.
+// What `pack` and `unpack` share: writing a planned file a tensor at a time.
 #pragma once
 
 #include <chrono>
-#include <cstddef>
-#include <cstdint>
 #include <functional>
 #include <string>
 #include <tilepack/descriptor.hpp>
@@ -13,6 +11,7 @@
 #include "src/cli/input_file.hpp"
 #include "src/cli/output_file.hpp"
 #include "src/cli/packed_format.hpp"
+#include "src/cli/rewrite_summary.hpp"
 
 namespace tilepack::cli {
 
@@ -35,15 +34,12 @@ class file_rewriter {
 
   const file_header& input_header() const { return input_.header(); }
 
-  /// Writes the output, copying the tensors without a record. If it throws, the output is as it
-  /// was before.
-  void write(const file_plan& plan, const tensor_maker& make);
+  /// Writes the output once, copying the tensors without a record. If it throws, the output is as
+  /// it was before.
+  rewrite_summary write(file_plan plan, const tensor_maker& make);
 
   /// For a `tensor_maker`: runs one kernel into a zeroed buffer, and verifies it if asked to.
   void run(const transform_desc& desc, const aligned_buffer& source, const aligned_buffer& result);
-
-  /// One line, with `remark` before the count of copied tensors.
-  void print_summary(const std::string& remark = "") const;
 
  private:
   void copy_tensor(const tensor_entry& tensor, output_file& output) const;
@@ -51,15 +47,9 @@ class file_rewriter {
                    output_file& output) const;
 
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
-  std::string verb_;
   rewrite_arguments arguments_;
   input_file input_;
-  std::size_t made_tensors_ = 0;
-  std::size_t copied_tensors_ = 0;
-  std::uint64_t made_from_bytes_ = 0;
-  std::uint64_t file_bytes_ = 0;
-  double kernel_seconds_ = 0;
-  isa lowest_isa_ = isa::best;
+  rewrite_summary done_;
 };
 
 }  // namespace tilepack::cli

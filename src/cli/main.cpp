@@ -5,6 +5,7 @@
 #include <charconv>
 #include <exception>
 #include <iostream>
+#include <map>
 #include <new>
 #include <optional>
 #include <string>
@@ -13,6 +14,10 @@
 #include <vector>
 
 #include "src/cli/demo_command.hpp"
+#include "src/cli/descriptor_flags.hpp"
+#include "src/cli/explain_command.hpp"
+#include "src/cli/info_command.hpp"
+#include "src/cli/json_reports.hpp"
 #include "src/cli/message.hpp"
 #include "src/cli/pack_command.hpp"
 #include "src/cli/unpack_command.hpp"
@@ -23,22 +28,27 @@ namespace {
 
 constexpr int exit_failure = 1;
 constexpr int exit_usage = 2;
+constexpr const char* version_line = "tilepack " TILEPACK_PROGRAM_VERSION;
 
 // Not CLI11's integers: they take "010" as octal, and -1 and -2 mean something to the library.
-dim parse_positive(std::string_view text, const char* alternative) {
+dim parse_at_least(dim least, std::string_view text, const char* alternative) {
   dim value = 0;
   const auto parsed = std::from_chars(text.data(), text.data() + text.size(), value);
-  if (parsed.ec != std::errc{} || parsed.ptr != text.data() + text.size() || value < 1) {
-    fail(quote(text), " is not valid; use a whole number from 1 to 2^63 - 1", alternative);
+  if (parsed.ec != std::errc{} || parsed.ptr != text.data() + text.size() || value < least) {
+    fail(quote(text), " is not valid; use a whole number from ", least, " to 2^63 - 1",
+         alternative);
   }
   return value;
 }
 
-dim parse_count(std::string_view text) { return parse_positive(text, ""); }
+dim parse_count(std::string_view text) { return parse_at_least(1, text, ""); }
+dim parse_size(std::string_view text) { return parse_at_least(0, text, ""); }
 
 dim parse_extent(std::string_view text) {
-  if (::strcasecmp(std::string(text).c_str(), "automatic") == 0) return automatic;
-  return parse_positive(text, ", or automatic");
+  for (const char* name : {"automatic", "auto"}) {
+    if (::strcasecmp(std::string(text).c_str(), name) == 0) return automatic;
+  }
+  return parse_at_least(1, text, ", or automatic");
 }
 
 std::optional<transform_desc> parse_optional_desc(std::string_view text) {
@@ -48,6 +58,10 @@ std::optional<transform_desc> parse_optional_desc(std::string_view text) {
 std::optional<data_type> parse_optional_type(std::string_view text) {
   return parse_data_type(text);
 }
+
+std::optional<isa> parse_optional_isa(std::string_view text) { return parse_isa(text); }
+
+std::optional<std::string> keep_text(std::string_view text) { return std::string(text); }
 
 template <typename Value>
 CLI::Option* add_value(CLI::App& command, const std::string& flag, const std::string& placeholder,
@@ -62,9 +76,26 @@ CLI::Option* add_value(CLI::App& command, const std::string& flag, const std::st
   return command.add_option_function<std::string>(flag, store, help)->type_name(placeholder);
 }
 
-void add_max_isa(CLI::App& command, options& kernel_options) {
-  add_value(command, "--max-isa", "ISA", kernel_options.max_isa, parse_isa,
-            "The highest instruction set to use, such as avx2 [best]");
+CLI::App& add_command(CLI::App& app, const char* name, const char* description) {
+  CLI::App& command = *app.add_subcommand(name, description);
+  command.set_version_flag("--version", version_line);
+  return command;
+}
+
+const CLI::Option* add_json(CLI::App& command) {
+  return command.add_flag("--json")->description("Print one JSON object and nothing else");
+}
+
+bool is_on(const CLI::Option* flag) { return flag->count() != 0 && flag->as<bool>(); }
+
+template <typename Report>
+void print(const Report& report, const CLI::Option* json) {
+  is_on(json) ? print_json(std::cout, report) : print_text(std::cout, report);
+}
+
+CLI::Option* add_max_isa(CLI::App& command, options& kernel_options) {
+  return add_value(command, "--max-isa", "ISA", kernel_options.max_isa, parse_isa,
+                   "The highest instruction set to use, such as avx2 [best]");
 }
 
 void add_layout(CLI::App& command, packed_layout& layout) {
@@ -113,7 +144,7 @@ void add_files(CLI::App& command, rewrite_arguments& arguments) {
 
 void add_pack_command(CLI::App& app, pack_arguments& arguments) {
   CLI::App& command =
-      *app.add_subcommand("pack", "Pack the 2-D tensors of a safetensors file and copy the rest");
+      add_command(app, "pack", "Pack the 2-D tensors of a safetensors file and copy the rest");
   add_files(command, arguments.files);
   add_value(command, "--order", "ORDER", arguments.request.order, parse_source_order,
             "n_by_k (Linear weights) or k_by_n (GPT-2's Conv1D) [n_by_k]");
@@ -126,28 +157,28 @@ void add_pack_command(CLI::App& app, pack_arguments& arguments) {
   command.footer(
       "Example:\n"
       "  tilepack pack model.safetensors packed.safetensors --exclude '*embed*' --verify");
-  command.callback([&arguments] { run_pack(arguments); });
+  command.callback([&arguments, json = add_json(command)] { print(run_pack(arguments), json); });
 }
 
 void add_unpack_command(CLI::App& app, rewrite_arguments& arguments) {
-  CLI::App& command =
-      *app.add_subcommand("unpack", "Give back the tensors of a file that pack wrote");
+  CLI::App& command = add_command(app, "unpack", "Give back the tensors of a file that pack wrote");
   add_files(command, arguments);
   command.footer("Example:\n  tilepack unpack packed.safetensors model.safetensors");
-  command.callback([&arguments] { run_unpack(arguments); });
+  command.callback([&arguments, json = add_json(command)] { print(run_unpack(arguments), json); });
 }
 
 void add_demo_command(CLI::App& app, options& kernel_options) {
   CLI::App& command =
-      *app.add_subcommand("demo", "Draw a small packing, then time a large one beside memcpy");
+      add_command(app, "demo", "Draw a small packing, then time a large one beside memcpy");
   add_max_isa(command, kernel_options);
   command.footer("Example:\n  tilepack demo --max-isa avx2");
   command.callback([&kernel_options] { run_demo(kernel_options); });
 }
 
 void add_verify_command(CLI::App& app, verify_arguments& arguments) {
-  CLI::App& command = *app.add_subcommand(
-      "verify", "Hold generated code against the reference on every instruction set of this CPU");
+  CLI::App& command =
+      add_command(app, "verify",
+                  "Hold generated code against the reference on every instruction set of this CPU");
   CLI::Option* seed =
       add_value(command, "--seed", "N", arguments.seed, parse_count, "Chooses the sweep [1]");
   CLI::Option* cases = add_value(command, "--cases", "N", arguments.cases, parse_count,
@@ -158,9 +189,87 @@ void add_verify_command(CLI::App& app, verify_arguments& arguments) {
   add_max_isa(command, arguments.kernel_options);
   command.footer(
       "Example:\n"
-      "  tilepack verify\n"
+      "  tilepack verify --cases 50\n"
       "  tilepack verify --desc 'k=33 n=17 src.type=bf16 dst.panel_width=16'");
-  command.callback([&arguments] { run_verify(arguments, std::cout); });
+  command.callback([&arguments, json = add_json(command)] {
+    if (!is_on(json)) return run_verify(arguments, std::cout);
+    const verify_report report = check_kernels(arguments);
+    print_json(std::cout, report);
+    require_success(report);
+  });
+}
+
+// The descriptor is read only when all of its parts are there.
+struct explain_flags {
+  std::string text;
+  std::map<std::string, std::string> fields;
+  explain_arguments arguments;
+};
+
+void add_descriptor(CLI::App& command, explain_flags& flags) {
+  command.add_option("--desc", flags.text, "field=value pairs, to which flags may add others")
+      ->type_name("TEXT");
+  for (const descriptor_flag& flag : descriptor_flags()) {
+    const auto store = [&flags, &flag](const std::string& value) {
+      flags.fields[flag.field] = value;
+    };
+    const auto switch_on = [store] { store("true"); };
+    CLI::Option* added =
+        flag.placeholder == nullptr
+            ? command.add_flag_callback(flag.names, switch_on, flag.help)
+            : command.add_option_function<std::string>(flag.names, store, flag.help)
+                  ->type_name(flag.placeholder);
+    added->group(flag.group);
+  }
+}
+
+void add_call(CLI::App& command, explain_arguments& arguments) {
+  const auto add_size = [&](const char* flag, dim& value, const char* help) {
+    add_value(command, flag, "N", value, parse_size, help)
+        ->group("One call, for the sizes and the picture");
+  };
+  add_size("--call-k", arguments.shape.k, "For --k at_run_time");
+  add_size("--call-n", arguments.shape.n, "For --n at_run_time");
+  add_size("--call-src-ld", arguments.shape.src_ld, "For --src-ld at_run_time [dense]");
+  add_size("--call-ld", arguments.shape.dst_ld, "For --ld at_run_time [dense]");
+  add_size("--call-panel-stride", arguments.shape.panel_stride,
+           "For --panel-stride at_run_time [dense]");
+  add_size("--source-rows", arguments.source_rows, "Rows of a gathered buffer [the matrix's]");
+}
+
+void add_explain_command(CLI::App& app, explain_flags& flags) {
+  CLI::App& command = add_command(
+      app, "explain", "Show a descriptor's sizes, plan, masks and a picture of its layout");
+  explain_arguments& arguments = flags.arguments;
+  add_descriptor(command, flags);
+  add_call(command, arguments);
+  add_value(command, "--isa", "ISA", arguments.level, parse_optional_isa,
+            "Show this level's kernel, even if the CPU lacks it [what runs here]")
+      ->excludes(add_max_isa(command, arguments.kernel_options));
+  command.add_flag("--full", arguments.draws_all, "Leave nothing out of the picture");
+  add_value(command, "--dump", "FILE", arguments.dump_path, keep_text,
+            "Write the kernel's code, for objdump");
+  command.footer(
+      "Example:\n"
+      "  tilepack explain --k 5 --n 7 --type bf16 --panel-width 4\n"
+      "  tilepack explain --desc 'k=33 n=17 src.type=int8' --isa avx512 --dump kernel.bin");
+  command.callback([&flags, json = add_json(command)] {
+    try {
+      flags.arguments.desc = descriptor_from(flags.text, flags.fields);
+    } catch (const std::runtime_error& cause) {
+      throw CLI::ValidationError(cause.what());
+    }
+    print(explain(flags.arguments), json);
+  });
+}
+
+void add_info_command(CLI::App& app, options& kernel_options) {
+  CLI::App& command = add_command(app, "info", "Say what the CPU offers, what is used, and why");
+  add_max_isa(command, kernel_options);
+  command.footer("Example:\n  tilepack info --json");
+  command.callback([&kernel_options, json = add_json(command)] {
+    print(examine_machine(TILEPACK_PROGRAM_VERSION, kernel_options), json);
+  });
 }
 
 int report(std::string_view message, int exit_status) {
@@ -170,13 +279,18 @@ int report(std::string_view message, int exit_status) {
 
 int run(int argc, char** argv) {
   CLI::App app("Packs matrices into the VNNI layouts that x86 dot products read.", "tilepack");
-  app.set_version_flag("--version", "tilepack " TILEPACK_PROGRAM_VERSION);
+  app.set_version_flag("--version", version_line);
+  app.ignore_case();
   app.require_subcommand(0, 1);  // With 1, a misspelt command would be reported as a missing one.
   app.footer("Example:\n  tilepack pack model.safetensors packed.safetensors");
   pack_arguments pack;
   add_pack_command(app, pack);
   rewrite_arguments unpack;
   add_unpack_command(app, unpack);
+  explain_flags explain;
+  add_explain_command(app, explain);
+  options info;
+  add_info_command(app, info);
   verify_arguments verify;
   add_verify_command(app, verify);
   options demo;

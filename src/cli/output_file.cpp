@@ -23,7 +23,9 @@ fs::path checked_target(const std::string& path, const std::string& input_path) 
   }
   if (S_ISDIR(info.st_mode)) fail(path, " is a directory; name the output file");
   if (!S_ISREG(info.st_mode)) fail(path, " is a pipe or device; the output must be a regular file");
-  if (fs::equivalent(path, input_path)) fail(path, " is the input file; name another output");
+  if (!input_path.empty() && fs::equivalent(path, input_path)) {
+    fail(path, " is the input file; name another output");
+  }
   // A rename would not ask.
   if (::access(path.c_str(), W_OK) != 0) fail_with_errno("write", path);
   return fs::canonical(path);

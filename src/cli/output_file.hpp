@@ -13,7 +13,7 @@ namespace tilepack::cli {
 class output_file {
  public:
   /// Throws `failure` if `path` is the input, or anything but a writable regular file or a new one.
-  output_file(const std::string& path, const std::string& input_path);
+  explicit output_file(const std::string& path, const std::string& input_path = "");
 
   void write(std::span<const std::byte> bytes);
   void commit();

@@ -11,7 +11,7 @@ struct pack_arguments {
   pack_request request;
 };
 
-/// Writes the packed file and prints a summary. If it throws, the output is as it was before.
-void run_pack(const pack_arguments& arguments);
+/// Writes the packed file. If it throws, the output is as it was before.
+rewrite_summary run_pack(const pack_arguments& arguments);
 
 }  // namespace tilepack::cli

@@ -1,4 +1,4 @@
-// The packed file format of docs/cli.md: its metadata keys, and a file laid out in either
+// The packed file format of docs/packed-file.md: its metadata keys, and a file laid out in either
 // direction.
 #pragma once
 

@@ -1,7 +1,6 @@
 #include "src/cli/packed_record.hpp"
 
 #include <algorithm>
-#include <cctype>
 #include <limits>
 #include <nlohmann/json.hpp>
 #include <tilepack/tilepack.hpp>
@@ -134,16 +133,6 @@ packed_record parse_record(std::string_view text) {
   check_no_other_field(fields, known);
   check_no_other_field(fields.at("layout"), known.at("layout"));
   return record;
-}
-
-block_tail parse_block_tail(std::string_view name) {
-  std::string lower(name);
-  std::transform(lower.begin(), lower.end(), lower.begin(),
-                 [](unsigned char letter) { return std::tolower(letter); });
-  for (const block_tail tail : {block_tail::shortened, block_tail::full_stride}) {
-    if (lower == to_string(tail)) return tail;
-  }
-  fail(quote(name), " is not a last block; use shortened or full_stride");
 }
 
 }  // namespace tilepack::cli

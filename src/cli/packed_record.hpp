@@ -32,7 +32,4 @@ std::string serialize_record(const packed_record& record);
 /// Throws `failure` or `error` unless `text` is a valid record with no unknown field.
 packed_record parse_record(std::string_view text);
 
-/// In any letter case. Throws `failure`, listing the valid names.
-block_tail parse_block_tail(std::string_view name);
-
 }  // namespace tilepack::cli

@@ -2,9 +2,6 @@
 
 #include <algorithm>
 #include <cstring>
-#include <iostream>
-#include <map>
-#include <string_view>
 #include <tilepack/tilepack.hpp>
 #include <utility>
 
@@ -50,32 +47,16 @@ void unpack_tensor(file_rewriter& rewriter, const packed_record& record, const d
   rewriter.run(unpacking, widened, plain);
 }
 
-void print_changed_types(const file_plan& plan) {
-  std::map<std::pair<std::string_view, std::string_view>, std::size_t> counts;
-  for (const tensor_job& job : plan.jobs) {
-    if (job.record && job.record->type.name != job.result.type.name) {
-      ++counts[{job.record->type.name, job.result.type.name}];
-    }
-  }
-  for (const auto& [types, count] : counts) {
-    std::cout << count << (count == 1 ? " tensor that was " : " tensors that were ") << types.first
-              << (count == 1 ? " is now " : " are now ") << types.second
-              << ": the conversion that pack made cannot be undone\n";
-  }
-}
-
 }  // namespace
 
-void run_unpack(const rewrite_arguments& arguments) {
+rewrite_summary run_unpack(const rewrite_arguments& arguments) {
   file_rewriter rewriter("unpack", arguments);
-  const file_plan plan = plan_unpacked_file(rewriter.input_header());
-  rewriter.write(plan, [&](const packed_record& record, const tensor_job& job,
-                           const aligned_buffer& packed, const aligned_buffer& plain) {
-    check_padding(rewriter, record, job.source.name, packed);
-    unpack_tensor(rewriter, record, job.result.type, packed, plain);
-  });
-  print_changed_types(plan);
-  rewriter.print_summary();
+  return rewriter.write(plan_unpacked_file(rewriter.input_header()),
+                        [&](const packed_record& record, const tensor_job& job,
+                            const aligned_buffer& packed, const aligned_buffer& plain) {
+                          check_padding(rewriter, record, job.source.name, packed);
+                          unpack_tensor(rewriter, record, job.result.type, packed, plain);
+                        });
 }
 
 }  // namespace tilepack::cli

@@ -5,7 +5,7 @@
 
 namespace tilepack::cli {
 
-/// Writes the plain file and prints a summary. If it throws, the output is as it was before.
-void run_unpack(const rewrite_arguments& arguments);
+/// Writes the plain file. If it throws, the output is as it was before.
+rewrite_summary run_unpack(const rewrite_arguments& arguments);
 
 }  // namespace tilepack::cli

@@ -17,7 +17,7 @@
 namespace tilepack::cli {
 namespace {
 
-constexpr dim most_printed_failures = 10;
+constexpr dim most_reported_failures = 10;
 
 // While it lives, a kernel that faults ends the program with `line` instead of a bare signal.
 class crash_report {
@@ -57,7 +57,8 @@ std::vector<isa> generated_isas(isa ceiling) {
 
 }  // namespace
 
-void run_verify(const verify_arguments& arguments, std::ostream& out) {
+verify_report check_kernels(const verify_arguments& arguments,
+                            const std::function<void(const kernel_fault&)>& on_failure) {
   const std::vector<isa> levels = generated_isas(arguments.kernel_options.max_isa);
   if (levels.empty()) {
     fail(
@@ -65,19 +66,19 @@ void run_verify(const verify_arguments& arguments, std::ostream& out) {
         "TILEPACK_MAX_ISA rules it out");
   }
 
-  dim checked = 0;
-  dim failed = 0;
+  verify_report found{levels};
   const auto check = [&](const transform_desc& desc) {
     const descriptor_check expected(desc);
-    ++checked;
+    ++found.descriptors;
     for (const isa level : levels) {
       const std::string again =
-          "tilepack verify --max-isa " + to_string(level) + " --desc '" + to_string(desc) + "'\n";
-      const std::string last_words = "tilepack: a kernel crashed; to repeat it: " + again;
+          "tilepack verify --max-isa " + to_string(level) + " --desc '" + to_string(desc) + "'";
+      const std::string last_words = "tilepack: a kernel crashed; to repeat it: " + again + "\n";
       const crash_report report(last_words);
       const std::string fault = expected.first_fault(level);
-      if (fault.empty() || ++failed > most_printed_failures) continue;
-      out << level << ": " << fault << "; to repeat it:\n  " << again << std::flush;
+      if (fault.empty() || ++found.failed > most_reported_failures) continue;
+      found.first_failures.push_back({level, fault, again});
+      if (on_failure) on_failure(found.first_failures.back());
     }
   };
   if (arguments.only) {
@@ -85,14 +86,25 @@ void run_verify(const verify_arguments& arguments, std::ostream& out) {
   } else {
     for_each_in_sweep(arguments.seed, arguments.cases, check);
   }
+  return found;
+}
 
-  if (failed != 0) {
-    fail(failed, " of ", checked * std::ssize(levels),
-         " checks failed; set TILEPACK_MAX_ISA below the instruction set named, and please "
-         "report this");
-  }
-  for (const isa level : levels) {
-    out << level << ": " << checked << (checked == 1 ? " descriptor matches" : " descriptors match")
+void require_success(const verify_report& report) {
+  if (report.failed == 0) return;
+  fail(report.failed, " of ", report.descriptors * std::ssize(report.levels),
+       " checks failed; set TILEPACK_MAX_ISA below the instruction set named, and please report "
+       "this");
+}
+
+void run_verify(const verify_arguments& arguments, std::ostream& out) {
+  const verify_report report = check_kernels(arguments, [&](const kernel_fault& each) {
+    out << each.level << ": " << each.fault << "; to repeat it:\n  " << each.command << '\n'
+        << std::flush;
+  });
+  require_success(report);
+  for (const isa level : report.levels) {
+    out << level << ": " << report.descriptors
+        << (report.descriptors == 1 ? " descriptor matches" : " descriptors match")
         << " the reference\n";
   }
 }

@@ -1,13 +1,20 @@
+find_package(nlohmann_json 3.10 REQUIRED)
+
 add_executable(tilepack_cli_tests
   command_line_test.cpp
+  explain_test.cpp
   format_test.cpp
   harness.cpp
+  json_test.cpp
+  names_test.cpp
   output_test.cpp
   pack_test.cpp
+  picture_test.cpp
   safetensors_test.cpp
   sweep_test.cpp
   unpack_test.cpp)
-target_link_libraries(tilepack_cli_tests PRIVATE tilepack_verify tilepack::tilepack GTest::gtest_main)
+target_link_libraries(tilepack_cli_tests PRIVATE
+  tilepack_picture tilepack_verify tilepack::tilepack nlohmann_json::nlohmann_json GTest::gtest_main)
 target_compile_definitions(tilepack_cli_tests PRIVATE
   TILEPACK_PROGRAM="$<TARGET_FILE:tilepack_cli>" TILEPACK_PROGRAM_VERSION="${PROJECT_VERSION}")
 add_dependencies(tilepack_cli_tests tilepack_cli)

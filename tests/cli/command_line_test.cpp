@@ -1,4 +1,6 @@
 // Help, usage errors, and the commands that need no files.
+#include <array>
+
 #include "tests/cli/harness.hpp"
 
 namespace tilepack::cli {
@@ -6,22 +8,38 @@ namespace {
 
 using CommandLine = program_test;
 
-TEST_F(CommandLine, EveryHelpHasAnExample) {
-  for (const strings& arguments : {strings{"--help"},
-                                   {"pack", "--help"},
-                                   {"unpack", "-h"},
-                                   {"verify", "-h"},
-                                   {"demo", "-h"}}) {
-    const outcome result = run(arguments);
-    EXPECT_TRUE(succeeded(result));
-    EXPECT_TRUE(contains(result.out, "Example:\n  tilepack "));
+constexpr std::array commands{"", "pack", "unpack", "explain", "info", "verify", "demo"};
+
+TEST_F(CommandLine, EveryHelpHasExamplesThatRun) {
+  write_input({{"embed", "F32", {3, 5}}, {"weight", "F32", {3, 5}}});
+  write_file("model.safetensors", read_file("in"));
+  for (const std::string command : commands) {
+    const outcome help = run_in_shell("tilepack " + command + " --help");
+    EXPECT_TRUE(succeeded(help));
+    ASSERT_TRUE(contains(help.out, "Example:\n  tilepack " + command));
+    const std::string examples =
+        help.out.substr(help.out.find("\n  tilepack ", help.out.find("Example:")));
+    const outcome result = run_in_shell("set -e" + examples);
+    if (contains(result.err, "nothing to verify")) continue;
+    EXPECT_TRUE(succeeded(result)) << examples;
+    EXPECT_NE(result.out, "") << examples;
   }
 }
 
-TEST_F(CommandLine, PrintsItsVersion) {
-  const outcome result = run({"--version"});
-  EXPECT_TRUE(succeeded(result));
-  EXPECT_EQ(result.out, "tilepack " TILEPACK_PROGRAM_VERSION "\n");
+TEST_F(CommandLine, EveryCommandPrintsTheVersion) {
+  for (const std::string command : commands) {
+    const outcome result = run_in_shell("tilepack " + command + " --version");
+    EXPECT_TRUE(succeeded(result));
+    EXPECT_EQ(result.out, "tilepack " TILEPACK_PROGRAM_VERSION "\n");
+  }
+}
+
+TEST_F(CommandLine, TakesCommandsAndAutoInAnyLetterCase) {
+  write_input({{"weight", "F32", {3, 5}}});
+  EXPECT_TRUE(succeeded(run({"PACK", "in", "out", "--panel-width", "Auto"})));
+  const outcome info = run({"Info", "--max-isa", "Reference"});
+  EXPECT_TRUE(
+      contains(info.out, "  pack                  reference    options.max_isa is reference\n"));
 }
 
 TEST_F(CommandLine, UsageErrorsAreOneLineAndStatusTwo) {
@@ -32,7 +50,7 @@ TEST_F(CommandLine, UsageErrorsAreOneLineAndStatusTwo) {
   EXPECT_TRUE(refused(pack({"--order", "rows"}), "n_by_k", 2));
   EXPECT_TRUE(refused(pack({"--tail", "a\nb"}), "zero_filled", 2));
   EXPECT_TRUE(refused(run({"unpack", "in"}), "OUT is required", 2));
-  EXPECT_TRUE(refused(pack({"--type", "half"}), "bf16", 2));
+  EXPECT_TRUE(refused(pack({"--type", "double"}), "bf16", 2));
   EXPECT_TRUE(refused(pack({"--last-block", "short"}), "full_stride", 2));
   EXPECT_TRUE(refused(pack({"--max-isa", "neon"}), "avx2", 2));
   for (const std::string value : {"0", "-1", "-2", "1.5", "0x10", "9223372036854775808"}) {
@@ -78,10 +96,10 @@ TEST_F(CommandLine, DemoDrawsVerifiesAndTimes) {
   const outcome result = run({"demo"});
   ASSERT_TRUE(succeeded(result));
   EXPECT_TRUE(contains(result.out,
-                       "required_bytes() is 32; a dot is untouched memory.\n"
+                       "required_bytes() is 32.\n"
                        "  byte  0 |  1  5  2  6  3  7  4  8\n"
                        "  byte 16 |  9 13 10 14 11 15 12 16\n"
-                       "  byte 32 |  .  .  .  .  .  .  .  .\n"));
+                       "  byte 32 | 32 bytes left alone\n"));
   EXPECT_TRUE(contains(result.out, "Verified against the reference"));
   EXPECT_TRUE(contains(result.out, "times memcpy's time"));
 }

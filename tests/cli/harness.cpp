@@ -166,6 +166,12 @@ outcome program_test::run(const strings& arguments, const std::function<void()>&
   return finish(start(arguments, prepare));
 }
 
+outcome program_test::run_in_shell(const std::string& line) const {
+  const std::string script = "tilepack() { \"$0\" \"$@\"; }; " + line;
+  return run({},
+             [&] { ::execl("/bin/sh", "sh", "-c", script.c_str(), TILEPACK_PROGRAM, nullptr); });
+}
+
 outcome program_test::pack(strings flags, const std::function<void()>& prepare) const {
   flags.insert(flags.begin(), {"pack", "in", "out"});
   return run(flags, prepare);

@@ -74,6 +74,8 @@ class program_test : public testing::Test {
   pid_t start(strings arguments, const std::function<void()>& prepare = {}) const;
   outcome finish(pid_t child) const;
   outcome run(const strings& arguments, const std::function<void()>& prepare = {}) const;
+  /// Runs a line of `sh`, which finds the program as `tilepack`.
+  outcome run_in_shell(const std::string& line) const;
   /// Runs `tilepack pack in out FLAGS`.
   outcome pack(strings flags = {}, const std::function<void()>& prepare = {}) const;
   /// Runs `tilepack unpack out back FLAGS`.

@@ -64,7 +64,7 @@ def write_input(path):
 
 
 def numpy_pack(data, record):
-    """The bytes that docs/cli.md promises, from the source's bytes and the record alone."""
+    """The bytes that docs/packed-file.md promises, from the source and the record alone."""
     layout = record["layout"]
     group, width, stride = layout["k_group"], layout["panel_width"], layout["panel_stride"]
     matrix = np.frombuffer(data, f"<u{BITS[record['dtype']] // 8}").reshape(record["shape"])
