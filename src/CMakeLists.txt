@@ -37,6 +37,7 @@ add_library(tilepack_portable OBJECT
   runtime/c_gemm.cpp
   runtime/c_library.cpp
   runtime/c_transform.cpp
+  runtime/cpu_info.cpp
   runtime/gemm.cpp
   runtime/gemm_driver.cpp
   runtime/gemm_kernels.cpp
@@ -54,6 +55,7 @@ add_library(tilepack_portable OBJECT
   ../jit/emit/cursor.cpp
   ../jit/emit/function.cpp
   ../jit/emit/lane_shuffles.cpp
+  ../jit/emit/move_log.cpp
   ../jit/emit/vector_backend.cpp
   ../jit/gemm/amx_kernels.cpp
   ../jit/gemm/output_stage.cpp
@@ -85,6 +87,7 @@ set(tilepack_api_sources
   runtime/c_gemm.cpp
   runtime/c_library.cpp
   runtime/c_transform.cpp
+  runtime/cpu_info.cpp
   runtime/gemm.cpp
   runtime/kernel_cache.cpp
   runtime/transform.cpp)

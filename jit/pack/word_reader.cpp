@@ -74,6 +74,7 @@ vector_register word_reader::read_across(int row) {
   };
   const auto load = [&](const Xbyak::RegExp& address) {
     if (group_bytes < word_bytes && columns_.count().is(columns_.vector_bytes() / word_bytes)) {
+      columns_.backend().log().whole(direction::load, columns_.most() * group_bytes);
       return widen(code.ptr[address]);
     }
     columns_.backend().load(loaded, address,
@@ -183,6 +184,7 @@ vector_list word_reader::read_two_lanes(int first_row) {
     code.vmovups(ymm(half.emplace_back(owner.new_vector())),
                  code.ptr[buffer_.at(first_row, column)]);
   }
+  columns_.backend().log().whole(direction::load, 2 * lane_bytes);
   // One permute and two blends, since only one port crosses lanes and any can blend.
   for (std::size_t i = 0; i < low.size(); ++i) {
     const vector_register traded = owner.new_vector();
