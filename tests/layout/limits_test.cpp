@@ -5,6 +5,7 @@
 #include <limits>
 #include <string>
 
+#include "src/plan/planner.hpp"
 #include "src/plan/quick_cut.hpp"
 #include "tests/support/product_case.hpp"
 #include "tests/support/refusal.hpp"
