@@ -45,7 +45,9 @@ add_package_test(KernelsRunWithTheNewDependencies new_dependencies_test.sh ${san
 # It is long, so it starts first and overlaps the other tests.
 set_tests_properties(Package.ASubprojectLeavesItsParentAlone PROPERTIES COST 100)
 
-# Never built: it gives clang-tidy a compile command for the consumer.
+# Never built: they give clang-tidy compile commands for the consumers.
 add_library(package_consumer OBJECT EXCLUDE_FROM_ALL consumer/main.cpp)
 target_link_libraries(package_consumer PRIVATE tilepack::tilepack)
 set_target_properties(package_consumer PROPERTIES CXX_STANDARD 17)
+add_library(package_c_consumer OBJECT EXCLUDE_FROM_ALL consumer/main.c)
+target_link_libraries(package_c_consumer PRIVATE tilepack::tilepack)
