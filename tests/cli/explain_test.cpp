@@ -41,7 +41,7 @@ TEST_F(Explain, ShowsTheMasksOfTheTailsOnAnyCpu) {
 TEST_F(Explain, AnyLevelsKernelIsTheOneThatWouldRun) {
   for (const char* fields :
        {"k=33 n=17", "k=at_run_time n=5", "k=4096 n=4099 dst.panel_width=32",
-        "k=64 n=64 dst.type=s4 scales.type=f16 scales.k=3 scales.n=5 gather=s64"}) {
+        "k=64 n=64 dst.type=s4 scales.type=f16 scales.k=4 scales.n=6 gather=s64"}) {
     const transform packer(parse_transform_desc(std::string(fields) + " src.type=bf16"));
     EXPECT_EQ(transform::inspect(packer.desc(), packer.selected_isa()).code, packer.inspect().code)
         << fields;
@@ -82,16 +82,17 @@ TEST_F(Explain, EachFlagSetsItsField) {
             "dst.last_block=full_stride "
             "dst.k_block_stride=300 dst.column_interleave=2 dst.nibbles=high_first"},
            {"--src-type f32 --type s8 --column-sums --sums-factor -128 --sums-at before_data "
-            "--gather int64 "
+            ""
             "--scales-type f16 --scales-k 2 --scales-n 4 --scales-transposed --scales-ld 9 "
             "--zero-points-type s8 "
             "--zero-points-k 4 --zero-points-n 2 --zero-points-transposed --zero-points-ld 11",
             "src.type=f32 dst.type=s8 column_sums=true sums_factor=-128 sums_at=before_data "
-            "gather=s64 "
+            ""
             "scales.type=f16 scales.k=2 scales.n=4 scales.transposed=true scales.ld=9 "
             "zero_points.type=s8 "
             "zero_points.k=4 zero_points.n=2 zero_points.transposed=true zero_points.ld=11"},
-           {"--type f16 --kind unpack --ld AUTO", "src.type=f16 kind=unpack"}}) {
+           {"--type f16 --kind unpack --ld AUTO --gather int64",
+            "src.type=f16 kind=unpack gather=s64"}}) {
     const outcome result = explain("--k 8 --n 6 " + flags);
     EXPECT_TRUE(succeeded(result)) << flags;
     EXPECT_EQ(result.out, explain("--desc 'k=8 n=6 " + fields + "'").out);
