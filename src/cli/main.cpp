@@ -89,8 +89,8 @@ const CLI::Option* add_json(CLI::App& command) {
 bool is_on(const CLI::Option* flag) { return flag->count() != 0 && flag->as<bool>(); }
 
 template <typename Report>
-void print(const Report& report, const CLI::Option* json) {
-  is_on(json) ? print_json(std::cout, report) : print_text(std::cout, report);
+void print(const Report& report, const CLI::Option* json_flag) {
+  is_on(json_flag) ? print_json(std::cout, report) : print_text(std::cout, report);
 }
 
 CLI::Option* add_max_isa(CLI::App& command, options& kernel_options) {
@@ -157,14 +157,16 @@ void add_pack_command(CLI::App& app, pack_arguments& arguments) {
   command.footer(
       "Example:\n"
       "  tilepack pack model.safetensors packed.safetensors --exclude '*embed*' --verify");
-  command.callback([&arguments, json = add_json(command)] { print(run_pack(arguments), json); });
+  command.callback(
+      [&arguments, json_flag = add_json(command)] { print(run_pack(arguments), json_flag); });
 }
 
 void add_unpack_command(CLI::App& app, rewrite_arguments& arguments) {
   CLI::App& command = add_command(app, "unpack", "Give back the tensors of a file that pack wrote");
   add_files(command, arguments);
   command.footer("Example:\n  tilepack unpack packed.safetensors model.safetensors");
-  command.callback([&arguments, json = add_json(command)] { print(run_unpack(arguments), json); });
+  command.callback(
+      [&arguments, json_flag = add_json(command)] { print(run_unpack(arguments), json_flag); });
 }
 
 void add_demo_command(CLI::App& app, options& kernel_options) {
@@ -191,8 +193,8 @@ void add_verify_command(CLI::App& app, verify_arguments& arguments) {
       "Example:\n"
       "  tilepack verify --cases 50\n"
       "  tilepack verify --desc 'k=33 n=17 src.type=bf16 dst.panel_width=16'");
-  command.callback([&arguments, json = add_json(command)] {
-    if (!is_on(json)) return run_verify(arguments, std::cout);
+  command.callback([&arguments, json_flag = add_json(command)] {
+    if (!is_on(json_flag)) return run_verify(arguments, std::cout);
     const verify_report report = check_kernels(arguments);
     print_json(std::cout, report);
     require_success(report);
@@ -253,13 +255,13 @@ void add_explain_command(CLI::App& app, explain_flags& flags) {
       "Example:\n"
       "  tilepack explain --k 5 --n 7 --type bf16 --panel-width 4\n"
       "  tilepack explain --desc 'k=33 n=17 src.type=int8' --isa avx512 --dump kernel.bin");
-  command.callback([&flags, json = add_json(command)] {
+  command.callback([&flags, json_flag = add_json(command)] {
     try {
       flags.arguments.desc = descriptor_from(flags.text, flags.fields);
     } catch (const std::runtime_error& cause) {
       throw CLI::ValidationError(cause.what());
     }
-    print(explain(flags.arguments), json);
+    print(explain(flags.arguments), json_flag);
   });
 }
 
@@ -267,8 +269,8 @@ void add_info_command(CLI::App& app, options& kernel_options) {
   CLI::App& command = add_command(app, "info", "Say what the CPU offers, what is used, and why");
   add_max_isa(command, kernel_options);
   command.footer("Example:\n  tilepack info --json");
-  command.callback([&kernel_options, json = add_json(command)] {
-    print(examine_machine(TILEPACK_PROGRAM_VERSION, kernel_options), json);
+  command.callback([&kernel_options, json_flag = add_json(command)] {
+    print(examine_machine(TILEPACK_PROGRAM_VERSION, kernel_options), json_flag);
   });
 }
 

@@ -167,7 +167,7 @@ outcome program_test::run(const strings& arguments, const std::function<void()>&
 }
 
 outcome program_test::run_in_shell(const std::string& line) const {
-  const std::string script = "tilepack() { \"$0\" \"$@\"; }; " + line;
+  const std::string script = R"(tilepack() { "$0" "$@"; }; )" + line;
   return run({},
              [&] { ::execl("/bin/sh", "sh", "-c", script.c_str(), TILEPACK_PROGRAM, nullptr); });
 }

@@ -3,6 +3,7 @@
 
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <cstdint>
 #include <map>
 #include <random>
@@ -63,7 +64,7 @@ class marked_call {
   std::uint32_t element(dim k, dim n) const {
     if (unpacks()) return bits_at(source_, element_offset(desc_, k, n), bits_, desc_.dst.nibbles);
     const bool by_k = desc_.src.order == source_order::k_by_n;
-    const dim ld = desc_.src.ld != automatic ? desc_.src.ld : (by_k ? desc_.n : desc_.k);
+    const dim ld = std::max(desc_.src.ld, by_k ? desc_.n : desc_.k);
     return bits_at(source_, by_k ? k * ld + n : n * ld + k, bits_, desc_.src.nibbles);
   }
 
