@@ -1,7 +1,9 @@
 # Each example checks its own result, and is a test.
-add_executable(example_first_pack_c first_pack.c)
-target_link_libraries(example_first_pack_c PRIVATE tilepack::tilepack)
-add_test(NAME example.first_pack_c COMMAND example_first_pack_c)
+foreach(example first_gemm first_pack)
+  add_executable(example_${example}_c ${example}.c)
+  target_link_libraries(example_${example}_c PRIVATE tilepack::tilepack)
+  add_test(NAME example.${example}_c COMMAND example_${example}_c)
+endforeach()
 foreach(example attention first_pack growing_cache linear_layer quantized_convolution)
   add_executable(example_${example} ${example}.cpp)
   target_link_libraries(example_${example} PRIVATE tilepack::tilepack)

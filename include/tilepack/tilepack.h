@@ -12,6 +12,9 @@
 // The other structs never change size. No struct has hidden padding, and `reserved` fields
 // must be zero. A flag is 0 or 1.
 //
+// Set the members of a nested struct one by one. A literal such as `{.n_end = 8}` makes the others
+// zero, which is not their default: that window has no rows, and a call with it does nothing.
+//
 // Extents, strides and indices count elements, unless their names say bytes.
 #pragma once
 
@@ -208,6 +211,13 @@ typedef struct tilepack_run_time_shape {
   int64_t dst_ld;
   int64_t panel_stride;
 } tilepack_run_time_shape;
+
+/// Initialises a shape that is not inside another struct, as for `tilepack_with_shape`.
+#define TILEPACK_AUTOMATIC_SHAPE                                                    \
+  {                                                                                 \
+    TILEPACK_AUTOMATIC, TILEPACK_AUTOMATIC, TILEPACK_AUTOMATIC, TILEPACK_AUTOMATIC, \
+        TILEPACK_AUTOMATIC                                                          \
+  }
 
 /// Rows [`k_begin`, `k_end`) of columns [`n_begin`, `n_end`). An automatic end is the matrix's.
 /// It may begin and end anywhere, except in the middle of a byte that it writes.
@@ -425,7 +435,8 @@ TILEPACK_API tilepack_status tilepack_transform_desc_parse(const char* text,
 
 /// The inverse: writes one null-terminated line to `text`, which has room for `capacity` bytes, and
 /// sets `*needed`, unless that is null, to its bytes with the terminator. With a null `text` and a
-/// `capacity` of 0, it only measures. Too little room is TILEPACK_INVALID_BUFFER.
+/// `capacity` of 0, it only measures. Too little room is TILEPACK_INVALID_BUFFER, and like any
+/// failure leaves `*needed` alone.
 TILEPACK_API tilepack_status tilepack_transform_desc_print(const tilepack_transform_desc* desc,
                                                            char* text, size_t capacity,
                                                            size_t* needed);

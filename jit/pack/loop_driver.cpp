@@ -102,18 +102,23 @@ void loop_driver::emit_innermost(const value& rows, const value& columns) {
   backend_.log().end_tile();
 }
 
+void loop_driver::begin_step(const plan::level& loop, const value& part,
+                             const axis_values& extent) {
+  if (loop.fetches_gathered_rows) {
+    fetch_gathered_rows(owner_, buffers_, part, extent[plan::axis::panels],
+                        extent[plan::axis::columns]);
+  }
+  if (loop.prefetches_columns) prefetch_next_columns(owner_, buffers_);
+  if (loop.holds_rows) hold_rows(owner_, backend_, buffers_, part.most());
+}
+
 // NOLINTNEXTLINE(misc-no-recursion): one call for each level
 void loop_driver::walk(std::span<const plan::level> levels, const axis_values& extent) {
   if (levels.empty()) return emit_innermost(extent[plan::axis::rows], extent[plan::axis::columns]);
   const loop_at_hand loop{levels.front(), static_cast<int>(levels.size()) - 1};
   const value& length = extent[loop.along];
   const inner_levels inner = [&](const value& part) {
-    if (loop.fetches_gathered_rows) {
-      fetch_gathered_rows(owner_, buffers_, part, extent[plan::axis::panels],
-                          extent[plan::axis::columns]);
-    }
-    if (loop.prefetches_columns) prefetch_next_columns(owner_, buffers_);
-    if (loop.holds_rows) hold_rows(owner_, backend_, buffers_, part.most());
+    begin_step(loop, part, extent);
     walk(levels.subspan(1), extent.with(loop.along, part));
   };
   const bool hands_on =

@@ -43,6 +43,7 @@ class loop_driver {
     int levels_inside;
   };
 
+  void begin_step(const plan::level& loop, const value& part, const axis_values& extent);
   void emit_innermost(const value& rows, const value& columns);
 
   // Returns how far it moved the cursors.

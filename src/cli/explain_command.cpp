@@ -75,6 +75,9 @@ kernel_dump dump_kernel(const kernel_info& kernel, const std::string& path) {
 explanation explain(const explain_arguments& arguments) {
   explanation found;
   found.resolved = with_resolved_fields(arguments.desc);
+  if (arguments.source_rows == 0) {
+    fail("--source-rows is 0, but an index must name a row; use 1 or more");
+  }
   if (arguments.source_rows != automatic && arguments.desc.gather == index_type::none) {
     fail("--source-rows is ", arguments.source_rows, ", but nothing is gathered; add --gather");
   }

@@ -55,6 +55,12 @@ void print_plan(std::ostream& out, const explanation& found) {
   for (int pass = 0; std::getline(lines >> std::ws, line); ++pass) {
     out << "  pass " << pass << ": " << line << '\n';
   }
+  out << "  Loops read from the outside in, down to the tile; halves are a tail cut into powers of "
+         "two.\n";
+  if (found.kernel.plan.find('?') == std::string::npos) return;
+  out << "  This kernel serves any shape. Each call fills in the ? and picks a pass for each "
+         "block,\n"
+         "  by its size, its stride and the alignment of the destination.\n";
 }
 
 void print_move(std::ostream& out, const vector_move& move) {

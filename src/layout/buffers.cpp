@@ -33,11 +33,11 @@ std::array<named_buffer, 6> buffers_of(const transform_args& args) {
       {args.column_sums, &bytes::column_sums, true, "column_sums", "sums_bytes", "the sums need",
        "column_sums_bytes"},
       {args.scales, &bytes::scales, false, "scales", "sizes.scales", "the scales have",
-       "execute(args, sizes) and buffer_bytes"},
+       "buffer_bytes"},
       {args.zero_points, &bytes::zero_points, false, "zero_points", "sizes.zero_points",
-       "the zero points have", "execute(args, sizes) and buffer_bytes"},
+       "the zero points have", "buffer_bytes"},
       {args.indices, &bytes::indices, false, "indices", "sizes.indices", "the indices have",
-       "execute(args, sizes) and buffer_bytes"},
+       "buffer_bytes"},
   }};
 }
 

@@ -96,7 +96,7 @@ inline dim checked_end(dim begin, dim end, dim extent, const char* owner, const 
 inline void check_agrees(dim fixed, dim given, const char* shape_field, const char* field) {
   if (given == automatic || fixed == at_run_time || given == fixed) return;
   refuse(status::invalid_argument, "shape.", shape_field, " is ", given, ", but ", field,
-         " is not at_run_time; leave it automatic, or create the transform with at_run_time");
+         " is not at_run_time; leave it automatic, or make that field at_run_time");
 }
 
 }  // namespace rules

@@ -60,7 +60,7 @@ void check_buffers(const gemm_args& args, const gemm_sizes& needed, const gemm_s
   for_each_buffer(args, needed, [&](const char* name, const void* buffer, size_field bytes) {
     if (available.*bytes < needed.*bytes) {
       refuse(status::invalid_buffer, name, "_bytes is ", available.*bytes, ", but the call needs ",
-             needed.*bytes, "; see sizes()");
+             needed.*bytes, "; the size query gives each one");
     }
     const auto check_apart = [&](const char* written_name, const void* written, size_field size) {
       if (size == bytes || !overlap(written, needed.*size, buffer, needed.*bytes)) return;

@@ -61,6 +61,7 @@ inline constexpr auto isa_spellings = std::to_array<name_row<isa>>({
     {isa::avx512_vnni, "avx512_core_vnni"},
     {isa::avx512_bf16, "avx_512_bf16"},
     {isa::avx512_bf16, "avx512bf16"},
+    // Not oneDNN's avx512_core_bf16, which lacks the VBMI that this level adds.
     {isa::amx, "avx512_core_amx"},
     {isa::best, "auto"},
     {isa::best, "automatic"},

@@ -144,7 +144,8 @@ static void a_bad_field_is_named(void) {
 
 static void a_null_descriptor_or_result_is_named(void) {
   tilepack_transform_desc desc = parsed("k=4 n=4 src.type=bf16");
-  const tilepack_run_time_shape shape = {-1, -1, -1, -1, -1};
+  const tilepack_run_time_shape shape = TILEPACK_AUTOMATIC_SHAPE;
+  CHECK(tilepack_with_shape(&desc, &shape, &desc) == TILEPACK_OK);
   size_t bytes = 0;
   CHECK_REFUSED(tilepack_transform_desc_parse(NULL, &desc), INVALID_ARGUMENT, "text is null");
   CHECK_REFUSED(tilepack_transform_desc_parse("k=1 n=1 src.type=s8", NULL), INVALID_ARGUMENT,

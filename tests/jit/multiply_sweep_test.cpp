@@ -68,7 +68,8 @@ TEST_P(MultiplySweep, SeveralBlocksOfEachExtent) {
   const dim m = is_simulated() ? 7 : 300;
   for (const auto& [a, b] : input_types) {
     if (sampling_interval() > 1 && a != b) continue;
-    const dim k = is_simulated() ? 70 : element_bits(a) == 8 ? 4200 : 2100;
+    const dim deep = element_bits(a) == 8 ? 4200 : 2100;
+    const dim k = is_simulated() ? 70 : deep;
     product_case wide{plain_product(7, 270, k, a, b)};
     wide.desc.lda = 4200;
     wide.desc.b.panel_width = 32;

@@ -14,8 +14,10 @@ git -C repository init --quiet --initial-branch=main
 git -C repository add .
 git -C repository -c user.name=test -c user.email= commit --quiet --message="Copy the sources"
 
-# Joined and, with no build type, unoptimised, because that compiles fastest.
-options=(-DTILEPACK_URL="file://$PWD/repository" -DTILEPACK_UNITY=ON -DKINDS=tilepack)
+# Joined and, with no build type, unoptimised, because that compiles fastest. The full run
+# compiles file by file, as a parent does by default.
+options=(-DTILEPACK_URL="file://$PWD/repository" -DKINDS=tilepack)
+[[ -n ${TILEPACK_TEST_FULL:-} ]] || options+=(-DTILEPACK_UNITY=ON)
 run_consumers build -DLANGUAGE=CXX "${options[@]}"
 expect_linked static build/with_tilepack
 run_consumers build -DLANGUAGE=C "${options[@]}"

@@ -56,7 +56,7 @@ TEST_F(AmxState, AnOddKCostsNoMoreTileWorkThanTheNextWholeOne) {
 }
 
 TEST_F(AmxState, AShortTileOfRowsCostsOneConfigurationForEachTileOfColumns) {
-  EXPECT_EQ(multiply(70, 4 * 32, 64).tile_configurations, 1 + 4);
+  EXPECT_EQ(multiply(70, dim{4} * 32, 64).tile_configurations, 1 + 4);
 }
 
 TEST_F(AmxState, TilesAreReleasedUnlessTheCallKeepsThem) {

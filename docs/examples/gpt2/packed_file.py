@@ -1,4 +1,4 @@
-"""Reads the weights from a file that `tilepack pack` wrote. docs/cli.md gives the format."""
+"""Reads the weights from a file that `tilepack pack` wrote; see docs/packed-file.md."""
 
 import json
 from dataclasses import dataclass
