@@ -33,8 +33,8 @@ std::string describe(const pass& nest) {
   const block& extent = nest.extent;
   std::string text = name_in(route_names, nest.taken) + ", " +
                      (extent.bands == 1 ? "" : number(extent.bands) + " bands of ") +
-                     number(extent.panels) + " panels of " + number(extent.rows) + " x " +
-                     number(extent.columns) + " at byte " +
+                     number(extent.panels) + (extent.panels == 1 ? " panel of " : " panels of ") +
+                     number(extent.rows) + " x " + number(extent.columns) + " at byte " +
                      number(extent.walks[role::destination].offset) + ": ";
   for (const level& loop : nest.levels) text += describe(loop) + " > ";
   return text + name_in(tile_names, nest.tile);

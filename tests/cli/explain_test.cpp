@@ -109,6 +109,7 @@ TEST_F(Explain, RefusesBadInputAndWritesNothing) {
   EXPECT_TRUE(refused(explain(small + "--desc k=5"), "k is given twice", 2));
   EXPECT_TRUE(refused(explain(small + "--isa reference"), "has no kernel"));
   EXPECT_TRUE(refused(explain(small + "--source-rows 9"), "--gather"));
+  EXPECT_TRUE(refused(explain(small + "--gather s32 --source-rows 0"), "--source-rows is 0"));
   EXPECT_TRUE(refused(explain(small + "--ld 1000000000 --full"), "--full draws at most"));
   EXPECT_TRUE(files().empty());
 }
