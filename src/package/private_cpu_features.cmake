@@ -5,8 +5,9 @@ set(private_cpu_features ${CMAKE_CURRENT_BINARY_DIR}/cpu_features.o)
 set(entry GetX86Info)
 set(private_entry cpu_features_for_tilepack)
 
+# lld cannot tell the machine from an archive alone.
 add_custom_command(OUTPUT ${private_cpu_features}
-  COMMAND ${CMAKE_LINKER} -r -u ${entry} $<TARGET_FILE:CpuFeatures::cpu_features>
+  COMMAND ${CMAKE_LINKER} -m elf_x86_64 -r -u ${entry} $<TARGET_FILE:CpuFeatures::cpu_features>
           -o ${private_cpu_features}
   COMMAND ${CMAKE_OBJCOPY} --redefine-sym ${entry}=${private_entry} ${private_cpu_features}
   COMMAND ${CMAKE_OBJCOPY} --keep-global-symbol ${private_entry} ${private_cpu_features}
