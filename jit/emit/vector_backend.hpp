@@ -37,7 +37,7 @@ inline const Xbyak::Xmm& sized(const Xbyak::Xmm& vector, int bytes) {
 
 // Xbyak takes a permute's registers, of 32 or 64 bytes, as this type.
 inline Xbyak::Ymm as_wide(const Xbyak::Xmm& vector, int bytes) {
-  return Xbyak::Ymm(vector.getIdx(), sized(vector, bytes).getKind(), 8 * bytes);
+  return Xbyak::Ymm(vector.getIdx(), sized(vector, bytes).getKind(), 8 * vector_bytes_for(bytes));
 }
 
 inline int width_bytes(const Xbyak::Xmm& vector) { return static_cast<int>(vector.getBit()) / 8; }
