@@ -4,11 +4,12 @@
 #include <stdexcept>
 
 #include "tests/support/guarded_arena.hpp"
+#include "tests/support/other_caches.hpp"
 
 namespace tilepack::test {
 namespace {
 
-simulator::cache_override server_caches() { return {48 << 10, 2 << 20, 32 << 20}; }
+other_caches server_caches() { return {48 << 10, 2 << 20, 32 << 20}; }
 
 simulator::observation observe_to_the_end(isa level, const std::function<void()>& call) {
   simulator::observation seen = simulator::observe(level, call);
@@ -19,7 +20,7 @@ simulator::observation observe_to_the_end(isa level, const std::function<void()>
 }  // namespace
 
 simulator::observation work_of_packing(const counted_block& block, isa level) {
-  const simulator::cache_override caches = server_caches();
+  const other_caches caches = server_caches();
   transform_desc desc{block.k, block.n, {block.type, block.order}, {block.type}};
   desc.dst.panel_width = block.panel_width;
   const transform packer(desc, {level});
@@ -29,7 +30,7 @@ simulator::observation work_of_packing(const counted_block& block, isa level) {
 }
 
 simulator::observation work_of_multiplying(data_type b_type, isa level) {
-  const simulator::cache_override caches = server_caches();
+  const other_caches caches = server_caches();
   const bool is_integer = b_type == data_type::s8;
   const gemm product({counted_m,
                       counted_n,

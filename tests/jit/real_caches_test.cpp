@@ -3,6 +3,7 @@
 #include "tests/simulator/observe.hpp"
 #include "tests/support/check_product.hpp"
 #include "tests/support/each_multiply_isa.hpp"
+#include "tests/support/other_caches.hpp"
 
 namespace tilepack::test {
 namespace {
@@ -10,7 +11,7 @@ namespace {
 TILEPACK_EACH_MULTIPLY_ISA(RealCaches);
 
 TEST_P(RealCaches, EveryTailOfKAfterSeveralSteps) {
-  const simulator::cache_override caches(48 << 10, 2 << 20);
+  const other_caches caches(48 << 10, 2 << 20);
   for (const data_type type : {data_type::bf16, data_type::s8}) {
     for (dim k = 1; k <= 200; k += sampling_interval() == 1 ? 1 : sampling_interval() + 1) {
       product_case call{plain_product(k % 2 == 0 ? 3 : 35, 37, k, type, type)};
@@ -21,7 +22,7 @@ TEST_P(RealCaches, EveryTailOfKAfterSeveralSteps) {
 }
 
 TEST_P(RealCaches, RandomProducts) {
-  const simulator::cache_override caches(48 << 10, 2 << 20);
+  const other_caches caches(48 << 10, 2 << 20);
   for (int seed = 0; seed < 900; seed += sampling_interval()) {
     case_source random(static_cast<std::uint64_t>(seed));
     ASSERT_EQ(first_fault(any_product(random, 150), GetParam()), "") << "seed " << seed;

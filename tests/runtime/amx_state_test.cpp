@@ -7,6 +7,7 @@
 
 #include "src/cpu/amx.hpp"
 #include "tests/simulator/observe.hpp"
+#include "tests/support/other_caches.hpp"
 #include "tests/support/product_case.hpp"
 #include "tests/support/refusal.hpp"
 
@@ -37,7 +38,7 @@ class AmxState : public testing::Test {
   }
 
  private:
-  simulator::cache_override real_caches_{48 << 10, 2 << 20};
+  other_caches real_caches_{48 << 10, 2 << 20};
 };
 
 TEST_F(AmxState, TheMainLoopLoadsOneTileForEachDotProduct) {

@@ -46,7 +46,7 @@ void set_amx_obstacle(const char* reason);
 // While one lives, the simulated CPU reports these caches in place of its small ones.
 struct cache_override {
   cache_override(std::int64_t level1_bytes, std::int64_t level2_bytes,
-                 std::optional<std::int64_t> last_level_bytes = std::nullopt);
+                 std::optional<std::int64_t> last_level_bytes);
   cache_override(const cache_override&) = delete;
   cache_override& operator=(const cache_override&) = delete;
   ~cache_override();
