@@ -3,6 +3,9 @@
 include(CMakePackageConfigHelpers)
 include(GNUInstallDirs)
 
+# First, so that no binary is installed if a notice is missing.
+include(${CMAKE_CURRENT_LIST_DIR}/notices.cmake)
+
 if(BUILD_SHARED_LIBS)
   set(default_kind shared)
   set(other_kind static)

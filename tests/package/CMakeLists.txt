@@ -41,6 +41,7 @@ add_package_test(TheDebServesCMakeProjects deb_test.sh ${no_packages})
 add_package_test(TheTarballServesPkgConfig tarball_test.sh ${no_packages})
 add_package_test(ASubprojectLeavesItsParentAlone subproject_test.sh ${sanitized})
 add_package_test(AMissingDependencyNamesItsDebianPackage missing_dependency_test.sh)
+add_package_test(NoticesComeFromEachKindOfPackage notices_test.sh ${no_install})
 add_package_test(KernelsRunWithTheNewDependencies new_dependencies_test.sh ${sanitized})
 # It is long, so it starts first and overlaps the other tests.
 set_tests_properties(Package.ASubprojectLeavesItsParentAlone PROPERTIES COST 100)

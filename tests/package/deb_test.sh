@@ -14,6 +14,7 @@ expect "shlibs" "$(<root/DEBIAN/shlibs)" "^libtilepack 0 tilepack \(>= $VERSION\
 expect "postinst" "$(<root/DEBIAN/postinst)" ldconfig
 expect "postrm" "$(<root/DEBIAN/postrm)" ldconfig
 
+expect_notices root/usr
 pack_a_model root/usr/bin/tilepack
 for language in CXX C; do
   run_consumers $language -DLANGUAGE=$language -DKINDS="static;shared" \

@@ -15,7 +15,10 @@ for name in xbyak CpuFeatures; do
   grep --fixed-strings "${name}_DIR:PATH=$new/" "$build/CMakeCache.txt" ||
     fail "the build took another $name than that in $new"
 done
-cmake --build "$build" --parallel 2 --target tilepack_cli example_linear_layer simulated_tests
+cmake --build "$build" --parallel 2 --target tilepack_cli tilepack_shared \
+  example_linear_layer simulated_tests
+cmake --install "$build" --prefix installed
+expect_notices installed
 
 # The samples of a plain run reach every instruction set.
 unset TILEPACK_TEST_FULL

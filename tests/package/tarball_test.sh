@@ -10,6 +10,7 @@ tar --extract --file "$name.tar.gz"
 rm -r _CPack_Packages
 lib=$PWD/$name/${LIBDIR:?}
 
+expect_notices "$name"
 pack_a_model "$name/bin/tilepack"
 
 functions() {
