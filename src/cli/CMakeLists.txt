@@ -18,6 +18,7 @@ add_library(tilepack_picture OBJECT destination_map.cpp picture.cpp)
 target_link_libraries(tilepack_picture PUBLIC tilepack_safetensors)
 
 add_executable(tilepack_cli
+  conversion_check.cpp
   demo_command.cpp
   descriptor_flags.cpp
   explain_command.cpp
@@ -27,12 +28,14 @@ add_executable(tilepack_cli
   input_file.cpp
   json_reports.cpp
   main.cpp
+  model_names.cpp
   output_file.cpp
   pack_command.cpp
   pack_plan.cpp
   packed_record.cpp
   progress.cpp
   rewrite_summary.cpp
+  scale_check.cpp
   selection.cpp
   temporary_file.cpp
   unpack_command.cpp

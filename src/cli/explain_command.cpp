@@ -59,9 +59,9 @@ std::string shell_word(const std::string& text) {
   return word + "'";
 }
 
-kernel_dump dump_kernel(const kernel_info& kernel, const std::string& path) {
+kernel_dump dump_kernel(const kernel_info& kernel, const std::string& path, bool force) {
   if (kernel.code.empty()) fail("--dump: the reference is C++ and has no kernel; add --isa avx2");
-  output_file output(path);
+  output_file output(path, force ? replaceable::any_file : replaceable::empty_file);
   output.write(std::as_bytes(std::span(kernel.code)));
   output.commit();
   // objdump reads a leading dash as an option, and a leading @ as a file of options.
@@ -83,7 +83,9 @@ explanation explain(const explain_arguments& arguments) {
   }
   if (!shape_is_unknown(arguments)) found.call = explain_call(arguments);
   inspect_kernel(arguments, found);
-  if (arguments.dump_path) found.dump = dump_kernel(found.kernel, *arguments.dump_path);
+  if (arguments.dump_path) {
+    found.dump = dump_kernel(found.kernel, *arguments.dump_path, arguments.force);
+  }
   return found;
 }
 

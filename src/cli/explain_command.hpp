@@ -18,6 +18,7 @@ struct explain_arguments {
   options kernel_options;
   bool draws_all = false;
   std::optional<std::string> dump_path;
+  bool force = false;
 };
 
 /// Writes the dump last, so that nothing is written if it throws.

@@ -48,8 +48,10 @@ void file_rewriter::make_tensor(const packed_record& record, const tensor_job& j
        job.source.size_bytes, " bytes");
 }
 
-rewrite_summary file_rewriter::write(file_plan plan, const tensor_maker& make) {
-  output_file output(arguments_.output_path, arguments_.input_path);
+rewrite_summary file_rewriter::write(file_plan plan, replaceable may_replace,
+                                     const tensor_maker& make) {
+  output_file output(arguments_.output_path, arguments_.force ? replaceable::any_file : may_replace,
+                     &input_);
   output.write(std::as_bytes(std::span(plan.header_bytes)));
   done_.file_bytes = plan.header_bytes.size();
   progress line(done_.verb + "ing", data_bytes(input_.header()));

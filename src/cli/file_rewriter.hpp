@@ -20,6 +20,7 @@ struct rewrite_arguments {
   std::string output_path;
   options kernel_options;
   bool verify = false;
+  bool force = false;
 };
 
 class file_rewriter {
@@ -34,9 +35,9 @@ class file_rewriter {
 
   const file_header& input_header() const { return input_.header(); }
 
-  /// Writes the output once, copying the tensors without a record. If it throws, the output is as
-  /// it was before.
-  rewrite_summary write(file_plan plan, const tensor_maker& make);
+  /// Writes the output once, copying the tensors without a record. `may_replace` holds without
+  /// `--force`. If it throws, the output is as it was before.
+  rewrite_summary write(file_plan plan, replaceable may_replace, const tensor_maker& make);
 
   /// For a `tensor_maker`: runs one kernel into a zeroed buffer, and verifies it if asked to.
   void run(const transform_desc& desc, const aligned_buffer& source, const aligned_buffer& result);

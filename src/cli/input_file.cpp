@@ -29,6 +29,12 @@ input_file::input_file(std::string path)
   }
 }
 
+bool input_file::is_same_file(const struct stat& other) const {
+  struct stat info {};
+  if (::fstat(file_.get(), &info) != 0) fail_with_errno("read", path_);
+  return info.st_dev == other.st_dev && info.st_ino == other.st_ino;
+}
+
 void input_file::read_data(std::uint64_t offset_bytes, std::span<std::byte> bytes) const {
   read(data_start_bytes_ + offset_bytes, bytes);
 }

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <sys/stat.h>
+
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -17,6 +19,9 @@ class input_file {
   explicit input_file(std::string path);
 
   const file_header& header() const { return header_; }
+
+  /// Whether `other` describes this file, whatever it is called by now.
+  bool is_same_file(const struct stat& other) const;
 
   /// Fills `bytes` from `offset_bytes` after the start of the data.
   void read_data(std::uint64_t offset_bytes, std::span<std::byte> bytes) const;

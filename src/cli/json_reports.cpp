@@ -174,7 +174,8 @@ void print_json(std::ostream& out, const rewrite_summary& done) {
                      {"source_bytes", done.made_from_bytes},
                      {"file_bytes", done.file_bytes},
                      {"isa", done.made_tensors == 0 ? json() : json(to_string(done.lowest_isa))},
-                     {"verified", done.verified},
+                     {"verified", done.verified && done.verb == "pack"},
+                     {"kernels_verified", done.verified},
                      {"kernel_seconds", done.kernel_seconds},
                      {"seconds", done.seconds},
                      {"tensors", tensors}});

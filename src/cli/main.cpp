@@ -133,23 +133,25 @@ void add_selection(CLI::App& command, selection& patterns) {
   add_patterns("--exclude", patterns.exclude, "Copy tensors whose name matches");
 }
 
-void add_files(CLI::App& command, rewrite_arguments& arguments) {
+void add_files(CLI::App& command, rewrite_arguments& arguments, const char* force_help) {
   command.add_option("IN", arguments.input_path, "The file to read")->required()->type_name("FILE");
-  command.add_option("OUT", arguments.output_path, "The file to write or replace")
+  command.add_option("OUT", arguments.output_path, "The file to write")
       ->required()
       ->type_name("FILE");
-  command.add_flag("--verify", arguments.verify, "Compare every tensor with the scalar reference");
+  command.add_flag("--force", arguments.force, force_help);
+  command.add_flag("--verify", arguments.verify,
+                   "Compare each kernel's result with the scalar reference");
   add_max_isa(command, arguments.kernel_options);
 }
 
 void add_pack_command(CLI::App& app, pack_arguments& arguments) {
   CLI::App& command =
       add_command(app, "pack", "Pack the 2-D tensors of a safetensors file and copy the rest");
-  add_files(command, arguments.files);
+  add_files(command, arguments.files, "Replace OUT even if it is not a packed file");
   add_value(command, "--order", "ORDER", arguments.request.order, parse_source_order,
             "n_by_k (Linear weights) or k_by_n (GPT-2's Conv1D) [n_by_k]");
   add_value(command, "--type", "TYPE", arguments.request.type, parse_optional_type,
-            "Convert the float tensors that are packed, such as to bf16 [each keeps its own]");
+            "Round the float tensors that are packed, such as to bf16 [each keeps its own]");
   command.add_flag("--keep-order", arguments.request.keeps_order,
                    "Record the order of the input's tensors, for unpack");
   add_layout(command, arguments.request.layout);
@@ -163,8 +165,8 @@ void add_pack_command(CLI::App& app, pack_arguments& arguments) {
 
 void add_unpack_command(CLI::App& app, rewrite_arguments& arguments) {
   CLI::App& command = add_command(app, "unpack", "Give back the tensors of a file that pack wrote");
-  add_files(command, arguments);
-  command.footer("Example:\n  tilepack unpack packed.safetensors model.safetensors");
+  add_files(command, arguments, "Replace OUT even if it is not empty");
+  command.footer("Example:\n  tilepack unpack packed.safetensors unpacked.safetensors");
   command.callback(
       [&arguments, json_flag = add_json(command)] { print(run_unpack(arguments), json_flag); });
 }
@@ -249,8 +251,10 @@ void add_explain_command(CLI::App& app, explain_flags& flags) {
             "Show this level's kernel, even if the CPU lacks it [what runs here]")
       ->excludes(add_max_isa(command, arguments.kernel_options));
   command.add_flag("--full", arguments.draws_all, "Leave nothing out of the picture");
-  add_value(command, "--dump", "FILE", arguments.dump_path, keep_text,
-            "Write the kernel's code, for objdump");
+  CLI::Option* dump = add_value(command, "--dump", "FILE", arguments.dump_path, keep_text,
+                                "Write the kernel's code, for objdump");
+  command.add_flag("--force", arguments.force, "Replace that file even if it is not empty")
+      ->needs(dump);
   command.footer(
       "Example:\n"
       "  tilepack explain --k 5 --n 7 --type bf16 --panel-width 4\n"

@@ -6,6 +6,7 @@
 #include <tilepack/tilepack.hpp>
 
 #include "src/cli/message.hpp"
+#include "src/cli/scale_check.hpp"
 
 namespace tilepack::cli {
 namespace {
@@ -100,9 +101,10 @@ file_header output_header(const file_header& input, const std::vector<tensor_job
 
 }  // namespace
 
-file_plan plan_packed_file(const file_header& input, const pack_request& request) {
+file_plan plan_packed_file(const file_header& input, const model_names& model,
+                           const pack_request& request) {
   check_not_packed(input);
-  check_patterns(request.tensors, input.tensors);
+  check_patterns(request.tensors, input.tensors, model.tensors);
 
   std::vector<tensor_job> jobs;
   jobs.reserve(input.tensors.size());
@@ -111,6 +113,7 @@ file_plan plan_packed_file(const file_header& input, const pack_request& request
                                                         : tensor_job{tensor, tensor});
   }
   check_flags(request);
+  check_scales(jobs, model, request.tensors);
   check_growth(jobs);
   std::stable_sort(jobs.begin(), jobs.end(), [](const auto& a, const auto& b) {
     return alignment_bytes(a) > alignment_bytes(b);

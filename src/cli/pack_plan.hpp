@@ -4,6 +4,7 @@
 #include <optional>
 #include <tilepack/descriptor.hpp>
 
+#include "src/cli/model_names.hpp"
 #include "src/cli/packed_format.hpp"
 #include "src/cli/selection.hpp"
 
@@ -20,6 +21,7 @@ struct pack_request {
 };
 
 /// Lays out the output by arithmetic alone. Throws `failure` if the request cannot be met.
-file_plan plan_packed_file(const file_header& input, const pack_request& request);
+file_plan plan_packed_file(const file_header& input, const model_names& model,
+                           const pack_request& request);
 
 }  // namespace tilepack::cli

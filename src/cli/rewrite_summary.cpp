@@ -26,6 +26,12 @@ void print_changed_types(std::ostream& out, const std::vector<tensor_job>& jobs)
   }
 }
 
+// Of a packed file, a bare "verified" would be taken to mean that it is undamaged.
+const char* verification(const rewrite_summary& done) {
+  if (!done.verified) return "";
+  return done.verb == "pack" ? ", verified" : ", kernels match the reference, data has no checksum";
+}
+
 }  // namespace
 
 void print_text(std::ostream& out, const rewrite_summary& done) {
@@ -35,7 +41,7 @@ void print_text(std::ostream& out, const rewrite_summary& done) {
   if (done.made_tensors != 0) {
     out << " (" << done.made_from_bytes << " bytes, "
         << gigabytes_per_second(done.made_from_bytes, done.kernel_seconds)
-        << " GB/s in the kernels, " << done.lowest_isa << (done.verified ? ", verified)" : ")");
+        << " GB/s in the kernels, " << done.lowest_isa << verification(done) << ")";
   }
   if (done.converted_to)
     out << ", converted " << done.converted_tensors << " to " << *done.converted_to;

@@ -85,6 +85,19 @@ void check_coverage(const std::vector<tensor_entry>& tensors, std::uint64_t data
   }
 }
 
+// Only for a file with no valid length, since a length can start with any of these bytes.
+const char* other_format(std::string_view file_start) {
+  if (file_start.starts_with("GGUF")) return "a GGUF file";
+  if (file_start.starts_with("PK\3\4")) return "a zip archive, such as a PyTorch checkpoint";
+  if (file_start[0] == '\x80' && file_start[1] >= 2 && file_start[1] <= 5) return "a pickle";
+  // Protobuf's tags of ir_version, and then of producer_name, graph or opset_import.
+  if (file_start[0] == '\x08' &&
+      std::string_view("\x12\x3a\x42").find(file_start[2]) != std::string_view::npos) {
+    return "an ONNX model";
+  }
+  return nullptr;
+}
+
 // The length field, `text`, and spaces.
 std::string framed(const std::string& text, std::size_t alignment_bytes) {
   std::string bytes = std::string(length_field_bytes, '\0') + text;
@@ -111,8 +124,12 @@ std::size_t data_start_bytes(std::string_view file_start, std::uint64_t file_byt
   std::uint64_t length = 0;
   std::memcpy(&length, file_start.data(), length_field_bytes);
   if (length > max_header_bytes) {
-    fail("not a safetensors file: its header length is ", length, " bytes, and the limit is ",
-         max_header_bytes);
+    if (const char* format = other_format(file_start)) {
+      fail("not a safetensors file: it looks like ", format,
+           "; use the model's .safetensors files");
+    }
+    fail("not a safetensors file: it does not start with a header's length, of which the limit is ",
+         max_header_bytes, " bytes");
   }
   if (length_field_bytes + length > file_bytes) {
     fail("the header length is ", length, " bytes, but the file has only ", file_bytes,

@@ -1,6 +1,7 @@
 // Which tensors are packed.
 #pragma once
 
+#include <set>
 #include <string>
 #include <vector>
 
@@ -15,9 +16,16 @@ struct selection {
 };
 
 /// Throws `failure` for a pattern that can have no effect, since it is most likely a typing error.
-void check_patterns(const selection& patterns, const std::vector<tensor_entry>& tensors);
+/// An exclusion may be meant for another shard, so it is held against `model_tensors`.
+void check_patterns(const selection& patterns, const std::vector<tensor_entry>& tensors,
+                    const std::set<std::string>& model_tensors);
 
 /// Whether `tensor` can be packed, is included, and is not excluded.
 bool is_selected(const selection& patterns, const tensor_entry& tensor);
+
+bool is_excluded(const selection& patterns, const std::string& name);
+
+/// Whether an `--include` spells out `name`, with no wildcard.
+bool is_included_by_name(const selection& patterns, const std::string& name);
 
 }  // namespace tilepack::cli

@@ -1,5 +1,6 @@
 #include "src/cli/temporary_file.hpp"
 
+#include <fcntl.h>
 #include <unistd.h>
 
 #include <array>
@@ -81,6 +82,16 @@ temporary_file::temporary_file(const std::filesystem::path& folder)
 }
 
 temporary_file::~temporary_file() { remove_file(); }
+
+bool temporary_file::rename_if_absent(const std::filesystem::path& target) {
+  mask_ending_signals(SIG_BLOCK);
+  if (::renameat2(AT_FDCWD, path_.c_str(), AT_FDCWD, target.c_str(), RENAME_NOREPLACE) == 0) {
+    path_to_remove = nullptr;
+    return true;
+  }
+  // NFS lacks that flag, but a link never replaces either. The destructor removes the old name.
+  return ::link(path_.c_str(), target.c_str()) == 0;
+}
 
 void temporary_file::rename_to(const std::filesystem::path& target) {
   mask_ending_signals(SIG_BLOCK);

@@ -21,6 +21,9 @@ class temporary_file {
   /// Keeps the file, in place of `target`. From here on the signals are held back: the work is
   /// done, and the exit status should say so.
   void rename_to(const std::filesystem::path& target);
+  /// The same, in one step with the test that nothing is at `target`. Returns false if something
+  /// is, or if the file system cannot do that.
+  bool rename_if_absent(const std::filesystem::path& target);
 
  private:
   std::string path_;

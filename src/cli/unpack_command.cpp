@@ -51,7 +51,7 @@ void unpack_tensor(file_rewriter& rewriter, const packed_record& record, const d
 
 rewrite_summary run_unpack(const rewrite_arguments& arguments) {
   file_rewriter rewriter("unpack", arguments);
-  return rewriter.write(plan_unpacked_file(rewriter.input_header()),
+  return rewriter.write(plan_unpacked_file(rewriter.input_header()), replaceable::empty_file,
                         [&](const packed_record& record, const tensor_job& job,
                             const aligned_buffer& packed, const aligned_buffer& plain) {
                           check_padding(rewriter, record, job.source.name, packed);

@@ -2,6 +2,7 @@ find_package(nlohmann_json 3.10 REQUIRED)
 
 add_executable(tilepack_cli_tests
   command_line_test.cpp
+  conversion_test.cpp
   explain_test.cpp
   format_test.cpp
   harness.cpp
@@ -10,6 +11,7 @@ add_executable(tilepack_cli_tests
   output_test.cpp
   pack_test.cpp
   picture_test.cpp
+  quantized_test.cpp
   safetensors_test.cpp
   sweep_test.cpp
   unpack_test.cpp)

@@ -71,7 +71,7 @@ TEST_F(Format, IsVersionTwoOnlyIfVersionOneWouldBeMisread) {
     return loaded_file(read_file("out")).header.metadata.at("tilepack.format");
   };
   EXPECT_EQ(version_with({"--k-group", "8", "--type", "bf16", "--column-interleave", "1"}), "1");
-  EXPECT_EQ(version_with({"--type", "f16"}), "2");
+  EXPECT_EQ(version_with({"--type", "f32"}), "2");
   EXPECT_EQ(version_with({"--k-block", "2"}), "2");
   EXPECT_EQ(version_with({"--column-interleave", "2"}), "2");
   EXPECT_EQ(version_with({"--k-block", "2", "--exclude", "w"}), "1");

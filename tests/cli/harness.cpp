@@ -178,7 +178,7 @@ outcome program_test::pack(strings flags, const std::function<void()>& prepare) 
 }
 
 outcome program_test::unpack(strings flags) const {
-  flags.insert(flags.begin(), {"unpack", "out", "back"});
+  flags.insert(flags.begin(), {"unpack", "out", "back", "--force"});
   return run(flags);
 }
 

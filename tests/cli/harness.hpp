@@ -78,7 +78,7 @@ class program_test : public testing::Test {
   outcome run_in_shell(const std::string& line) const;
   /// Runs `tilepack pack in out FLAGS`.
   outcome pack(strings flags = {}, const std::function<void()>& prepare = {}) const;
-  /// Runs `tilepack unpack out back FLAGS`.
+  /// Runs `tilepack unpack out back --force FLAGS`.
   outcome unpack(strings flags = {}) const;
 
  private:

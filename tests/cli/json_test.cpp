@@ -18,7 +18,7 @@ nlohmann::json json_of(const outcome& result) {
 TEST_F(Json, PackAndUnpackKeepOddNamesAndPaths) {
   const std::string name = "a\"b\\c\n\x1b\xc3\xa9";
   write_input({{name, "F32", {3, 5}}, {"bias", "F32", {3}}});
-  const auto packed = json_of(run({"pack", "in", "o\"\xff", "--type", "Half", "--json"}));
+  const auto packed = json_of(run({"pack", "in", "o\"\xff", "--type", "BFloat16", "--json"}));
   EXPECT_EQ(packed.at("output"), "o\"\xef\xbf\xbd");
   EXPECT_EQ(packed.at("packed"), 1);
   EXPECT_EQ(packed.at("converted"), 1);
@@ -29,8 +29,16 @@ TEST_F(Json, PackAndUnpackKeepOddNamesAndPaths) {
   const auto tensor = json_of(run({"unpack", "o\"\xff", "back", "--json"})).at("tensors").at(1);
   EXPECT_EQ(tensor.at("name"), name);
   EXPECT_EQ(tensor.at("original_dtype"), "F32");
-  EXPECT_EQ(tensor.at("output").at("dtype"), "F16");
+  EXPECT_EQ(tensor.at("output").at("dtype"), "BF16");
   EXPECT_TRUE(refused(run({"pack", "missing", "out", "--json"}), "missing"));
+}
+
+TEST_F(Json, UnpackVouchesOnlyForItsKernels) {
+  write_input({{"w", "F32", {3, 5}}});
+  EXPECT_EQ(json_of(pack({"--verify", "--json"})).at("verified"), true);
+  const auto unpacked = json_of(unpack({"--verify", "--json"}));
+  EXPECT_EQ(unpacked.at("kernels_verified"), true);
+  EXPECT_EQ(unpacked.at("verified"), false);
 }
 
 TEST_F(Json, ExplainHasSizesMasksAndCells) {

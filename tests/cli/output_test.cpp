@@ -20,23 +20,28 @@ class Output : public program_test {
   void SetUp() override {
     program_test::SetUp();
     write_input({{"w", "F32", {64, 64}}});
-    write_file("out", "old");
+    ASSERT_TRUE(succeeded(pack({"--panel-width", "8"})));
+    old_ = read_file("out");
   }
 
   // Returns once the temporary file exists, with seconds of work still to do.
-  pid_t start_long_run(const std::function<void()>& prepare = {}) {
-    write_sparse_input(256);
+  pid_t start_long_run(const std::function<void()>& prepare = {}, int tensors = 256) {
+    write_sparse_input(tensors);
+    const std::size_t before = files().size();
     const pid_t child = start({"pack", "in", "out", "--max-isa", "reference", "--verify"}, prepare);
-    for (int waited_ms = 0; files().size() < 3 && waited_ms < 30'000; ++waited_ms) {
+    for (int waited_ms = 0; files().size() == before && waited_ms < 30'000; ++waited_ms) {
       std::this_thread::sleep_for(std::chrono::milliseconds(1));
     }
     return child;
   }
 
-  static void expect_nothing_changed() {
+  void expect_nothing_changed() const {
     EXPECT_EQ(files(), (names{"in", "out"}));
-    EXPECT_TRUE(read_file("out") == "old");
+    EXPECT_TRUE(read_file("out") == old_);
   }
+
+ private:
+  std::string old_;
 };
 
 TEST_F(Output, IsNeverTheInput) {
@@ -44,10 +49,71 @@ TEST_F(Output, IsNeverTheInput) {
   fs::create_symlink("in", "soft");
   fs::create_hard_link("in", "hard");
   for (const char* path : {"in", "./in", "soft", "hard"}) {
-    EXPECT_TRUE(refused(run({"pack", "in", path}), "is the input file")) << path;
+    EXPECT_TRUE(refused(run({"pack", "in", path, "--force"}), "is the input file")) << path;
   }
-  EXPECT_TRUE(refused(run({"pack", "soft", "in"}), "is the input file"));
+  EXPECT_TRUE(refused(run({"pack", "soft", "in", "--force"}), "is the input file"));
   EXPECT_TRUE(read_file("in") == input);
+}
+
+TEST_F(Output, ReplacesOnlyAnEmptyOrPackedFileUnlessForced) {
+  const std::string packed = read_file("out");
+  for (const std::string& other : {read_file("in"), std::string("notes"), packed.substr(0, 999)}) {
+    write_file("out", other);
+    EXPECT_TRUE(refused(pack(), "out exists and is not a packed file; name another output, or"));
+    EXPECT_TRUE(read_file("out") == other);
+    ASSERT_TRUE(succeeded(pack({"--force"})));
+    EXPECT_EQ(loaded_file(read_file("out")).packed_names(), names{"w"});
+  }
+  EXPECT_EQ(files(), (names{"in", "out"}));
+}
+
+TEST_F(Output, OfUnpackOrADumpReplacesOnlyAnEmptyFileUnlessForced) {
+  for (const std::string command :
+       {"tilepack unpack out kept",
+        "tilepack explain -k 2 -n 2 --type f32 --isa avx2 --dump kept"}) {
+    write_file("kept", "");
+    EXPECT_TRUE(succeeded(run_in_shell(command)));
+    const std::string written = read_file("kept");
+    for (const char* other : {"in", "out"}) {
+      write_file("kept", read_file(other));
+      EXPECT_TRUE(refused(run_in_shell(command), "kept exists and is not empty"));
+      EXPECT_TRUE(read_file("kept") == read_file(other));
+    }
+    EXPECT_TRUE(succeeded(run_in_shell(command + " --force")));
+    EXPECT_TRUE(read_file("kept") == written);
+  }
+}
+
+TEST_F(Output, LeavesShardsInADownloadCacheWhole) {
+  const std::string shard = read_file("in");
+  const auto blob = [](char digit) { return "blobs/" + std::string(64, digit); };
+  fs::create_directory("blobs");
+  const auto add_shard = [&](char digit) {
+    write_file(blob(digit), shard);
+    fs::create_symlink(blob(digit), digit + std::string(".safetensors"));
+  };
+  add_shard('1');
+  add_shard('2');
+  EXPECT_TRUE(refused(run_in_shell("tilepack pack *.safetensors"), "2.safetensors exists"));
+  add_shard('3');
+  EXPECT_TRUE(refused(run_in_shell("tilepack pack *.safetensors"), "3.safetensors", 2));
+
+  ASSERT_TRUE(succeeded(run({"pack", "1.safetensors", "2.safetensors", "--force"})));
+  EXPECT_EQ(loaded_file(read_file("2.safetensors")).packed_names(), names{"w"});
+  for (const char digit : {'1', '2', '3'}) EXPECT_TRUE(read_file(blob(digit)) == shard) << digit;
+}
+
+TEST_F(Output, KeepsAFileThatAppearsMeanwhile) {
+  for (const bool was_absent : {false, true}) {
+    if (was_absent) fs::remove("out");
+    const pid_t child = start_long_run({}, 8);
+    ::kill(child, SIGSTOP);
+    write_file("out", "new");
+    ::kill(child, SIGCONT);
+    EXPECT_TRUE(refused(finish(child), "out exists and is not a packed file"));
+    EXPECT_EQ(read_file("out"), "new");
+    EXPECT_EQ(files(), (names{"in", "out"}));
+  }
 }
 
 TEST_F(Output, MustBeARegularFile) {
@@ -62,6 +128,7 @@ TEST_F(Output, MustBeARegularFile) {
 }
 
 TEST_F(Output, IsWrittenThroughALink) {
+  write_file("out", "");
   fs::create_symlink("out", "link");
   ASSERT_TRUE(succeeded(run({"pack", "in", "link"})));
   EXPECT_TRUE(fs::is_symlink("link"));

@@ -105,6 +105,10 @@ TEST_F(Pack, RefusesWhatIsNotASafetensorsFile) {
   const std::map<std::string, std::string> cases{
       {"", "in: the file has 0 bytes"},
       {"version https://git-lfs.github.com/spec/v1\n", "Git LFS pointer"},
+      {std::string("GGUF\3\0\0\0", 8), "not a safetensors file: it looks like a GGUF file"},
+      {std::string("PK\3\4\0\0\x08\x08", 8), "not a safetensors file: it looks like a zip"},
+      {"\x80\x02\x8a\x0al\xfc\x9c\x46", "not a safetensors file: it looks like a pickle"},
+      {"\x08\x07\x12\x07pytorch", "not a safetensors file: it looks like an ONNX model"},
       {"<!DOCTYPE html>", "not a safetensors file"},
       {file_of(R"({"a":{"dtype":"U8","shape":[2],"data_offsets":[0,2]}})", "1"), "truncated"}};
   for (const auto& [bytes, reason] : cases) {
