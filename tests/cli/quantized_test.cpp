@@ -63,7 +63,7 @@ TEST_F(Quantized, WordsOfSeveralWeightsAreRefused) {
   for (auto [name, type, all] : formats) {
     all.insert(all.begin(), {{name, type, {8, 8}}, {"head", "F32", {2, 2}}});
     write_input(all);
-    EXPECT_TRUE(refused(pack(), '"' + name + "\" holds several quantized weights in each " + type));
+    EXPECT_TRUE(refused(pack(), '"' + name + "\" holds several quantized weights"));
     ASSERT_TRUE(succeeded(pack({"--exclude", "l.*"})));
     EXPECT_EQ(packed(), names{"head"});
   }

@@ -185,21 +185,20 @@ TEST_F(Unpack, WritesItsOutputWholeOrNotAtAll) {
 
 using Convert = program_test;
 
-// An f32 matrix of 1, 2.5, 1 + 3/256 and 6.
+// An f32 matrix of 1, -2.5, 1 + 3/256 and 6.
 std::string four_floats(const std::string& shape) {
   return file_of(R"({"w":{"dtype":"F32","shape":)" + shape + R"(,"data_offsets":[0,16]}})",
-                 std::string("\0\0\x80\x3f\0\0\x20\x40\0\x80\x81\x3f\0\0\xc0\x40", 16));
+                 std::string("\0\0\x80\x3f\0\0\x20\xc0\0\x80\x81\x3f\0\0\xc0\x40", 16));
 }
 
 TEST_F(Convert, RoundsAndComesBackInTheNewType) {
   const std::vector<std::tuple<std::string, std::string, std::string, std::string>> cases{
-      {"bf16", "[1,4]", "BF16", "\x80\x3f\x20\x40\x82\x3f\xc0\x40"},
-      {"f8_e4m3", "[1,4]", "F8_E4M3", "\x38\x42\x38\x4c"},
-      {"s8", "[1,4]", "I8", "\x01\x02\x01\x06"},
-      {"s4", "[1,4]", "I8", "\x01\x02\x01\x06"},
-      {"u4", "[4,1]", "I8", "\x01\x02\x01\x06"},
-      {"f4_e2m1", "[1,4]", "F4", "\x42\x72"},
-      {"f4_e2m1", "[4,1]", "BF16", std::string("\x80\x3f\0\x40\x80\x3f\xc0\x40", 8)}};
+      {"bf16", "[1,4]", "BF16", "\x80\x3f\x20\xc0\x82\x3f\xc0\x40"},
+      {"f8_e4m3", "[1,4]", "F8_E4M3", "\x38\xc2\x38\x4c"},
+      {"s8", "[1,4]", "I8", "\x01\xfe\x01\x06"},
+      {"s4", "[1,4]", "I8", "\x01\xfe\x01\x06"},
+      {"f4_e2m1", "[1,4]", "F4", "\xc2\x72"},
+      {"f4_e2m1", "[4,1]", "BF16", std::string("\x80\x3f\0\xc0\x80\x3f\xc0\x40", 8)}};
   for (const auto& [type, shape, name, bytes] : cases) {
     SCOPED_TRACE(type);
     write_file("in", four_floats(shape));
@@ -216,12 +215,22 @@ TEST_F(Convert, RoundsAndComesBackInTheNewType) {
   }
 }
 
+TEST_F(Convert, GivesUnsignedNibblesBackAsBytes) {
+  write_file("in", file_of(R"({"w":{"dtype":"BF16","shape":[2,1],"data_offsets":[0,4]}})",
+                           "\x80\x3f\x70\x41"));
+  ASSERT_TRUE(succeeded(pack({"--type", "u4"})));
+  ASSERT_TRUE(succeeded(unpack()));
+  const loaded_file back(read_file("back"));
+  EXPECT_EQ(back.tensor("w").type.name, "I8");
+  EXPECT_EQ(back.data("w"), "\x01\x0f");
+}
+
 TEST_F(Convert, WidensFourBitFloatsWhosePanelsEndInMidByte) {
   write_file("in", four_floats("[1,4]"));
   ASSERT_TRUE(succeeded(pack({"--type", "f4_e2m1", "--order", "k_by_n", "--panel-width", "3"})));
   ASSERT_TRUE(succeeded(unpack()));
   EXPECT_EQ(loaded_file(read_file("back")).data("w"),
-            std::string("\x80\x3f\0\x40\x80\x3f\xc0\x40", 8));
+            std::string("\x80\x3f\0\xc0\x80\x3f\xc0\x40", 8));
 }
 
 TEST_F(Convert, IsUndoneIfLossless) {
