@@ -96,6 +96,8 @@ add_library(tilepack_host OBJECT
   cpu/amx.cpp
   cpu/host.cpp
   ../jit/memory/executable_code.cpp
+  ../jit/memory/memory_file.cpp
+  ../jit/memory/serialize_cores.cpp
   ../jit/memory/slab.cpp)
 
 foreach(half tilepack_portable tilepack_host)

@@ -7,6 +7,7 @@
 #include <cstring>
 #include <list>
 #include <mutex>
+#include <utility>
 
 #include <tilepack/error.hpp>
 
@@ -36,20 +37,20 @@ struct slab_pool {
   }
 };
 
-// Never destroyed, so that static objects and exiting threads can still run and free kernels.
+// None has a destructor to run, so that static objects and exiting threads can still run and free
+// kernels.
 constinit std::mutex pool_mutex;
 constinit slab_pool* pool = nullptr;
 constinit bool forks_are_watched = false;
+constinit bool keeps_a_spare = true;
 
-// Parent and child now share the files. Only the parent goes on writing, where no kernel has been.
-void after_fork_in_parent() noexcept {
-  if (pool != nullptr) {
-    pool->open.remove_if([](const slab& each) { return each.is_empty(); });
-    for (slab& shared : pool->open) shared.share_with_child();
-  }
-  pool_mutex.unlock();
+void drop_empty_slabs() noexcept {
+  if (pool == nullptr) return;
+  pool->open.remove_if([](const slab& each) { return each.is_empty(); });
+  if (pool->open.empty() && pool->sealed.empty()) delete std::exchange(pool, nullptr);
 }
 
+// Whoever writes first keeps a shared file, and that had better be the parent.
 void after_fork_in_child() noexcept {
   while (pool != nullptr && !pool->open.empty()) pool->retire(pool->open.begin());
   pool_mutex.unlock();
@@ -57,8 +58,16 @@ void after_fork_in_child() noexcept {
 
 // Early, so that its lock is taken after the cache's: handlers run in reverse before a fork.
 [[gnu::constructor(101)]] void watch_forks() noexcept {
-  forks_are_watched =
-      pthread_atfork([] { pool_mutex.lock(); }, after_fork_in_parent, after_fork_in_child) == 0;
+  forks_are_watched = pthread_atfork([] { pool_mutex.lock(); }, [] { pool_mutex.unlock(); },
+                                     after_fork_in_child) == 0;
+}
+
+// After the cache has let go. The lock can only be taken at exit, and perhaps for ever.
+[[gnu::destructor(101)]] void unload_slabs() noexcept {
+  const std::unique_lock lock(pool_mutex, std::try_to_lock);
+  if (!lock) return;
+  keeps_a_spare = false;
+  drop_empty_slabs();
 }
 
 struct slab_place {
@@ -71,9 +80,10 @@ struct slab_place {
     if (!owner->is_empty()) return;
     if (owner->is_sealed()) {
       pool->sealed.erase(owner);
-    } else if (pool->open.size() > 1 || owner->is_shared() || owner->bytes() > least_slab_bytes) {
+    } else if (pool->open.size() > 1 || owner->bytes() > least_slab_bytes) {
       pool->open.erase(owner);
     }
+    if (!keeps_a_spare) drop_empty_slabs();
   }
 };
 
@@ -83,7 +93,12 @@ std::pair<const void*, slab_list::iterator> add_to_a_slab(std::span<const std::u
   std::size_t open_bytes = 0;
   for (auto next = pool->open.begin(); next != pool->open.end();) {
     const auto tried = next++;
-    if (const void* added = tried->add(code)) return {added, tried};
+    try {
+      if (const void* added = tried->add(code)) return {added, tried};
+    } catch (...) {
+      pool->retire(tried);
+      throw;
+    }
     if (tried->is_sealed()) {
       pool->retire(tried);
     } else {
@@ -99,6 +114,7 @@ std::pair<const void*, slab_list::iterator> add_to_a_slab(std::span<const std::u
   return {added, owner};
 }
 
+// No core can have fetched from these before the write, since they were not executable.
 executable_code in_own_pages(std::span<const std::uint8_t> code) {
   const std::size_t bytes = code.size();
   void* pages = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -110,6 +126,11 @@ executable_code in_own_pages(std::span<const std::uint8_t> code) {
 }
 
 }  // namespace
+
+void give_back_spare_slab() noexcept {
+  const std::lock_guard lock(pool_mutex);
+  drop_empty_slabs();
+}
 
 executable_code make_executable(std::span<const std::uint8_t> code, code_pages pages) {
   if (pages == code_pages::own || !forks_are_watched) return in_own_pages(code);

@@ -21,4 +21,7 @@ enum class code_pages { shared, own };
 executable_code make_executable(std::span<const std::uint8_t> code,
                                 code_pages pages = code_pages::shared);
 
+// One empty slab is kept for the next kernel. Tests that look for leaks give it back first.
+void give_back_spare_slab() noexcept;
+
 }  // namespace tilepack::jit

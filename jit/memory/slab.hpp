@@ -2,19 +2,17 @@
 // writing to the file, so no page of it is ever writable. The caller locks.
 #pragma once
 
-#include <sys/types.h>
-
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <span>
 #include <vector>
 
 #include "jit/memory/executable_code.hpp"
+#include "jit/memory/memory_file.hpp"
+#include "jit/memory/serialize_cores.hpp"
 
 namespace tilepack::jit {
-
-// Throws `error` for the system call that has just set `errno`.
-[[noreturn]] void throw_refusal(const char* call);
 
 class slab {
  public:
@@ -23,18 +21,14 @@ class slab {
   slab& operator=(const slab&) = delete;
   ~slab();
 
-  // Null if there is no room, or if the slab turns out to be sealed.
+  // Null if there is no room, or if the slab turns out to be sealed. If it throws, it is sealed.
   const void* add(std::span<const std::uint8_t> code);
   void remove(const void* code, std::size_t bytes) noexcept;
 
   // Nothing is written to it from now on. Its kernels stay.
-  void seal() noexcept;
+  void seal() noexcept { file_.reset(); }
 
-  // A child may run any kernel that it now holds, so from here on only unused room is filled.
-  void share_with_child() noexcept { is_shared_ = true; }
-
-  bool is_sealed() const { return file_ < 0; }
-  bool is_shared() const { return is_shared_; }
+  bool is_sealed() const { return file_ == nullptr; }
   bool is_empty() const { return taken_lines_ == 0; }
   std::size_t bytes() const { return lines_.size() * line_bytes; }
 
@@ -46,21 +40,18 @@ class slab {
 
   static std::size_t lines_for(std::size_t bytes) { return (bytes + line_bytes - 1) / line_bytes; }
 
-  void open_file();
-  bool owns_file() const noexcept;
-  off_t mark() const noexcept;
   bool find_room(std::size_t lines);
-  bool reuse_waiting_lines();
+  void reuse_waiting_lines();
+  void show_to_every_core(std::size_t offset, std::size_t bytes);
 
   std::vector<line> lines_;
   std::size_t next_ = 0;  // where the search for room goes on
   std::size_t least_refused_lines_ = SIZE_MAX;
   std::size_t taken_lines_ = 0;
   std::size_t waiting_lines_ = 0;
-  std::uint8_t* view_ = nullptr;
-  int file_ = -1;
-  pid_t process_;
-  bool is_shared_ = false;
+  std::unique_ptr<memory_file> file_;
+  std::uint8_t* view_;
+  tlb_flush flush_ = tlb_flush_of_this_cpu();
 };
 
 }  // namespace tilepack::jit

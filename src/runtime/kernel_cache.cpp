@@ -49,6 +49,7 @@ class recent_entries {
 
   void evict_to_limit() noexcept {
     for (; counts.bytes > counts.limit_bytes; ++counts.evictions) drop_oldest();
+    if (oldest_ == nullptr) delete std::exchange(index_, nullptr);
   }
 
   void clear() noexcept {
@@ -118,6 +119,17 @@ constinit recent_entries entries;
         entries_mutex.lock();
       },
       unlock, unlock);
+}
+
+// At `dlclose` and at exit, after the host's static destructors. Objects that are made later still
+// work, uncached. The locks can only be taken at exit, and perhaps for ever: by the thread that a
+// signal interrupted, or by one that a fork left behind.
+[[gnu::destructor(102)]] void unload_cache() noexcept {
+  const std::unique_lock turn(generating, std::try_to_lock);
+  const std::unique_lock lock(entries_mutex, std::try_to_lock);
+  if (!turn || !lock) return;
+  entries.counts.limit_bytes = 0;
+  entries.evict_to_limit();
 }
 
 }  // namespace

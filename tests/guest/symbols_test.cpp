@@ -123,7 +123,8 @@ TEST_F(StaticSymbols, NoneIsInTheNamespaceOfXbyak) {
 }
 
 TEST_F(StaticSymbols, APluginExportsNothingOfTheLibrary) {
-  EXPECT_THAT(exports(TILEPACK_PLUGIN), testing::ElementsAre("tilepack_plugin_make_transform"));
+  EXPECT_THAT(exports(TILEPACK_PLUGIN),
+              testing::ElementsAre("tilepack_plugin_make_transform", "tilepack_plugin_work"));
 }
 
 TEST_F(StaticSymbols, AHostCatchesTheErrorOfAPlugin) {

@@ -1,6 +1,8 @@
 // The cache's limit, order and counts, and objects that outlive what it holds.
 #include <gtest/gtest.h>
+#include <unistd.h>
 
+#include <atomic>
 #include <cstdlib>
 #include <future>
 #include <iostream>
@@ -8,6 +10,7 @@
 #include <optional>
 #include <thread>
 
+#include "src/runtime/kernel_cache.hpp"
 #include "tests/process/checked_object.hpp"
 #include "tests/process/fixture.hpp"
 
@@ -240,6 +243,49 @@ TEST_F(KernelCache, ServesTheDestructorsOfAnExitingThread) {
 TEST_F(KernelCacheDeathTest, ServesStaticDestructors) {
   GTEST_FLAG_SET(death_test_style, "threadsafe");
   EXPECT_EXIT(exit_with_live_objects(), testing::ExitedWithCode(0), "faults: \\[\\]");
+}
+
+// It runs after the library has emptied its cache. So do the other threads, all along.
+void (*after_unloading)() = nullptr;
+[[gnu::destructor(101)]] void run_after_unloading() {
+  if (after_unloading != nullptr) after_unloading();
+}
+
+[[noreturn]] void exit_with_busy_threads() {
+  static constinit std::atomic<int> rounds = 0;
+  for (const dim first : {0, 100'000}) {
+    std::thread([first] {
+      const std::vector<transform> old = numbered_transforms(first, 4);
+      for (dim number = first; (kernel_fault(old) + churn(number, 1)).empty(); ++number) {
+        ++rounds;
+        std::this_thread::sleep_for(std::chrono::microseconds(100));  // lets the cache be emptied
+      }
+      std::_Exit(1);
+    }).detach();
+  }
+  after_unloading = [] {
+    for (const int until = rounds + 50; rounds < until;) std::this_thread::yield();
+    std::cerr << "went on";
+  };
+  after_unloading();
+  std::exit(0);
+}
+
+TEST_F(KernelCacheDeathTest, ServesOtherThreadsWhileTheProcessExits) {
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  EXPECT_EXIT(exit_with_busy_threads(), testing::ExitedWithCode(0), "went onwent on");
+}
+
+[[noreturn]] void exit_while_generating() {
+  alarm(20);
+  const runtime::turn_to_generate turn;
+  std::exit(0);
+}
+
+// As a signal handler may.
+TEST_F(KernelCacheDeathTest, LetsAThreadExitThatIsGenerating) {
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  EXPECT_EXIT(exit_while_generating(), testing::ExitedWithCode(0), "");
 }
 
 }  // namespace

@@ -69,11 +69,12 @@ buffer_contents random_buffers(const pack_case& call, const transform_bytes& siz
   return data;
 }
 
-std::string fault_of(const transform& packer, const pack_case& call) {
+std::string fault_of(const transform& packer, const pack_case& call, const call_maker& make) {
   buffer_contents result = random_buffers(call, packer.buffer_bytes(call.args(nullptr, nullptr)));
   buffer_contents expected = result;
   reference::pack(call.desc_to_create(), args_on(call, expected));
-  packer.execute(args_on(call, result));
+  const transform_args args = args_on(call, result);
+  make([&] { packer.execute(args); });
   for (const buffer_row& row : all_buffers) {
     std::string fault = difference(result[row.which], expected[row.which], row.name, call);
     if (!fault.empty()) return fault;
@@ -99,7 +100,8 @@ bytes b_for(case_source& random, const product_case& call) {
   return packed;
 }
 
-std::string fault_of(const multiplication& product, const product_case& call) {
+std::string fault_of(const multiplication& product, const product_case& call,
+                     const call_maker& make) {
   const gemm_desc& desc = call.desc;
   const gemm_sizes sizes = product.sizes();
   case_source random(call.data_seed);
@@ -124,7 +126,7 @@ std::string fault_of(const multiplication& product, const product_case& call) {
                  .shifts = threes.data(),
                  .scales = fractions.data()};
 
-  product.execute(args);
+  make([&] { product.execute(args); });
   args.c = expected.data();
   if (call.plain_b) {
     reference::multiply(as_matmul(desc, *call.plain_b), args);
@@ -147,11 +149,11 @@ job any_job(case_source& random) {
 checked_object::checked_object(const job& asked, const options& opts)
     : job_(asked), object_(object_for(asked, opts)) {}
 
-std::string checked_object::first_fault() const {
+std::string checked_object::first_fault(const call_maker& make) const {
   if (const auto* packer = std::get_if<transform>(&object_)) {
-    return fault_of(*packer, std::get<pack_case>(job_));
+    return fault_of(*packer, std::get<pack_case>(job_), make);
   }
-  return fault_of(std::get<multiplication>(object_), std::get<product_case>(job_));
+  return fault_of(std::get<multiplication>(object_), std::get<product_case>(job_), make);
 }
 
 isa checked_object::selected_isa() const {

@@ -23,12 +23,12 @@ std::string fault_of(const std::function<std::string()>& work) noexcept {
 }  // namespace
 
 child_process::child_process(const std::function<std::string()>& work,
-                             std::chrono::seconds patience)
+                             std::chrono::seconds patience, pid_t (*start)())
     : deadline_(std::chrono::steady_clock::now() + patience),
       report_(static_cast<char*>(
           mmap(nullptr, report_bytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0))) {
   if (report_ == MAP_FAILED) throw std::system_error(errno, std::generic_category(), "mmap");
-  id_ = fork();
+  id_ = start();
   if (id_ > 0) return;
   if (id_ < 0) {
     const int reason = errno;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <sys/types.h>
+#include <unistd.h>
 
 #include <chrono>
 #include <functional>
@@ -13,7 +14,8 @@ class child_process {
  public:
   // `work` runs in the child, and returns a fault or nothing.
   explicit child_process(const std::function<std::string()>& work,
-                         std::chrono::seconds patience = std::chrono::seconds(60));
+                         std::chrono::seconds patience = std::chrono::seconds(60),
+                         pid_t (*start)() = fork);
   child_process(const child_process&) = delete;
   child_process& operator=(const child_process&) = delete;
   ~child_process();

@@ -1,10 +1,9 @@
 // Fails each allocation and each system call of a constructor in turn.
 #include <gmock/gmock.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
 #include <optional>
 
+#include "jit/memory/executable_code.hpp"
 #include "tests/process/checked_object.hpp"
 #include "tests/process/fixture.hpp"
 #include "tests/process/refusals.hpp"
@@ -27,13 +26,10 @@ struct holdings {
   std::size_t open_files = descriptors().size();
 };
 
-// A fork makes the library give back even its last empty slab. So whatever stays has leaked, and
-// the next kernel has to start a slab.
+// Whatever stays has leaked, and the next kernel has to start a slab.
 holdings holdings_at_rest() {
   cache::clear();
-  const pid_t child = fork();
-  if (child == 0) _exit(0);
-  EXPECT_EQ(waitpid(child, nullptr, 0), child);
+  jit::give_back_spare_slab();
   return {};
 }
 

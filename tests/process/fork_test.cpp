@@ -1,9 +1,11 @@
 // Parent and child both go on using the library.
 #include <gtest/gtest.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <array>
 #include <atomic>
+#include <csignal>
 #include <cstdlib>
 #include <future>
 #include <iostream>
@@ -81,20 +83,66 @@ TEST_F(Fork, NewKernelsOfBothSidesDoNotCollide) {
   EXPECT_EQ(kernel_fault(own), "");
 }
 
-TEST_F(Fork, BothSidesKeepTheCacheAndGiveBackOldSlabs) {
-  ASSERT_EQ(child_process([] { return ""; }).fault(), "");  // gives back an earlier test's slab
+// As `_Fork` does.
+child_process without_handlers(const std::function<std::string()>& work) {
+  return child_process(work, std::chrono::seconds(60), [] {
+    return static_cast<pid_t>(syscall(SYS_clone, SIGCHLD, nullptr, nullptr, nullptr, nullptr));
+  });
+}
+
+TEST_F(Fork, AChildWithoutHandlersRunsKernelsThatTheParentHasReplaced) {
+  std::vector<transform> packers = numbered_transforms(0, 100);
+  const signal_pipe replaced;
+  child_process child =
+      without_handlers([&] { return replaced.receive() ? kernel_fault(packers) : "no signal"; });
+  EXPECT_EQ(free_and_replace(packers), "");
+  ASSERT_TRUE(replaced.send());
+  EXPECT_EQ(child.fault(), "");
+}
+
+// Each side makes kernels after the other has, and then runs its own.
+TEST_F(Fork, NewKernelsOfAChildWithoutHandlersDoNotCollide) {
+  const transform old(numbered_desc(0));
+  const signal_pipe child_has_made;
+  const signal_pipe parent_has_made;
+  child_process child = without_handlers([&]() -> std::string {
+    const std::vector<transform> first = numbered_transforms(500, 20);
+    if (!child_has_made.send() || !parent_has_made.receive()) return "no signal";
+    return kernel_fault(numbered_transforms(600, 20)) + kernel_fault(first);
+  });
+  ASSERT_TRUE(child_has_made.receive());
+  const std::vector<transform> own = numbered_transforms(1, 50);
+  ASSERT_TRUE(parent_has_made.send());
+  EXPECT_EQ(child.fault(), "");
+  EXPECT_EQ(kernel_fault(own) + kernel_fault(old), "");
+}
+
+TEST_F(Fork, TheParentGoesOnReusingASlabThatItShared) {
+  cache::set_limit_bytes(64 << 10);
+  const transform anchor(numbered_desc(0));
+  ASSERT_EQ(child_process([&] { return kernel_fault(anchor); }).fault(), "");
   const std::size_t slabs_before = slabs().size();
+  EXPECT_EQ(churn(1, 3 * slabful), "");
+  EXPECT_EQ(slabs().size(), slabs_before);
+}
+
+TEST_F(Fork, BothSidesKeepTheCacheAndTheChildGivesBackOldSlabs) {
   ASSERT_EQ(churn(0, 20), "");
   const auto use_and_clear = [&] {
     const std::uint64_t kernels_before = cache::statistics().kernels_made;
     std::string fault = churn(0, 20);
     if (cache::statistics().kernels_made != kernels_before) fault += "kernels were made again; ";
     cache::clear();
-    if (slabs().size() != slabs_before) fault += "an old slab stays; ";
-    if (!slab_descriptors().empty()) fault += "an old descriptor stays; ";
     return fault;
   };
-  EXPECT_EQ(child_process(use_and_clear).fault(), "");
+  child_process child([&] {
+    const std::size_t slabs_before = slabs().size();
+    std::string fault = use_and_clear();
+    if (slabs().size() >= slabs_before) fault += "an old slab stays; ";
+    if (!slab_descriptors().empty()) fault += "an old descriptor stays; ";
+    return fault;
+  });
+  EXPECT_EQ(child.fault(), "");
   EXPECT_EQ(use_and_clear(), "");
 }
 

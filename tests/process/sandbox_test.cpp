@@ -9,23 +9,25 @@
 #include <cerrno>
 #include <cstddef>
 
+#include "jit/memory/serialize_cores.hpp"
 #include "tests/process/child_process.hpp"
 #include "tests/process/fixture.hpp"
+#include "tests/process/serializing.hpp"
 #include "tests/process/usage.hpp"
 #include "tests/process/workload.hpp"
 
 namespace tilepack::test {
 namespace {
 
-// From now on `call` fails with EPERM if its third argument has all of `bits`.
-bool forbid(unsigned call, unsigned bits = 0) {
+// From now on `call` gets this answer if its third argument has all of `bits`.
+bool forbid(unsigned call, unsigned bits = 0, unsigned answer = SECCOMP_RET_ERRNO | EPERM) {
   constexpr unsigned third_argument = offsetof(seccomp_data, args) + 2 * sizeof(std::uint64_t);
   std::vector<sock_filter> steps{BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(seccomp_data, nr)),
                                  BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, call, 0, 4),
                                  BPF_STMT(BPF_LD | BPF_W | BPF_ABS, third_argument),
                                  BPF_STMT(BPF_ALU | BPF_AND | BPF_K, bits),
                                  BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, bits, 0, 1),
-                                 BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EPERM),
+                                 BPF_STMT(BPF_RET | BPF_K, answer),
                                  BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW)};
   const sock_fprog filter{static_cast<unsigned short>(steps.size()), steps.data()};
   return prctl(PR_SET_NO_NEW_PRIVS, 1L, 0L, 0L, 0L) == 0 &&
@@ -72,6 +74,19 @@ TEST_F(Sandbox, KernelsRunWhereMemoryFilesAreRefused) {
                           const std::string fault = work.advance(30);
                           return slab_descriptors().empty() ? fault : "a slab was made";
                         });
+}
+
+TEST_F(Sandbox, CoresAreSerializedWhereMadviseIsRefused) {
+  expect_no_fault_under([] { return forbid(SYS_madvise) && forbid(SYS_membarrier); },
+                        [] { return serializing_fault(200); });
+}
+
+TEST_F(Sandbox, KernelsRunWhereMembarrierIsFatal) {
+  if (jit::tlb_flush_of_this_cpu() == jit::tlb_flush::broadcast) {
+    GTEST_SKIP() << "this CPU has INVLPGB, and so needs membarrier";
+  }
+  expect_no_fault_under([] { return forbid(SYS_membarrier, 0, SECCOMP_RET_TRAP); },
+                        [] { return churn(0, 20); });
 }
 
 std::string fallback_fault(const job& asked) {

@@ -74,6 +74,18 @@ std::vector<int> slab_descriptors() {
 
 // RssShmem would leave out pages that were written to a slab and not yet run. A slab that has lost
 // its descriptor, as after a fork, counts in full.
+bool is_in_page_table(const void* address) {
+  std::uint64_t entry = 0;
+  const std::uintptr_t page = reinterpret_cast<std::uintptr_t>(address) / 4096;
+  std::ifstream table;
+  table.rdbuf()->pubsetbuf(nullptr, 0);  // The file only gives whole entries.
+  table.exceptions(std::ios::failbit | std::ios::badbit);
+  table.open("/proc/self/pagemap", std::ios::binary);
+  table.seekg(static_cast<std::streamoff>(page * sizeof entry));
+  table.read(reinterpret_cast<char*>(&entry), sizeof entry);
+  return entry >> 63 != 0;
+}
+
 std::size_t resident_bytes() {
   std::size_t bytes = status_bytes("RssAnon:");
   for (const mapping& slab : slabs()) bytes += slab.end - slab.begin;

@@ -24,6 +24,9 @@ std::vector<mapping> slabs();
 std::vector<int> descriptors();
 std::vector<int> slab_descriptors();
 
+// Whether the page table has this address, so that a core could fetch from it.
+bool is_in_page_table(const void* address);
+
 // Resident heap and stacks, and every slab's pages, whether or not they have been run.
 std::size_t resident_bytes();
 
