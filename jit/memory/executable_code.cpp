@@ -62,7 +62,7 @@ void after_fork_in_child() noexcept {
                                      after_fork_in_child) == 0;
 }
 
-// After the cache has let go. The lock can only be taken at exit, and perhaps for ever.
+// After the cache has let go. Only at exit can the lock be held, and perhaps for ever.
 [[gnu::destructor(101)]] void unload_slabs() noexcept {
   const std::unique_lock lock(pool_mutex, std::try_to_lock);
   if (!lock) return;

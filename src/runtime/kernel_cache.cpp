@@ -122,7 +122,7 @@ constinit recent_entries entries;
 }
 
 // At `dlclose` and at exit, after the host's static destructors. Objects that are made later still
-// work, uncached. The locks can only be taken at exit, and perhaps for ever: by the thread that a
+// work, uncached. Only at exit can the locks be held, and perhaps for ever: by the thread that a
 // signal interrupted, or by one that a fork left behind.
 [[gnu::destructor(102)]] void unload_cache() noexcept {
   const std::unique_lock turn(generating, std::try_to_lock);
