@@ -72,8 +72,6 @@ std::vector<int> slab_descriptors() {
   return found;
 }
 
-// RssShmem would leave out pages that were written to a slab and not yet run. A slab that has lost
-// its descriptor, as after a fork, counts in full.
 bool is_in_page_table(const void* address) {
   std::uint64_t entry = 0;
   const std::uintptr_t page = reinterpret_cast<std::uintptr_t>(address) / 4096;
@@ -86,6 +84,8 @@ bool is_in_page_table(const void* address) {
   return entry >> 63 != 0;
 }
 
+// RssShmem would leave out pages that were written to a slab and not yet run. A slab that has lost
+// its descriptor, as after a fork, counts in full.
 std::size_t resident_bytes() {
   std::size_t bytes = status_bytes("RssAnon:");
   for (const mapping& slab : slabs()) bytes += slab.end - slab.begin;
