@@ -1,9 +1,12 @@
 #include "jit/pack/tile_buffer.hpp"
 
+#include <algorithm>
 #include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
+
+#include <tilepack/limits.hpp>
 
 namespace tilepack::jit {
 namespace {
@@ -11,6 +14,55 @@ namespace {
 const walked_buffer& present(const std::optional<walked_buffer>& buffer) {
   if (!buffer) throw std::logic_error("tilepack: a tile asked for a buffer that its pass lacks");
   return *buffer;
+}
+
+// `index * factor >> shift` is `index / divisor`, for every index of up to `index_bits` bits.
+struct reciprocal {
+  int shift;
+  std::uint64_t factor;
+
+  reciprocal(std::uint64_t divisor, int index_bits)
+      : shift(index_bits + static_cast<int>(std::bit_width(divisor))),
+        factor(static_cast<std::uint64_t>((__uint128_t{1} << shift) / divisor) + 1) {}
+};
+
+void divide_s32(function& owner, const Xbyak::Reg64& quotient, const Xbyak::Address& index,
+                std::uint64_t divisor) {
+  constexpr int index_bits = 31;
+  assembler& code = owner.code();
+  code.movsxd(quotient, index);
+  divisor = std::min(divisor, std::uint64_t{1} << index_bits);
+  if (divisor == 1) return;
+  if (std::has_single_bit(divisor)) return code.shr(quotient, std::countr_zero(divisor));
+  const reciprocal by(divisor, index_bits);
+  vector_constant bytes{};
+  std::memcpy(bytes.data(), &by.factor, sizeof by.factor);
+  code.imul(quotient, owner.in_memory(bytes, sizeof by.factor));
+  code.shr(quotient, by.shift);
+}
+
+void divide_s64(function& owner, const Xbyak::Reg64& quotient, const Xbyak::Address& index,
+                std::uint64_t divisor) {
+  constexpr int index_bits = 40;
+  static_assert(limits::largest_dimension <= dim{1} << index_bits);
+  assembler& code = owner.code();
+  divisor = std::min(divisor, std::uint64_t{1} << index_bits);
+  if (std::has_single_bit(divisor)) {
+    code.mov(quotient, index);
+    if (divisor != 1) code.shr(quotient, std::countr_zero(divisor));
+    return;
+  }
+  // The product has 81 bits, so it is made in two halves. A tile may have no register to spare.
+  constexpr int low_bits = 20;
+  const reciprocal by(divisor, index_bits);
+  const leased<frame_slot> slot = owner.new_slot();
+  const Xbyak::Address low = code.qword[code.rbp + static_cast<std::size_t>(slot.offset_bytes())];
+  code.imul(quotient, index, static_cast<int>(by.factor % (1U << low_bits)));
+  code.shr(quotient, low_bits);
+  code.mov(low, quotient);
+  code.imul(quotient, index, static_cast<int>(by.factor >> low_bits));
+  code.add(quotient, low);
+  code.shr(quotient, by.shift - low_bits);
 }
 
 }  // namespace
@@ -54,9 +106,12 @@ void tile_buffer::find_gathered(const Xbyak::Reg64& distance, int line) const {
   const walked_buffer& indices = present(indices_);
   const dim index_bytes = indices.form.units(indices.form.step);
   const Xbyak::RegExp index = line_addresses(owner_, *indices.position, index_bytes).at(line);
-  index_bytes == 4 ? code.movsxd(distance, code.dword[index])
-                   : code.mov(distance, code.qword[index]);
-  divide(distance);
+  const auto divisor = static_cast<std::uint64_t>(form().gathered_rows);
+  if (index_bytes == 4) {
+    divide_s32(owner_, distance, code.dword[index], divisor);
+  } else {
+    divide_s64(owner_, distance, code.qword[index], divisor);
+  }
   if (!buffer_.line.is_constant()) {
     buffer_.line.with_operand([&](const Xbyak::Operand& by) { code.imul(distance, by); });
   } else if (address_scale() == 1) {
@@ -74,20 +129,6 @@ Xbyak::RegExp tile_buffer::gathered_at(int line, int offset) {
   if (line != gathered_line_) find_gathered(*gathered_, line);
   gathered_line_ = line;
   return displaced(*gathered_);
-}
-
-// By multiplying with the rounded-up reciprocal, which is exact for an index below 2^31.
-void tile_buffer::divide(const Xbyak::Reg64& index) const {
-  const auto divisor = static_cast<std::uint64_t>(form().gathered_rows);
-  if (divisor == 1) return;
-  assembler& code = owner_.code();
-  if (std::has_single_bit(divisor)) return code.shr(index, std::countr_zero(divisor));
-  const int shift = 31 + static_cast<int>(std::bit_width(divisor));
-  const std::uint64_t reciprocal = (std::uint64_t{1} << shift) / divisor + 1;
-  vector_constant bytes{};
-  std::memcpy(bytes.data(), &reciprocal, sizeof reciprocal);
-  code.imul(index, owner_.in_memory(bytes, sizeof reciprocal));
-  code.shr(index, shift);
 }
 
 }  // namespace tilepack::jit

@@ -51,7 +51,6 @@ class tile_buffer {
  private:
   Xbyak::RegExp gathered_at(int line, int offset);
   int address_scale() const;
-  void divide(const Xbyak::Reg64& index) const;
 
   function& owner_;
   const walked_buffer& buffer_;

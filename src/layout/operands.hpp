@@ -8,9 +8,6 @@
 
 namespace tilepack::layout {
 
-// Kernels divide a gathered row by multiplying, which is exact below this.
-inline constexpr dim most_divided_rows = dim{1} << 31;
-
 // A `block_values` with its strides known. An axis whose extent is 0 has one value throughout.
 struct value_grid {
   dim bits = 0;  // 0 if the descriptor has no such array

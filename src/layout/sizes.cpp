@@ -39,10 +39,6 @@ std::size_t grid_bytes(const valid_desc& valid, const call& asked, const value_g
 
   const bool by_k = asked.matrix.order == source_order::k_by_n;
   const dim shared = by_k ? grid.k_extent : grid.n_extent;
-  if (shared > 1 && source_rows >= most_divided_rows) {
-    refuse(status::too_large, "source_rows is ", source_rows, ", but must be below 2^31 when ",
-           shared, " gathered rows share a scale or zero point");
-  }
   const dim rows = shared == 0 || source_rows == 0 ? std::min<dim>(source_rows, 1)
                                                    : (source_rows - 1) / shared + 1;
   return gathered_bytes(rows, by_k ? grid.k_stride : grid.n_stride,

@@ -40,9 +40,7 @@ buffer_form form_of_values(const layout::valid_desc& valid, const block_values& 
     // Blocks are cut wherever values that several elements share change.
     form.step = step_extent == 1 ? 1 : 0;
     form.lines_move = valid.gathers() ? line_extent != automatic : line_extent == 1;
-    if (valid.gathers() && form.lines_move) {
-      form.gathered_rows = std::min(line_extent, layout::most_divided_rows);
-    }
+    if (valid.gathers() && form.lines_move) form.gathered_rows = line_extent;
   }
   return for_reading(form);
 }

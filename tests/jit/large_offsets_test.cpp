@@ -213,6 +213,28 @@ TEST_P(LargeOffsets, ComeFromGatheredIndices) {
   }
 }
 
+// Kernels divide the index to find a shared scale. A group's last row is the first to go wrong.
+TEST_P(LargeOffsets, ComeFromTheSharedScalesOfGatheredRows) {
+  const std::array forms{"src.type=s8 dst.type=f32 scales.k=1"};
+  for (transform_desc desc : descs_of(forms, 4, 4)) {
+    for (const index_type type : {index_type::s32, index_type::s64}) {
+      const dim most_rows = type == index_type::s32 ? two_to(31) : two_to(40);
+      for (const dim shared :
+           {dim{7}, dim{48}, two_to(20) - 1, two_to(31) + 1, two_to(33), two_to(40) - 1}) {
+        desc.gather = type;
+        desc.scales = block_values{f32, shared, shared};
+        desc.zero_points = block_values{s8, shared, shared};
+        for (const dim past_group : {0, 1}) {
+          pack_case call = case_of(desc, past_group == 0 ? 0 : unsigned{defer_all});
+          call.source_rows =
+              shared < most_rows ? (most_rows - 1) / shared * shared + past_group : most_rows;
+          ASSERT_EQ(check_sparse(call, GetParam()).fault, "");
+        }
+      }
+    }
+  }
+}
+
 // A window that is large for this machine's caches, in a matrix that is large enough to stream.
 pack_case large_window(transform_desc desc, axis along, dim stride_bytes, isa level) {
   constexpr dim rows = 64;
