@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 TOP_LEVEL = {
+    "CHANGELOG.md",
     "CMakeLists.txt",
     "README.md",
     "bench",

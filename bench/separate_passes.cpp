@@ -30,6 +30,8 @@ pass transform_pass(const transform_desc& desc, transform_args args, const place
   const transform kernel(desc);
   if (!desc.scales && desc.gather == index_type::none)
     return [=](const operands& at) { kernel.execute(from.read(at), to.written(at)); };
+  if (!desc.scales) args.scales = nullptr;
+  if (desc.gather == index_type::none) args.indices = nullptr;
   return [=](const operands& at) mutable {
     args.src = from.read(at);
     args.dst = to.written(at);
@@ -54,7 +56,7 @@ class pass_chain {
     rest_.dst = resolve(whole_);
     rest_.column_sums = false;
     rest_.sums_factor = 1;
-    rest_.sums_at = sums_place::own_array;
+    rest_.sums_at = rest_.dst.sums_at = sums_place::own_array;
   }
 
   void gather() {
@@ -89,7 +91,7 @@ class pass_chain {
   // Whether the matrix at hand is plain and has the values to sum, and its sums are one run.
   bool can_sum_plain() const {
     return rest_.kind == transform_kind::pack && rest_.src.type == rest_.dst.type &&
-           whole_.sums_at != sums_place::after_each_panel;
+           whole_.dst.sums_at != sums_place::after_each_panel;
   }
 
   void sum_plain() {
@@ -105,7 +107,7 @@ class pass_chain {
     const packed_layout& layout = rest_.dst;
     const dim rows = layout.k_block == automatic ? whole_.k : layout.k_block;
     const dim columns =
-        whole_.sums_at == sums_place::after_each_panel ? layout.panel_width : whole_.n;
+        whole_.dst.sums_at == sums_place::after_each_panel ? layout.panel_width : whole_.n;
     const aligned_bytes a = factors();
     for (dim k = 0; k < whole_.k; k += rows) {
       const dim stride =
@@ -150,7 +152,7 @@ class pass_chain {
     copy.gather = whole_.gather;
     scales_ = aligned_bytes(transform::required_bytes(copy));
     transform_args args = args_;
-    args.src = args_.scales;
+    args.src = std::exchange(args.scales, nullptr);
     args.dst = scales_.data();
     reference::pack(copy, args);
     args_.scales = scales_.data();
@@ -165,8 +167,8 @@ class pass_chain {
 
   // Of a column that begins a run of sums.
   std::size_t sums_offset_bytes(dim n) const {
-    if (whole_.sums_at == sums_place::own_array) return call_.sums_offset_bytes();
-    if (whole_.sums_at == sums_place::before_data) return 0;
+    if (whole_.dst.sums_at == sums_place::own_array) return call_.sums_offset_bytes();
+    if (whole_.dst.sums_at == sums_place::before_data) return 0;
     return offset_bytes(whole_, 0, n) + bytes_of(rest_.dst.panel_stride, rest_.dst.type) -
            bytes_of(rest_.dst.panel_width, data_type::s32);
   }

@@ -42,10 +42,11 @@ stage_call::stage_call(const stage& row) : row_(row) {
 packer stage_call::general_packer(const transform& kernel, const run_time_shape& shape) const {
   transform_args args = args_;
   args.shape = shape;
-  return make_packer([kernel, args, sums = sums_offset_bytes_](const operands& at) mutable {
+  return make_packer([kernel, args, sums = sums_offset_bytes_,
+                      has_sums = sizes_.column_sums != 0](const operands& at) mutable {
     args.src = at.src;
     args.dst = at.dst;
-    args.column_sums = reinterpret_cast<std::int32_t*>(at.dst + sums);
+    if (has_sums) args.column_sums = reinterpret_cast<std::int32_t*>(at.dst + sums);
     kernel.execute(args);
   });
 }
@@ -75,7 +76,8 @@ bool stage_call::is_done_by(const packer& pack, const operands& at) {
     transform_args args = args_;
     args.src = at.src;
     args.dst = expected_.data();
-    args.column_sums = reinterpret_cast<std::int32_t*>(expected_.data() + sums_offset_bytes_);
+    if (sizes_.column_sums != 0)
+      args.column_sums = reinterpret_cast<std::int32_t*>(expected_.data() + sums_offset_bytes_);
     reference::pack(row_.desc, args);
   }
   std::fill_n(at.dst, expected_.size(), unwritten);

@@ -6,6 +6,7 @@ set(CMAKE_UNITY_BUILD OFF)
 
 # Two halves, so that the simulated tests can link the portable one with a host of their own.
 add_library(tilepack_portable OBJECT
+  layout/append.cpp
   layout/blocks_and_sums.cpp
   layout/buffers.cpp
   layout/conversion.cpp
@@ -33,6 +34,7 @@ add_library(tilepack_portable OBJECT
   plan/tile_shapes.cpp
   runtime/a_block.cpp
   runtime/address_sanitizer.cpp
+  runtime/borrowed_tiles.cpp
   runtime/c_descriptor.cpp
   runtime/c_gemm.cpp
   runtime/c_library.cpp

@@ -27,6 +27,7 @@ add_library(kernel_tests OBJECT
   layout/presets_test.cpp
   runtime/cache_test.cpp
   runtime/isa_choice_test.cpp
+  runtime/right_or_refused_test.cpp
   runtime/windows_test.cpp)
 target_link_libraries(kernel_tests PUBLIC tilepack_portable GTest::gmock GTest::gtest_main
                                           Threads::Threads)

@@ -22,7 +22,23 @@ inline constexpr dim at_run_time = -2;
 /// Element types: `s` is a signed integer, `u` an unsigned one, and `eXmY` a float with X exponent
 /// and Y mantissa bits. `f8_e4m3` is the "fn" form, which has no infinity. `f8_e8m0` is a power of
 /// two, for scales.
-enum class data_type { f32, f16, bf16, f8_e4m3, f8_e5m2, s32, s8, u8, s4, u4, f4_e2m1, f8_e8m0 };
+enum class data_type {
+  /// The type of a layout that names none. A transform's `src` is then f32, its `dst` has the type
+  /// of its `src`, and a product's B that of A.
+  implied = -1,
+  f32,
+  f16,
+  bf16,
+  f8_e4m3,
+  f8_e5m2,
+  s32,
+  s8,
+  u8,
+  s4,
+  u4,
+  f4_e2m1,
+  f8_e8m0,
+};
 
 /// How the logical K x N matrix lies in the source.
 enum class source_order {
@@ -66,7 +82,7 @@ enum class transform_kind {
 
 /// A plain matrix.
 struct source_layout {
-  data_type type{};
+  data_type type = data_type::implied;
   source_order order = source_order::k_by_n;
   /// Elements from one stored row to the next: at least a row, unless there is only one.
   dim ld = automatic;
@@ -81,7 +97,7 @@ struct source_layout {
 /// one before. With a `column_interleave` of H, a panel's columns are cut into H runs of R = W / H,
 /// which take turns: column j = n % W stands in place (j % R) * H + j / R.
 struct packed_layout {
-  data_type type{};
+  data_type type = data_type::implied;
   dim k_group = automatic;      ///< 1, 2, 4, 8 or 16. Automatic: what fills 32 bits.
   dim panel_width = automatic;  ///< Columns in a panel. Automatic: N.
   dim ld = automatic;           ///< Columns from one packed row to the next. Automatic: W.
@@ -95,6 +111,7 @@ struct packed_layout {
   dim k_block_stride = automatic;  ///< Elements. Automatic: to the end of a block's last panel.
   dim column_interleave = 1;       ///< A divisor of W, up to 1024.
   nibble_order nibbles = nibble_order::low_first;  ///< For 4-bit types only.
+  sums_place sums_at = sums_place::own_array;  ///< Any other place takes room among the elements.
 };
 
 /// An array of scales or of zero points: one value for each block of `k` x `n` elements. It is a
@@ -110,18 +127,20 @@ struct block_values {
 
 /// Packing a K x N matrix from `src` into `dst`, converting it if their types differ.
 struct transform_desc {
-  dim k = 0;          ///< Rows: the axis that a product sums over. 0 or more, or `at_run_time`.
-  dim n = 0;          ///< Columns, likewise.
-  source_layout src;  ///< The plain matrix, even if `kind` is `unpack`.
-  packed_layout dst;  ///< The packed one.
+  dim k = 0;  ///< Rows: the axis that a product sums over. 0 or more, or `at_run_time`.
+  dim n = 0;  ///< Columns, likewise.
+  source_layout src{data_type::f32};  ///< The plain matrix, even if `kind` is `unpack`.
+  packed_layout dst{};                ///< The packed one.
 
   /// If `dst.type` is s8 or u8: also sum each packed column, and multiply it by `sums_factor`.
   bool column_sums = false;
   std::int32_t sums_factor = 1;
+  /// A place for `resolve()` to record in the layout. `dst.sums_at` is where a transform puts them.
   sums_place sums_at = sums_place::own_array;
 
-  /// From f32, f16 or bf16 to a narrower type than those, x becomes x / scale, and then an integer
-  /// is rounded and gains the zero point. Otherwise x becomes (x - zero point) * scale.
+  /// From f32, f16 or bf16 to a narrower type than those, x becomes x / scale, saturated; an
+  /// integer is first rounded and gains the zero point. Otherwise x becomes (x - zero point) *
+  /// scale.
   std::optional<block_values> scales = std::nullopt;
   std::optional<block_values> zero_points = std::nullopt;
 
@@ -151,7 +170,8 @@ struct matrix_window {
   dim n_end = automatic;
 };
 
-/// Field by field: `automatic` does not equal the value that it stands for.
+/// Field by field: `automatic` does not equal the value that it stands for. In a whole descriptor,
+/// an implied type does.
 TILEPACK_API bool operator==(const source_layout& a, const source_layout& b) noexcept;
 TILEPACK_API bool operator==(const packed_layout& a, const packed_layout& b) noexcept;
 TILEPACK_API bool operator==(const block_values& a, const block_values& b) noexcept;
@@ -170,8 +190,8 @@ inline bool operator!=(const transform_desc& a, const transform_desc& b) noexcep
 /// The width of one element. Throws `error` for a value outside the enum.
 TILEPACK_API int element_bits(data_type type);
 
-/// `desc.dst` with every automatic field filled in. A field that follows from an `at_run_time`
-/// value stays automatic. Throws `error` if `desc` is invalid.
+/// `desc.dst` with its type, the place of its sums and every automatic field filled in. A field
+/// that follows from an `at_run_time` value stays automatic. Throws `error` if `desc` is invalid.
 TILEPACK_API packed_layout resolve(const transform_desc& desc);
 
 /// `desc` with its `at_run_time` fields taken from `shape`. Throws `error` if an extent is

@@ -14,8 +14,8 @@ namespace tilepack {
 inline namespace v1 {
 
 /// What `gemm` and `matmul` have in common. Both are immutable, cheap to copy, and usable from any
-/// number of threads at once. A call touches no byte outside the elements of A, B and C, the zero
-/// rows that complete B's last group, the stage's operands and the scratch.
+/// number of threads at once. A call touches no byte outside the elements of A, B and C, the rest
+/// of a packed B's last group, whose values do not matter, the stage's operands and the scratch.
 class TILEPACK_API multiplication {
  public:
   /// Copies share their code. Moving copies too, so that no object is ever without it.
@@ -38,8 +38,7 @@ class TILEPACK_API multiplication {
   std::string why_no_better_isa() const;
 
   /// The whole product, with no lock, allocation or system call. The buffers are trusted. It aborts
-  /// with a message if the descriptor needs a shape or an array of operands. Zero points and
-  /// clamps keep the defaults of `output_operands`.
+  /// with a message if the descriptor needs a shape or any operand.
   void execute(const void* a, const void* b, void* c, void* scratch) const noexcept;
 
   /// The general form. It aborts with a message for an invalid shape, range or operand, or a null
@@ -65,7 +64,8 @@ class TILEPACK_API gemm : public multiplication {
   explicit gemm(const gemm_desc& desc, const options& opts = {});
 
   /// The layout of a B of type `b` that this CPU multiplies fastest by an A of type `a`, for any K
-  /// and N. Any CPU can use it. Throws `error` for types that are not multiplied.
+  /// and N. Any CPU can use it, and asking changes nothing. Throws `error` for types that are not
+  /// multiplied.
   static packed_layout preferred_layout(data_type a, data_type b, const options& opts = {});
 };
 
@@ -80,8 +80,8 @@ class TILEPACK_API matmul : public multiplication {
 /// the first multiplication that wants AMX, asks the operating system for permission.
 TILEPACK_API const char* why_no_amx() noexcept;
 
-/// Releases the calling thread's AMX tiles, whoever configured them, after calls with `keep_tiles`.
-/// It does nothing if tilepack has not used AMX.
+/// After calls with `keep_tiles`, gives the calling thread's AMX tiles back as those calls found
+/// them: released, or in another library's configuration. Otherwise it does nothing.
 TILEPACK_API void release_tiles() noexcept;
 
 }  // namespace v1

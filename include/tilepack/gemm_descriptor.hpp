@@ -82,8 +82,8 @@ struct gemm_term {
   const void* b = nullptr;
 };
 
-/// The operands of the output stage. Only those of the steps that it names are looked at. Arrays
-/// start at column 0, whatever the range.
+/// The operands of the output stage. One that is set for a step that the stage lacks is refused.
+/// Arrays start at column 0, whatever the range.
 struct output_operands {
   std::int32_t a_zero_point = 0;
   /// With `a_zero_point`, for `gemm` only: the N sums of B's columns, over all terms of a batch.
@@ -93,7 +93,7 @@ struct output_operands {
   const std::int32_t* multipliers = nullptr;    ///< With `fixed_point`: fractions of 2^31.
   const std::int32_t* shifts = nullptr;  ///< With `fixed_point`: -31 to 31; negative is left.
   const float* scales = nullptr;         ///< 1 or N.
-  std::int32_t c_zero_point = 0;  ///< From -128 to 255. Added to an s8 or u8 result, then clamped.
+  std::int32_t c_zero_point = 0;  ///< From -128 to 255, for an s8 or u8 C. Added before the clamp.
   /// In the units of C, after its zero point. Neither is a NaN, and the first is not the greater.
   double clamp_min = -std::numeric_limits<double>::infinity();
   double clamp_max = std::numeric_limits<double>::infinity();

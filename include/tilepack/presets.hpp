@@ -41,8 +41,8 @@ TILEPACK_API transform_desc vllm_amx_keys(data_type type, dim block_size, dim he
 /// The same block's values. A token is a row, and storing it keeps the other half of its pair.
 TILEPACK_API transform_desc vllm_amx_values(data_type type, dim block_size, dim head_size);
 
-/// What ONNX Runtime's `MlasGemmPackB` makes of `k` rows of `n` s8 or u8 values on a CPU with AMX:
-/// the column sums, then the data as s8.
+/// What ONNX Runtime's `MlasGemmPackB` makes of `k` rows of `n` s8 values on a CPU with AMX:
+/// the column sums, then the data. It gives u8 weights to another kernel, so those are refused.
 TILEPACK_API transform_desc mlas_amx_weights(data_type type, dim k, dim n);
 
 /// The kernel that FBGEMM picks for a CPU. Its "ymm" variants pack as their namesakes do.

@@ -37,9 +37,9 @@ TILEPACK_API block_tail parse_block_tail(std::string_view name);
 TILEPACK_API isa parse_isa(std::string_view name);
 
 /// The inverse of `to_string`. Pairs may come in any order. `k`, `n` and `src.type` are required,
-/// `dst.type` defaults to `src.type`, and the rest to the structs' defaults. Names are read as
-/// above, and `auto` as `automatic`. Throws `error` for text that it cannot read; the descriptor
-/// itself is not validated.
+/// `dst.type` defaults to `src.type`, `dst.sums_at` to `sums_at`, and the rest to the structs'
+/// defaults. Names are read as above, and `auto` as `automatic`. Throws `error` for text that it
+/// cannot read; the descriptor itself is not validated.
 TILEPACK_API transform_desc parse_transform_desc(std::string_view text);
 
 /// Prints what `to_string` gives.

@@ -12,8 +12,8 @@
 // The other structs never change size. No struct has hidden padding, and `reserved` fields
 // must be zero. A flag is 0 or 1.
 //
-// Set the members of a nested struct one by one. A literal such as `{.n_end = 8}` makes the others
-// zero, which is not their default: that window has no rows, and a call with it does nothing.
+// A literal such as `{.n_end = 8}` makes the other members zero, which is not their default. So an
+// end of 0 on an axis that has elements is refused, and so is a clamp from 0 to 0.
 //
 // Extents, strides and indices count elements, unless their names say bytes.
 #pragma once
@@ -140,7 +140,7 @@ typedef struct tilepack_options {
 
 /// A plain matrix.
 typedef struct tilepack_source_layout {
-  int32_t type;
+  int32_t type;     ///< Automatic: f32 in a transform, and A's type in a product.
   int32_t order;    ///< TILEPACK_K_BY_N or TILEPACK_N_BY_K.
   int64_t ld;       ///< From one stored row to the next.
   int32_t nibbles;  ///< TILEPACK_NIBBLES_*.
@@ -155,7 +155,7 @@ typedef struct tilepack_source_layout {
 /// one before. With a `column_interleave` of H, a panel's columns are cut into H runs of R = W / H,
 /// which take turns: column j = n % W stands in place (j % R) * H + j / R.
 typedef struct tilepack_packed_layout {
-  int32_t type;
+  int32_t type;               ///< Automatic: the source's type, or in a product A's.
   int32_t tail;               ///< TILEPACK_TAIL_*.
   int64_t k_group;            ///< 1, 2, 4, 8 or 16. Automatic: what fills 32 bits.
   int64_t panel_width;        ///< Columns in a panel. Automatic: N.
@@ -167,7 +167,8 @@ typedef struct tilepack_packed_layout {
   int64_t column_interleave;  ///< A divisor of W, 1 at first.
   int32_t last_block;         ///< TILEPACK_BLOCK_*.
   int32_t nibbles;            ///< TILEPACK_NIBBLES_*.
-  int32_t reserved[8];
+  int32_t sums_at;            ///< TILEPACK_SUMS_*. In the destination they take room.
+  int32_t reserved[7];
 } tilepack_packed_layout;
 
 /// An array of scales or of zero points: one value for each block of `k` x `n` elements. It is a
@@ -194,10 +195,11 @@ typedef struct tilepack_transform_desc {
   int32_t gather;       ///< TILEPACK_INDEX_*: stored row i is row `indices[i]` of its buffer.
   int32_t column_sums;  ///< Flag, for an s8 or u8 `dst`: also sums each packed column.
   int32_t sums_factor;  ///< Multiplies each sum. 1 at first.
-  int32_t sums_at;      ///< TILEPACK_SUMS_*.
+  int32_t sums_at;      ///< A place for `tilepack_resolve` to record as `dst.sums_at`.
   int32_t reserved;
-  /// From f32, f16 or bf16 to a narrower type than those, x becomes x / scale, and then an integer
-  /// is rounded and gains the zero point. Otherwise x becomes (x - zero point) * scale.
+  /// From f32, f16 or bf16 to a narrower type than those, x becomes x / scale, saturated; an
+  /// integer is first rounded and gains the zero point. Otherwise x becomes (x - zero point) *
+  /// scale.
   tilepack_block_values scales;
   tilepack_block_values zero_points;
 } tilepack_transform_desc;
@@ -229,8 +231,8 @@ typedef struct tilepack_matrix_window {
 } tilepack_matrix_window;
 
 /// Everything that one call of a transform can be given. Each pointer is the start of its whole
-/// matrix or array, whatever the window. None needs alignment, and those of stages that the
-/// descriptor lacks are ignored. It may end after `dst`, or anywhere later.
+/// matrix or array, whatever the window. None needs alignment. One for a stage that the
+/// descriptor lacks is refused. It may end after `dst`, or anywhere later.
 typedef struct tilepack_transform_args {
   size_t struct_size;
   const void* src;  ///< What is read.
@@ -330,11 +332,11 @@ typedef struct tilepack_gemm_term {
   const void* b;
 } tilepack_gemm_term;
 
-/// The operands of the output stage. Only those of the steps that it names are looked at. Arrays
-/// start at column 0, whatever the range.
+/// The operands of the output stage. One that is set for a step that the stage lacks is refused.
+/// Arrays start at column 0, whatever the range.
 typedef struct tilepack_output_operands {
   int32_t a_zero_point;
-  int32_t c_zero_point;        ///< From -128 to 255. Added to an s8 or u8 result, then clamped.
+  int32_t c_zero_point;        ///< From -128 to 255, for an s8 or u8 C. Added before the clamp.
   const int32_t* column_sums;  ///< With `a_zero_point` and a packed B: its N sums.
   const int32_t* b_zero_points;
   const void* bias;
@@ -404,15 +406,16 @@ TILEPACK_API const char* tilepack_isa_name(int32_t level);
 /// operating system for permission.
 TILEPACK_API const char* tilepack_why_no_amx(void);
 
-/// Releases the calling thread's AMX tiles after calls with `keep_tiles`. It does nothing if
-/// tilepack has not used AMX.
+/// After calls with `keep_tiles`, gives the calling thread's AMX tiles back as those calls found
+/// them. Otherwise it does nothing.
 TILEPACK_API void tilepack_release_tiles(void);
 
 // Initialisers
 
 /// Each sets `struct_size` to `size`, which is `sizeof` the struct, and every other field to its
 /// default: zero for extents and beginnings, automatic for the other `int64_t` fields, and zero or
-/// null for the rest, unless a comment says what a field is at first. So every type is f32.
+/// null for the rest, unless a comment says what a field is at first. The type of a `dst` or a `b`
+/// is automatic, and every other type f32.
 TILEPACK_API tilepack_status tilepack_options_init(tilepack_options* options, size_t size);
 TILEPACK_API tilepack_status tilepack_transform_desc_init(tilepack_transform_desc* desc,
                                                           size_t size);
@@ -441,8 +444,8 @@ TILEPACK_API tilepack_status tilepack_transform_desc_print(const tilepack_transf
                                                            char* text, size_t capacity,
                                                            size_t* needed);
 
-/// `desc->dst` with every automatic field filled in, except those that follow from a run-time
-/// value. `resolved` may be `&desc->dst`.
+/// `desc->dst` with the place of its sums and every automatic field filled in, except those that
+/// follow from a run-time value. `resolved` may be `&desc->dst`.
 TILEPACK_API tilepack_status tilepack_resolve(const tilepack_transform_desc* desc,
                                               tilepack_packed_layout* resolved);
 
@@ -505,8 +508,8 @@ tilepack_transform_why_no_better_isa(const tilepack_transform* transform, const 
 TILEPACK_API tilepack_status tilepack_transform_execute(const tilepack_transform* transform,
                                                         const void* src, void* dst);
 
-/// The general form. It refuses an invalid shape or window, and a null buffer. Sizes and indices
-/// are trusted.
+/// The general form. It refuses an invalid shape, window or operand, and a null buffer. Sizes and
+/// indices are trusted.
 TILEPACK_API tilepack_status tilepack_transform_execute_args(const tilepack_transform* transform,
                                                              const tilepack_transform_args* args);
 
@@ -556,7 +559,7 @@ TILEPACK_API tilepack_status tilepack_multiplication_why_no_better_isa(
     const tilepack_multiplication* multiplication, const char** reason);
 
 /// The whole product, with no lock, allocation or system call. It refuses a null buffer, and a
-/// descriptor that needs a shape or an array of operands. Sizes are trusted.
+/// descriptor that needs a shape or any operand. Sizes are trusted.
 TILEPACK_API tilepack_status
 tilepack_multiplication_execute(const tilepack_multiplication* multiplication, const void* a,
                                 const void* b, void* c, void* scratch);

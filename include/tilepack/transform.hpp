@@ -21,8 +21,8 @@ enum class store_hint : unsigned {
   streaming,    ///< It is not read soon: streams whole tiles wherever their alignment allows.
 };
 
-/// Everything that one call can be given. No pointer needs alignment, and those of stages that
-/// the descriptor lacks are ignored.
+/// Everything that one call can be given. No pointer needs alignment. One for a stage that
+/// the descriptor lacks is refused.
 struct transform_args {
   const void* src = nullptr;  ///< The start of the matrix that is read, whatever the window.
   void* dst = nullptr;        ///< The start of the matrix that is written, whatever the window.
@@ -45,7 +45,8 @@ struct transform_args {
   dim source_rows = automatic;
 
   /// The plain buffer holds the window alone, as when one token is appended: it starts with
-  /// element (`k_begin`, `n_begin`), and its stored rows are as long as the window's.
+  /// element (`k_begin`, `n_begin`), and its stored rows are as long as the window's. Packing
+  /// such a window past 0 is refused on a run-time axis whose extent moves the packed elements.
   bool plain_is_window = false;
 
   store_hint stores = store_hint::by_size;
@@ -103,7 +104,7 @@ class TILEPACK_API transform {
   /// What every buffer of that call needs, up to the last byte touched. Throws as those do.
   transform_bytes buffer_bytes(const transform_args& args = {}) const;
 
-  /// The descriptor as it was given.
+  /// The descriptor as it was given, with its implied types named.
   const transform_desc& desc() const noexcept;
 
   /// What runs: `reference`, `avx2`, `avx512` or `avx512_bf16`. The other levels add nothing that
@@ -130,7 +131,8 @@ class TILEPACK_API transform {
   void execute(const void* src, std::size_t src_bytes, void* dst, std::size_t dst_bytes) const;
 
   /// Packs a window of a matrix whose shape may come with the call, with no lock, allocation or
-  /// system call. The buffers are trusted. An invalid shape or window aborts with a message.
+  /// system call. The buffers are trusted. An invalid shape, window or operand aborts with a
+  /// message.
   void execute(const transform_args& args) const noexcept;
 
   /// The checked twin: throws `error`, with nothing written, for an invalid shape, window or index,

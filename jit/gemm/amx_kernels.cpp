@@ -102,32 +102,4 @@ std::vector<std::uint8_t> generate_amx_microkernel(const plan::microkernel_famil
   return std::make_unique<amx_microkernel>(family, row_halves, strips)->run();
 }
 
-// Asking costs a tenth of loading, and no other library can make the answer stale.
-std::vector<std::uint8_t> generate_tile_configure() {
-  const auto owner = std::make_unique<function>();
-  assembler& code = owner->code();
-  const general_register word = owner->new_general();
-  Xbyak::Label differs;
-  Xbyak::Label done;
-  code.sub(code.rsp, sizeof(plan::tile_config));
-  code.sttilecfg(code.ptr[code.rsp]);
-  for (std::size_t at = 0; at < sizeof(plan::tile_config); at += sizeof(std::uint64_t)) {
-    code.mov(word, code.ptr[code.rsp + at]);
-    code.cmp(word, call_field(at));
-    code.jne(differs, assembler::T_NEAR);
-  }
-  code.jmp(done);
-  code.L(differs);
-  code.ldtilecfg(call_field(0));
-  code.L(done);
-  code.add(code.rsp, sizeof(plan::tile_config));
-  return owner->finish();
-}
-
-std::vector<std::uint8_t> generate_tile_release() {
-  const auto owner = std::make_unique<function>();
-  owner->code().tilerelease();
-  return owner->finish();
-}
-
 }  // namespace tilepack::jit

@@ -26,10 +26,6 @@ std::vector<std::uint8_t> generate_column_dots(const plan::microkernel_family& f
 // Takes a `plan::row_adds_call`.
 std::vector<std::uint8_t> generate_row_adds(const plan::microkernel_family& family, int rows);
 
-// Takes a `plan::tile_config`, and loads it unless the thread already has it.
-std::vector<std::uint8_t> generate_tile_configure();
-std::vector<std::uint8_t> generate_tile_release();
-
 // Takes a `plan::output_call`.
 std::vector<std::uint8_t> generate_output_stage(const layout::valid_product& valid);
 

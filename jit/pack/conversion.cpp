@@ -50,7 +50,8 @@ void conversion_stage::encode_batch(int end_row) {
 
   const layout::data_type_row& src = layout::row_of(family_.source().type);
   const float_facts facts{.fit_bf16 = !is_scaled() && src.bits <= 8,
-                          .plain_nans = is_scaled() || src.code != layout::encoding::ieee};
+                          .plain_nans = is_scaled() || src.code != layout::encoding::ieee,
+                          .are_scaled = is_scaled()};
   for (word& part :
        encode(columns_, family_.destination().type, std::move(values), first_row, facts)) {
     add(std::move(part.bits), part.first_row, part.rows);

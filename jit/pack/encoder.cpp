@@ -115,7 +115,7 @@ class row_encoder {
       code_.vcvtps2ph(halves, x_, 0);
       code_.vpmovzxwd(x_, halves);
     } else if (type_.bits <= 8) {
-      small_float();
+      small_float(facts.are_scaled ? type_.largest_code() : type_.overflow_code());
     } else if (!facts.plain_nans) {
       code_.vmulps(x_, x_, c_.each(bits_of(1)));  // quiets a NaN, and changes nothing else
     }
@@ -123,13 +123,13 @@ class row_encoder {
   }
 
  private:
-  void small_float() const {
+  void small_float(std::uint32_t most_code) const {
     const int lowest_bit = mantissa_bits - type_.mantissa_bits;
     const vector_register held_code = c_.owner().new_vector();
     const Xbyak::Xmm code = c_.all(held_code);
     if (type_.code == encoding::finite) c_.backend().replace_nans(x_, x_, c_.each(0));
     c_.keep(code, x_, ~sign_bit);
-    code_.vminps(code, code, c_.each((type_.overflow_code() << lowest_bit) + rebias(type_)));
+    code_.vminps(code, code, c_.each((most_code << lowest_bit) + rebias(type_)));
     {
       // Adding a power of two whose last bit is the type's last bit makes the adder round.
       const vector_register held_other = c_.owner().new_vector();

@@ -12,6 +12,7 @@ namespace tilepack::jit {
 struct float_facts {
   bool fit_bf16 = false;    // each has at most 8 significant bits, or is a quiet NaN that short
   bool plain_nans = false;  // a NaN is quiet and has no payload
+  bool are_scaled = false;  // quantizing saturates, even into a type that has an infinity
 };
 
 // Replaces every NaN by the positive quiet one without a payload.

@@ -88,9 +88,11 @@ void fill_by_packing(std::span<std::byte> packed, transform_desc desc, std::mt19
   const aligned_buffer sums(sizes.column_sums);
   fill_bits(plain.bytes(), random);
   fill_bits(whole.bytes(), random);
-  reference::pack(desc, {.src = plain.data(),
-                         .dst = whole.data(),
-                         .column_sums = reinterpret_cast<std::int32_t*>(sums.data())});
+  reference::pack(
+      desc, {.src = plain.data(),
+             .dst = whole.data(),
+             .column_sums =
+                 sizes.column_sums != 0 ? reinterpret_cast<std::int32_t*>(sums.data()) : nullptr});
   std::copy_n(whole.data(), packed.size(), packed.data());
 }
 
@@ -127,9 +129,9 @@ call_inputs::call_inputs(const transform_desc& desc)
   fill_indices(indices_.bytes(), desc, args_.source_rows, random);
 
   args_.src = source_.bytes().data();
-  args_.scales = scales_.bytes().data();
-  args_.zero_points = zero_points_.bytes().data();
-  args_.indices = indices_.bytes().data();
+  if (desc.scales) args_.scales = scales_.bytes().data();
+  if (desc.zero_points) args_.zero_points = zero_points_.bytes().data();
+  if (desc.gather != index_type::none) args_.indices = indices_.bytes().data();
 }
 
 }  // namespace tilepack::cli

@@ -86,7 +86,8 @@ void descriptor_check::write_outputs(std::byte* outputs, const packer& pack) con
   std::fill_n(outputs, expected_.size(), stale);
   transform_args args = inputs_.args();
   args.dst = outputs + margin_bytes;
-  args.column_sums = reinterpret_cast<std::int32_t*>(outputs + sums_start_bytes());
+  if (inputs_.sizes().column_sums != 0)
+    args.column_sums = reinterpret_cast<std::int32_t*>(outputs + sums_start_bytes());
   pack(args);
 }
 
@@ -106,8 +107,13 @@ std::string descriptor_check::first_fault(isa level) const {
   const auto deferred = with_shape_deferred(desc_);
   const transform fixed(desc_, {level});
   const transform open(deferred.first, {level});
+  // Not every layout may grow.
+  transform_desc open_strides = deferred.first;
+  open_strides.k = desc_.k;
+  open_strides.n = desc_.n;
+  const transform of_fixed_extents(open_strides, {level});
   const bool has_operands = desc_.scales || desc_.zero_points || desc_.gather != index_type::none ||
-                            (desc_.column_sums && desc_.sums_at == sums_place::own_array);
+                            (desc_.column_sums && desc_.dst.sums_at == sums_place::own_array);
 
   const packer whole = [&](const transform_args& args) {
     return has_operands ? fixed.execute(args) : fixed.execute(args.src, args.dst);
@@ -126,7 +132,7 @@ std::string descriptor_check::first_fault(isa level) const {
     args.shape = deferred.second;
     for (const matrix_window& part : quarters(desc_)) {
       args.window = part;
-      open.execute(as_append(desc_, args));
+      of_fixed_extents.execute(as_append(desc_, args));
     }
   };
 

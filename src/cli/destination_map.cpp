@@ -87,7 +87,7 @@ map_line destination_map::line_in_panel(const k_block& block, dim offset) const 
   const dim ld = is_narrowed ? columns : layout_.ld;
 
   dim gap_end = end;
-  if (desc_.column_sums && desc_.sums_at == sums_place::after_each_panel) {
+  if (desc_.column_sums && desc_.dst.sums_at == sums_place::after_each_panel) {
     gap_end = begin + (is_narrowed ? block.rows * ld
                                    : block.panel_stride - layout_.panel_width * sum_elements);
     const dim sums_end = gap_end + columns * sum_elements;

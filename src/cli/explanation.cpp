@@ -118,7 +118,7 @@ void print_destination(std::ostream& out, const explained_call& call) {
     return;
   }
   const bool unpacks = desc.kind == transform_kind::unpack;
-  const bool has_sums = !unpacks && desc.column_sums && desc.sums_at != sums_place::own_array;
+  const bool has_sums = !unpacks && desc.column_sums && desc.dst.sums_at != sums_place::own_array;
   out << "\nDestination, in " << (unpacks ? desc.src.type : desc.dst.type)
       << " elements: k,n is that element, 0 is zeroed, and a dot is left alone\n";
   if (has_sums) out << "  sumN is the sum of column N, in 4 bytes\n";

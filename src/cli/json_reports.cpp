@@ -61,7 +61,7 @@ json fields_json(const transform_desc& desc) {
           {"dst", layout_json(desc.dst)},
           {"column_sums", desc.column_sums},
           {"sums_factor", desc.sums_factor},
-          {"sums_at", to_string(desc.sums_at)},
+          {"sums_at", to_string(desc.dst.sums_at)},
           {"scales", values_json(desc.scales)},
           {"zero_points", values_json(desc.zero_points)},
           {"gather", to_string(desc.gather)},

@@ -101,7 +101,7 @@ void add_zero_points(dice& roll, transform_desc& desc) {
 void add_sums(dice& roll, transform_desc& desc) {
   desc.column_sums = true;
   desc.sums_factor = roll.pick(std::array{1, 128, -3});
-  desc.sums_at = roll.pick(
+  desc.dst.sums_at = roll.pick(
       std::array{sums_place::own_array, sums_place::after_each_panel, sums_place::before_data});
 }
 

@@ -42,4 +42,19 @@ const char* amx_obstacle() noexcept {
   return obstacle;
 }
 
+// Not the intrinsics: GCC 12's tell the compiler that only 8 bytes are touched.
+tile_config read_tile_config() noexcept {
+  tile_config config;
+  asm volatile("sttilecfg %0" : "=m"(config));
+  return config;
+}
+
+void load_tile_config(const tile_config& config) noexcept {
+  if (config.palette == 0) {
+    asm volatile("tilerelease");
+  } else {
+    asm volatile("ldtilecfg %0" : : "m"(config));
+  }
+}
+
 }  // namespace tilepack::cpu

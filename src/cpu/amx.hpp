@@ -1,6 +1,7 @@
-// Whether this process may use AMX, given a CPU that shows it.
+// Whether this process may use AMX, given a CPU that shows it, and a thread's tile configuration.
 #pragma once
 
+#include <array>
 #include <cstdint>
 
 namespace tilepack::cpu {
@@ -21,5 +22,20 @@ inline const char* palette_obstacle(const tile_palette& palette) {
 // Null if AMX may be used, or else why not. The first call asks the operating system, which then
 // makes every signal frame of the process larger, so only a multiplication calls it.
 const char* amx_obstacle() noexcept;
+
+// The operand of ldtilecfg. All zeros stand for released tiles.
+struct alignas(64) tile_config {
+  std::uint8_t palette = 0;
+  std::uint8_t start_row = 0;
+  std::array<std::uint8_t, 14> reserved{};
+  std::array<std::uint16_t, 16> row_bytes{};
+  std::array<std::uint8_t, 16> rows{};
+
+  bool operator==(const tile_config&) const = default;
+};
+
+// Both need AMX without an obstacle. Reading costs a tenth of loading, which zeroes the tiles.
+tile_config read_tile_config() noexcept;
+void load_tile_config(const tile_config& config) noexcept;
 
 }  // namespace tilepack::cpu

@@ -54,6 +54,21 @@ bool overlap(const void* first, std::size_t first_bytes, const void* second,
   return distance(first, second) < first_bytes || distance(second, first) < second_bytes;
 }
 
+void check_operands_named(const valid_desc& valid, const transform_args& args) {
+  const auto check = [](const void* operand, bool is_named, const char* name, const char* lack) {
+    if (operand == nullptr || is_named) return;
+    refuse(status::invalid_argument, "args.", name, " is set, but the descriptor's ", lack,
+           "; change the descriptor, or leave the pointer null");
+  };
+  const transform_desc& desc = valid.desc;
+  check(args.scales, desc.scales.has_value(), "scales", "scales is not");
+  check(args.zero_points, desc.zero_points.has_value(), "zero_points", "zero_points is not");
+  check(args.indices, valid.gathers(), "indices", "gather is none");
+  check(args.column_sums, desc.column_sums, "column_sums", "column_sums is false");
+  check(args.column_sums, valid.sums_at == sums_place::own_array, "column_sums",
+        "dst.sums_at puts the sums in the destination");
+}
+
 void check_pointers(const valid_desc& valid, const call& asked, const transform_args& args) {
   // One gathered row is enough to show which buffers are followed.
   const transform_bytes needed = buffer_bytes(valid, asked, std::max<dim>(args.source_rows, 1));

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 
 #include "src/layout/call.hpp"
 
@@ -9,6 +10,15 @@ namespace tilepack::layout {
 
 bool overlap(const void* first, std::size_t first_bytes, const void* second,
              std::size_t second_bytes);
+
+inline bool has_operands(const transform_args& args) {
+  const auto bits = [](const void* pointer) { return reinterpret_cast<std::uintptr_t>(pointer); };
+  return (bits(args.column_sums) | bits(args.scales) | bits(args.zero_points) |
+          bits(args.indices)) != 0;
+}
+
+// Refuses a pointer for a stage that the descriptor lacks: its caller counts on that stage.
+void check_operands_named(const valid_desc& valid, const transform_args& args);
 
 // Refuses a pointer that is null although the call would follow it.
 void check_pointers(const valid_desc& valid, const call& asked, const transform_args& args);

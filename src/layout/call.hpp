@@ -3,6 +3,7 @@
 
 #include <tilepack/transform.hpp>
 
+#include "src/layout/append.hpp"
 #include "src/layout/measure.hpp"
 #include "src/layout/operands.hpp"
 
@@ -32,6 +33,7 @@ template <bool Basic = false>
   const geometry matrix =
       measure_call<Basic>(valid, args.shape, args.plain_is_window ? &args.window : nullptr);
   const region window = locate(matrix.k, matrix.n, args.window);
+  if (args.plain_is_window) check_append(valid, args.shape, matrix);
   if constexpr (Basic) return {matrix, window, {}};
   check_whole_bytes(valid, matrix, window);
   return {matrix, window, measure_operands(valid, matrix)};

@@ -45,6 +45,9 @@ struct data_type_row {
     if (code == encoding::ieee) return sign_bit() - (1U << mantissa_bits);
     return sign_bit() - (code == encoding::one_nan ? 2 : 1);
   }
+  constexpr std::uint32_t largest_code() const {
+    return overflow_code() - (code == encoding::ieee ? 1 : 0);
+  }
 };
 
 inline constexpr std::array<data_type_row, 12> data_types{{

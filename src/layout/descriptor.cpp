@@ -12,12 +12,14 @@ namespace tilepack {
 inline namespace v1 {
 namespace {
 
-auto fields(const source_layout& src) { return std::tie(src.type, src.order, src.ld, src.nibbles); }
+auto fields(const source_layout& src, data_type type) {
+  return std::tuple(type, src.order, src.ld, src.nibbles);
+}
 
-auto fields(const packed_layout& dst) {
-  return std::tie(dst.type, dst.k_group, dst.panel_width, dst.ld, dst.panel_stride, dst.k_align,
-                  dst.tail, dst.k_block, dst.last_block, dst.k_block_stride, dst.column_interleave,
-                  dst.nibbles);
+auto fields(const packed_layout& dst, data_type type) {
+  return std::tuple(type, dst.k_group, dst.panel_width, dst.ld, dst.panel_stride, dst.k_align,
+                    dst.tail, dst.k_block, dst.last_block, dst.k_block_stride,
+                    dst.column_interleave, dst.nibbles, dst.sums_at);
 }
 
 auto fields(const block_values& values) {
@@ -27,7 +29,8 @@ auto fields(const block_values& values) {
 // All but the optional ones.
 auto fields(const transform_desc& desc) {
   return std::tuple_cat(
-      std::tie(desc.k, desc.n), fields(desc.src), fields(desc.dst),
+      std::tie(desc.k, desc.n), fields(desc.src, layout::plain_type(desc)),
+      fields(desc.dst, layout::packed_type(desc)),
       std::tie(desc.column_sums, desc.sums_factor, desc.sums_at, desc.gather, desc.kind));
 }
 
@@ -44,10 +47,10 @@ void check_index(dim index, dim extent, const char* axis) {
 }  // namespace
 
 bool operator==(const source_layout& a, const source_layout& b) noexcept {
-  return fields(a) == fields(b);
+  return fields(a, a.type) == fields(b, b.type);
 }
 bool operator==(const packed_layout& a, const packed_layout& b) noexcept {
-  return fields(a) == fields(b);
+  return fields(a, a.type) == fields(b, b.type);
 }
 bool operator==(const block_values& a, const block_values& b) noexcept {
   return fields(a) == fields(b);
@@ -65,13 +68,15 @@ packed_layout resolve(const transform_desc& desc) {
   // Zero stands in for an unknown extent; what follows from it is not taken over.
   const layout::geometry matrix = layout::measure(valid, {.k = 0, .n = 0});
   packed_layout dst = desc.dst;
+  dst.type = valid.desc.dst.type;
+  dst.sums_at = valid.sums_at;
   dst.k_group = matrix.k_group;
   dst.k_align = matrix.k_align;
   if (dst.panel_width == automatic && desc.n != at_run_time) dst.panel_width = matrix.panel_width;
   if (dst.ld == automatic) dst.ld = dst.panel_width;
   const bool ld_known = dst.ld != automatic && dst.ld != at_run_time;
   const bool rows_known = desc.k != at_run_time || dst.k_block != automatic;
-  const bool sums_known = desc.sums_at != sums_place::after_each_panel || dst.panel_width > 0;
+  const bool sums_known = dst.sums_at != sums_place::after_each_panel || dst.panel_width > 0;
   if (dst.panel_stride == automatic && rows_known && ld_known && sums_known) {
     dst.panel_stride = matrix.panel_stride;
   }

@@ -9,6 +9,7 @@
 
 #include "src/layout/names.hpp"
 #include "src/layout/spellings.hpp"
+#include "src/layout/validate.hpp"
 
 namespace tilepack {
 inline namespace v1 {
@@ -49,6 +50,7 @@ void for_each_field(Desc& desc, Visit visit) {
   visit("dst.k_block_stride", desc.dst.k_block_stride, unsaid.dst.k_block_stride);
   visit("dst.column_interleave", desc.dst.column_interleave, unsaid.dst.column_interleave);
   visit("dst.nibbles", desc.dst.nibbles, unsaid.dst.nibbles);
+  visit("dst.sums_at", desc.dst.sums_at, desc.sums_at);
   visit("column_sums", desc.column_sums, unsaid.column_sums);
   visit("sums_factor", desc.sums_factor, unsaid.sums_factor);
   visit("sums_at", desc.sums_at, unsaid.sums_at);
@@ -146,8 +148,9 @@ std::map<std::string, std::string> split_pairs(std::string_view text) {
 }  // namespace
 
 std::string to_string(const transform_desc& desc) {
+  const transform_desc named = layout::with_named_types(desc);
   std::string text;
-  for_each_field(desc, [&](const std::string& name, auto value, auto unsaid) {
+  for_each_field(named, [&](const std::string& name, auto value, auto unsaid) {
     if (std::optional<decltype(value)>(unsaid) == value) return;
     text.append(text.empty() ? "" : " ").append(name).append("=").append(text_of(value));
   });
@@ -184,8 +187,8 @@ transform_desc parse_transform_desc(std::string_view text) {
   };
   if (!mentions("scales.")) desc.scales.reset();
   if (!mentions("zero_points.")) desc.zero_points.reset();
-  if (!pairs.contains("dst.type")) desc.dst.type = desc.src.type;
-  return desc;
+  if (!pairs.contains("dst.sums_at")) desc.dst.sums_at = desc.sums_at;
+  return layout::with_named_types(desc);
 }
 
 }  // namespace v1

@@ -125,7 +125,7 @@ template <bool Basic = false>
   m.column_interleave = Basic ? 1 : desc.dst.column_interleave;
   m.k_block = Basic || desc.dst.k_block == automatic ? 0 : desc.dst.k_block;
   m.last_block = desc.dst.last_block;
-  m.sums_at = Basic ? sums_place::own_array : desc.sums_at;
+  m.sums_at = Basic ? sums_place::own_array : valid.sums_at;
   m.k_block_stride = m.data_offset = 0;
 
   m.plain = plain_window != nullptr ? locate(m.k, m.n, *plain_window) : region{0, m.k, 0, m.n};

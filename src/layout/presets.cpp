@@ -163,7 +163,7 @@ transform_desc sglang_weights(data_type type, dim k, dim n) {
     // Its kernel adds 128 to the activations to make them unsigned, and takes these off again.
     desc.column_sums = true;
     desc.sums_factor = 128;
-    desc.sums_at = sums_place::after_each_panel;
+    desc.sums_at = desc.dst.sums_at = sums_place::after_each_panel;
   }
   return validated(desc);
 }
@@ -179,7 +179,12 @@ transform_desc vllm_amx_values(data_type type, dim block_size, dim head_size) {
 }
 
 transform_desc mlas_amx_weights(data_type type, dim k, dim n) {
-  check_one_of("type", type, {s8, u8}, "MLAS");
+  if (type == u8) {
+    refuse(status::unsupported,
+           "type is u8, but MLAS gives only s8 weights to its AMX kernel; use ",
+           "s8, and set src.type to u8 to flip the sign bit while packing");
+  }
+  check_one_of("type", type, {s8}, "MLAS");
   return validated({.k = k,
                     .n = n,
                     .src = {type},
@@ -189,7 +194,8 @@ transform_desc mlas_amx_weights(data_type type, dim k, dim n) {
                             .k_align = 64,
                             .tail = column_tail::zero_filled,
                             .k_block = 2048,
-                            .last_block = block_tail::shortened},
+                            .last_block = block_tail::shortened,
+                            .sums_at = sums_place::before_data},
                     .column_sums = true,
                     .sums_at = sums_place::before_data});
 }

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
-#include <limits>
 #include <string>
 
 #include <tilepack/text.hpp>
@@ -138,11 +137,13 @@ void check_input_types(data_type a, data_type b) {
 }
 
 valid_product validate(const gemm_desc& desc) {
-  return validate_with(desc, {desc.k, desc.n, {desc.b.type}, desc.b}, false);
+  return validate_with(desc, {desc.k, desc.n, {type_or(desc.b.type, desc.a_type)}, desc.b}, false);
 }
 
 valid_product validate(const matmul_desc& desc) {
-  return validate_with(desc, {desc.k, desc.n, desc.b, {desc.b.type}}, true);
+  source_layout b = desc.b;
+  b.type = type_or(b.type, desc.a_type);
+  return validate_with(desc, {desc.k, desc.n, b}, true);
 }
 
 product measure(const valid_product& valid, const gemm_args& args) {
@@ -152,7 +153,9 @@ product measure(const valid_product& valid, const gemm_args& args) {
   rules::check_agrees(valid.ldc, shape.ldc, "ldc", "ldc");
   run_time_shape b_shape{.k = shape.k, .n = shape.n, .panel_stride = shape.panel_stride};
   (valid.b_is_plain ? b_shape.src_ld : b_shape.dst_ld) = shape.ldb;
-  const geometry b = in_terms_of_b([&] { return measure_call<true>(valid.b, b_shape); });
+  const geometry b = in_terms_of_b([&] {
+    return valid.b.is_basic ? measure_call<true>(valid.b, b_shape) : measure_call(valid.b, b_shape);
+  });
   product whole{rules::extent(valid.m, shape.m, "m"),
                 rules::stride(valid.lda, shape.lda, b.k),
                 rules::stride(valid.ldc, shape.ldc, b.n),
@@ -218,26 +221,56 @@ gemm_sizes sizes_of(const valid_product& valid, const product& shape) {
 }
 
 output_bounds bounds_of(const valid_product& valid, const output_operands& operands) {
-  constexpr double infinity = std::numeric_limits<double>::infinity();
-  output_bounds asked{-infinity, infinity};
-  if (valid.output.clamp) asked = {operands.clamp_min, operands.clamp_max};
-  if (!(asked.least <= asked.most)) {
-    refuse(status::invalid_argument, "output.clamp_min is ", std::to_string(asked.least).c_str(),
-           " and output.clamp_max is ", std::to_string(asked.most).c_str(),
-           ", but they must be numbers in order");
-  }
-  if (valid.c_is_float()) return asked;
-  if (is_byte_integer(valid.c_type) &&
-      (operands.c_zero_point < -128 || operands.c_zero_point > 255)) {
-    refuse(status::invalid_argument, "output.c_zero_point is ", operands.c_zero_point,
+  if (valid.c_is_float()) return {operands.clamp_min, operands.clamp_max};
+  const data_type_row& type = row_of(valid.c_type);
+  const auto within_type = [&](double bound) {
+    return std::clamp(bound, static_cast<double>(type.least()), static_cast<double>(type.most()));
+  };
+  return {std::ceil(within_type(operands.clamp_min)), std::floor(within_type(operands.clamp_max))};
+}
+
+output_bounds check_operands(const valid_product& valid, const output_operands& given) {
+  const auto check = [](bool is_set, const char* name, bool is_named, const char* lack) {
+    if (!is_set || is_named) return;
+    refuse(status::invalid_argument, "args.output.", name, " is set, but the descriptor's ", lack,
+           "; change the descriptor, or leave the operand at its default");
+  };
+  const output_stage& stage = valid.output;
+  const output_operands unset;
+  const bool has_fixed_point = stage.fixed_point != granularity::none;
+  check(given.a_zero_point != 0, "a_zero_point", stage.a_zero_point,
+        "output.a_zero_point is false");
+  check(given.column_sums != nullptr, "column_sums", stage.a_zero_point,
+        "output.a_zero_point is false");
+  check(given.b_zero_points != nullptr, "b_zero_points", stage.b_zero_points != granularity::none,
+        "output.b_zero_points is none");
+  check(given.bias != nullptr, "bias", stage.bias != bias_type::none, "output.bias is none");
+  check(given.multipliers != nullptr, "multipliers", has_fixed_point, "output.fixed_point is none");
+  check(given.shifts != nullptr, "shifts", has_fixed_point, "output.fixed_point is none");
+  check(given.scales != nullptr, "scales", stage.scales != granularity::none,
+        "output.scales is none");
+  check(given.c_zero_point != 0, "c_zero_point", is_byte_integer(valid.c_type),
+        "c_type is neither s8 nor u8");
+  check(given.clamp_min != unset.clamp_min, "clamp_min", stage.clamp, "output.clamp is false");
+  check(given.clamp_max != unset.clamp_max, "clamp_max", stage.clamp, "output.clamp is false");
+
+  if (given.c_zero_point < -128 || given.c_zero_point > 255) {
+    refuse(status::invalid_argument, "output.c_zero_point is ", given.c_zero_point,
            ", but must be from -128 to 255");
   }
-  const double values = std::ldexp(1.0, static_cast<int>(8 * valid.c_element_bytes));
-  const double least = valid.c_type == data_type::u8 ? 0 : -values / 2;
-  const auto within_type = [&](double bound) {
-    return std::clamp(bound, least, least + values - 1);
-  };
-  return {within_type(std::ceil(asked.least)), within_type(std::floor(asked.most))};
+  const output_bounds bounds = bounds_of(valid, given);
+  const bool are_in_order = given.clamp_min <= given.clamp_max;
+  if (are_in_order && bounds.least <= bounds.most) return bounds;
+  refuse(status::invalid_argument, "output.clamp_min is ", std::to_string(given.clamp_min).c_str(),
+         " and output.clamp_max is ", std::to_string(given.clamp_max).c_str(),
+         are_in_order ? ", but an integer C needs a whole number between them"
+                      : ", but they must be numbers in order");
+}
+
+void check_no_scalar_operands(const valid_product& valid) {
+  if (!valid.output.a_zero_point && !valid.output.clamp) return;
+  refuse(status::invalid_argument, valid.output.clamp ? "output.clamp" : "output.a_zero_point",
+         " is true, but this call has no value for that; use the form that takes gemm_args");
 }
 
 }  // namespace tilepack::layout

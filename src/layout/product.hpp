@@ -70,4 +70,10 @@ struct output_bounds {
 };
 output_bounds bounds_of(const valid_product& valid, const output_operands& operands);
 
+// Refuses an operand that is out of range, or for a step that the stage lacks.
+output_bounds check_operands(const valid_product& valid, const output_operands& operands);
+
+// For the call that takes only the matrices. A missing array shows as a null pointer.
+void check_no_scalar_operands(const valid_product& valid);
+
 }  // namespace tilepack::layout

@@ -18,7 +18,9 @@ std::string name_in(const Table& table, Enum value) {
 
 }  // namespace
 
-std::string to_string(data_type type) { return name_in(layout::data_types, type); }
+std::string to_string(data_type type) {
+  return type == data_type::implied ? "implied" : name_in(layout::data_types, type);
+}
 std::string to_string(source_order order) { return name_in(layout::source_orders, order); }
 std::string to_string(column_tail tail) { return name_in(layout::column_tails, tail); }
 std::string to_string(nibble_order order) { return name_in(layout::nibble_orders, order); }

@@ -16,26 +16,49 @@ void check_enumerators(const transform_desc& desc) {
   checked_row(column_tails, desc.dst.tail, "dst.tail");
   checked_row(block_tails, desc.dst.last_block, "dst.last_block");
   checked_row(nibble_orders, desc.dst.nibbles, "dst.nibbles");
+  checked_row(sums_places, desc.dst.sums_at, "dst.sums_at");
   checked_row(sums_places, desc.sums_at, "sums_at");
   checked_row(index_types, desc.gather, "gather");
   checked_row(transform_kinds, desc.kind, "kind");
 }
 
+std::string_view name_of(sums_place place) { return find_row(sums_places, place)->name; }
+
 void check_sums(const transform_desc& desc) {
-  if (!desc.column_sums) {
-    if (desc.sums_factor == 1 && desc.sums_at == sums_place::own_array) return;
+  if (!desc.column_sums && (desc.sums_factor != 1 || desc.sums_at != sums_place::own_array)) {
     refuse(status::invalid_argument, "sums_factor is ", desc.sums_factor, " and sums_at is ",
-           find_row(sums_places, desc.sums_at)->name,
+           name_of(desc.sums_at),
            ", but column_sums is false; set it, or leave them at 1 and own_array");
   }
-  if (!is_byte_integer(desc.dst.type)) {
+  if (desc.column_sums && !is_byte_integer(desc.dst.type)) {
     refuse(status::unsupported, "column_sums is true, but dst.type is ", row_of(desc.dst.type).name,
            " and only s8 and u8 are summed; leave it false");
   }
-  if (desc.sums_at == sums_place::after_each_panel && desc.dst.k_block != automatic) {
-    refuse(status::invalid_argument, "sums_at is after_each_panel, but dst.k_block is ",
-           desc.dst.k_block, ", so a column has a panel in every block; use another place");
+}
+
+sums_place checked_sums_place(const transform_desc& desc) {
+  const bool is_asked = desc.sums_at != sums_place::own_array;
+  const sums_place place = is_asked ? desc.sums_at : desc.dst.sums_at;
+  if (place == sums_place::own_array) return place;
+  const auto refuse_place = [&](auto... because) {
+    refuse(status::invalid_argument, is_asked ? "sums_at is " : "dst.sums_at is ", name_of(place),
+           ", but ", because...);
+  };
+  if (desc.dst.sums_at != sums_place::own_array && desc.dst.sums_at != place) {
+    refuse_place("dst.sums_at is ", name_of(desc.dst.sums_at), "; name one place");
   }
+  if (!is_byte_integer(desc.dst.type)) {
+    refuse_place("dst.type is ", row_of(desc.dst.type).name,
+                 " and only s8 and u8 are summed; use own_array");
+  }
+  if (place == sums_place::after_each_panel && desc.dst.k_block != automatic) {
+    refuse_place("dst.k_block is ", desc.dst.k_block,
+                 ", so a column has a panel in every block; use another place");
+  }
+  if (desc.kind == transform_kind::convert_packed) {
+    refuse_place("kind is convert_packed, whose source has the offsets of dst; use own_array");
+  }
+  return place;
 }
 
 void check_packed_source(const transform_desc& desc) {
@@ -47,10 +70,6 @@ void check_packed_source(const transform_desc& desc) {
   if (desc.gather != index_type::none) {
     refuse(status::invalid_argument, "gather is ", find_row(index_types, desc.gather)->name,
            ", but kind is convert_packed, whose source has no plain rows; leave it none");
-  }
-  if (desc.sums_at != sums_place::own_array) {
-    refuse(status::invalid_argument, "sums_at is ", find_row(sums_places, desc.sums_at)->name,
-           ", but kind is convert_packed, whose source has the offsets of dst; use own_array");
   }
 }
 
@@ -133,7 +152,7 @@ bool is_basic(const valid_desc& valid) {
   const transform_desc& desc = valid.desc;
   return desc.kind == transform_kind::pack && valid.plain_bits >= 8 && valid.packed_bits >= 8 &&
          desc.dst.k_block == automatic && desc.dst.column_interleave == 1 && !desc.column_sums &&
-         first_operand_field(valid) == nullptr;
+         valid.sums_at == sums_place::own_array && first_operand_field(valid) == nullptr;
 }
 
 void check_shape(const valid_desc& valid, dim k, dim n) {
@@ -164,14 +183,15 @@ void check_smallest_shape(const valid_desc& valid) {
 
 }  // namespace
 
-valid_desc validate(const transform_desc& desc) {
-  check_enumerators(desc);
+valid_desc validate(const transform_desc& given) {
   valid_desc valid{};
-  valid.desc = desc;
+  const transform_desc& desc = valid.desc = with_named_types(given);
+  check_enumerators(desc);
   valid.converts = checked_conversion(desc);
   valid.plain_bits = row_of(desc.src.type).bits;
   valid.packed_bits = row_of(desc.dst.type).bits;
   check_sums(desc);
+  valid.sums_at = checked_sums_place(desc);
   check_packed_source(desc);
   check_extent(desc.k, "k");
   check_extent(desc.n, "n");
@@ -182,6 +202,20 @@ valid_desc validate(const transform_desc& desc) {
   check_column_interleave(desc.dst, valid.k_group * valid.packed_bits);
   valid.is_basic = is_basic(valid);
   check_smallest_shape(valid);
+  return valid;
+}
+
+valid_desc validate_to_run(const transform_desc& desc) {
+  const valid_desc valid = validate(desc);
+  if (valid.sums_at != desc.dst.sums_at) {
+    refuse(status::invalid_argument, "sums_at is ", name_of(valid.sums_at),
+           ", but dst.sums_at is own_array, so a reader of that layout would take sums for ",
+           "elements; set dst.sums_at, or set dst to what resolve() gives");
+  }
+  if (valid.sums_at != sums_place::own_array && !desc.column_sums && !valid.unpacks()) {
+    refuse(status::invalid_argument, "dst.sums_at is ", name_of(valid.sums_at),
+           ", but column_sums is false, so those sums would not be written; set it");
+  }
   return valid;
 }
 

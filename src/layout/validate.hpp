@@ -11,6 +11,7 @@ namespace tilepack::layout {
 // A descriptor that keeps those rules, with the fields that no shape can change filled in.
 struct valid_desc {
   transform_desc desc;
+  sums_place sums_at;
   dim plain_bits;
   dim packed_bits;
   dim k_group;
@@ -24,7 +25,7 @@ struct valid_desc {
   bool unpacks() const { return desc.kind == transform_kind::unpack; }
   bool gathers() const { return desc.gather != index_type::none; }
   bool sums() const { return desc.column_sums && !unpacks(); }
-  bool has_sums_array() const { return sums() && desc.sums_at == sums_place::own_array; }
+  bool has_sums_array() const { return sums() && sums_at == sums_place::own_array; }
   data_type type_read() const { return unpacks() ? desc.dst.type : desc.src.type; }
   data_type type_written() const { return unpacks() ? desc.src.type : desc.dst.type; }
   dim index_bytes() const { return desc.gather == index_type::s32 ? 4 : 8; }
@@ -32,7 +33,26 @@ struct valid_desc {
 
 inline constexpr dim largest_column_interleave = 1024;
 
-valid_desc validate(const transform_desc& desc);
+constexpr data_type type_or(data_type given, data_type otherwise) {
+  return given == data_type::implied ? otherwise : given;
+}
+constexpr data_type plain_type(const transform_desc& desc) {
+  return type_or(desc.src.type, data_type::f32);
+}
+constexpr data_type packed_type(const transform_desc& desc) {
+  return type_or(desc.dst.type, plain_type(desc));
+}
+constexpr transform_desc with_named_types(transform_desc desc) {
+  desc.dst.type = packed_type(desc);
+  desc.src.type = plain_type(desc);
+  return desc;
+}
+
+// Enough for arithmetic on the layout.
+valid_desc validate(const transform_desc& given);
+
+// Also refuses to write a matrix that its layout alone would misdescribe to a reader.
+valid_desc validate_to_run(const transform_desc& desc);
 
 // Refuses a negative extent, unless it is `at_run_time`.
 void check_not_negative(dim extent, const char* field);

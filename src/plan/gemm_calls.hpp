@@ -58,14 +58,6 @@ struct row_adds_call {
   dim columns;
 };
 
-// The operand of ldtilecfg.
-struct alignas(64) tile_config {
-  std::uint8_t palette = 1;
-  std::array<std::uint8_t, 15> reserved{};
-  std::array<std::uint16_t, 16> row_bytes{};
-  std::array<std::uint8_t, 16> rows{};
-};
-
 // The roles of the eight tiles: 2 x 2 of sums, and the two halves of A and of B that feed them.
 constexpr int sums_tile(int row_half, int strip) { return 2 * row_half + strip; }
 constexpr int a_tile(int row_half) { return 4 + row_half; }

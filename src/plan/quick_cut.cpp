@@ -22,7 +22,7 @@ std::optional<quick_cut> quick_cut::of(const layout::valid_desc& valid,
                                        const general_kernel& kernel, const routing& routes) {
   const transform_desc& desc = valid.desc;
   const bool has_plain_operands = is_vector(desc.scales) && is_vector(desc.zero_points) &&
-                                  desc.sums_at == sums_place::own_array;
+                                  valid.sums_at == sums_place::own_array;
   if (!kernel.family.completes_groups || valid.plain_bits < 8 || desc.dst.k_block != automatic ||
       !has_plain_operands || !is_power_of_two(valid.k_align) ||
       desc.dst.panel_width >= dim{1} << extent_bits) {

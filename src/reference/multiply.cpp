@@ -166,7 +166,7 @@ void multiply_checked(const layout::valid_product& valid, const gemm_args& args)
   const gemm_sizes needed = layout::sizes_of(valid, shape);
   layout::check_pointers(args, needed);
   layout::check_shifts(args, needed);
-  layout::bounds_of(valid, args.output);
+  layout::check_operands(valid, args.output);
   multiply_range(valid, shape, args);
 }
 

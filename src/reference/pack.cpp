@@ -1,5 +1,6 @@
 #include "src/reference/pack.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
@@ -83,8 +84,11 @@ class plain_element {
                          : 0;
     if (valid_.converts == conversion::dequantize) {
       x = (x - zero_point) * scale;
+    } else if (const layout::data_type_row& type = row_of(desc.dst.type); type.is_integer()) {
+      x = std::nearbyint(x / scale) + zero_point;
     } else {
-      x = row_of(desc.dst.type).is_integer() ? std::nearbyint(x / scale) + zero_point : x / scale;
+      const float largest = decode(type, type.largest_code());
+      x = std::clamp(x / scale, -largest, largest);
     }
     return std::isnan(x) ? NAN : x;
   }
@@ -127,6 +131,7 @@ void pack_element(const layout::valid_desc& valid, const layout::call& asked,
 
 void check_and_pack(const layout::valid_desc& valid, const layout::call& asked,
                     const transform_args& args) {
+  layout::check_operands_named(valid, args);
   layout::check_pointers(valid, asked, args);
   if (args.source_rows != automatic) layout::check_indices(valid, asked, args);
   start_column_sums(valid, asked, args);
@@ -161,13 +166,13 @@ void pack(const transform_desc& desc, const void* src, void* dst) {
 }
 
 void pack(const transform_desc& desc, const void* src, void* dst, std::int32_t* column_sums) {
-  const layout::valid_desc valid = layout::validate(desc);
+  const layout::valid_desc valid = layout::validate_to_run(desc);
   check_and_pack(valid, layout::whole_call(valid),
                  {.src = src, .dst = dst, .column_sums = column_sums});
 }
 
 void pack(const transform_desc& desc, const transform_args& args) {
-  const layout::valid_desc valid = layout::validate(desc);
+  const layout::valid_desc valid = layout::validate_to_run(desc);
   check_and_pack(valid, layout::measure_args(valid, args), args);
 }
 

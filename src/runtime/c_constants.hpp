@@ -21,6 +21,7 @@ static_assert(same_number(TILEPACK_INVALID_BUFFER, status::invalid_buffer));
 static_assert(same_number(TILEPACK_SYSTEM_FAILURE, status::system_failure));
 static_assert(same_number(TILEPACK_WRONG_KERNEL, status::wrong_kernel));
 
+static_assert(same_number(TILEPACK_AUTOMATIC, data_type::implied));
 static_assert(same_number(TILEPACK_F32, data_type::f32));
 static_assert(same_number(TILEPACK_F16, data_type::f16));
 static_assert(same_number(TILEPACK_BF16, data_type::bf16));

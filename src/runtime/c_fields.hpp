@@ -48,6 +48,7 @@ void pair_fields(auto copy, one_of<tilepack_packed_layout> auto& c, auto& cpp) {
   copy(c.column_interleave, cpp.column_interleave);
   copy(c.last_block, cpp.last_block);
   copy(c.nibbles, cpp.nibbles);
+  copy(c.sums_at, cpp.sums_at);
   for (const std::int32_t word : c.reserved) copy.reserved(word);
 }
 

@@ -6,6 +6,7 @@
 
 #include "src/layout/product_buffers.hpp"
 #include "src/reference/numbers.hpp"
+#include "src/runtime/c_literals.hpp"
 #include "src/runtime/c_sized_structs.hpp"
 
 using namespace tilepack;
@@ -37,8 +38,17 @@ void multiply_or_throw(const tilepack_multiplication& self, const gemm_args& arg
   const gemm_sizes needed = self.multiplier.sizes(args);
   layout::check_pointers(args, needed);
   layout::check_shifts(args, needed);
-  layout::bounds_of(self.valid, args.output);
+  layout::check_operands(self.valid, args.output);
   self.multiplier.execute(args);
+}
+
+gemm_args read_call(const tilepack_multiplication& self, const tilepack_gemm_args* given) {
+  const gemm_args args = read(given, "args");
+  check_end_given(args.range.m_end, self.valid.m, args.shape.m, "range.m_end");
+  check_end_given(args.range.n_end, self.valid.b.desc.n, args.shape.n, "range.n_end");
+  const reference::ieee_arithmetic modes;  // The bounds are doubles.
+  check_clamp_given(args.output);
+  return args;
 }
 
 const tilepack_multiplication& opened(const tilepack_multiplication* handle) {
@@ -104,14 +114,17 @@ tilepack_status tilepack_multiplication_why_no_better_isa(
 tilepack_status tilepack_multiplication_execute(const tilepack_multiplication* multiplication,
                                                 const void* a, const void* b, void* c,
                                                 void* scratch) {
-  return status_of([&] { multiply_or_throw(opened(multiplication), {a, b, c, scratch}); });
+  return status_of([&] {
+    layout::check_no_scalar_operands(opened(multiplication).valid);
+    multiply_or_throw(*multiplication, {a, b, c, scratch});
+  });
 }
 
 tilepack_status tilepack_multiplication_execute_args(const tilepack_multiplication* multiplication,
                                                      const tilepack_gemm_args* args) {
   return status_of([&] {
     const tilepack_multiplication& self = opened(multiplication);
-    multiply_or_throw(self, read(args, "args"));
+    multiply_or_throw(self, read_call(self, args));
   });
 }
 
@@ -120,7 +133,7 @@ tilepack_status tilepack_multiplication_execute_checked(
     const tilepack_gemm_sizes* available) {
   return status_of([&] {
     const tilepack_multiplication& self = opened(multiplication);
-    const gemm_args call = read(args, "args");
+    const gemm_args call = read_call(self, args);
     self.multiplier.execute(call, read(available, "available"));
   });
 }

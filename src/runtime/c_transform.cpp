@@ -6,6 +6,7 @@
 #include <tilepack/transform.hpp>
 
 #include "src/layout/buffers.hpp"
+#include "src/runtime/c_literals.hpp"
 #include "src/runtime/c_sized_structs.hpp"
 
 using namespace tilepack;
@@ -29,11 +30,19 @@ namespace {
 
 // Throws where the trusting C++ call would abort or follow a null pointer.
 void check_trusted_call(const layout::valid_desc& valid, const transform_args& args) {
+  if (layout::has_operands(args)) layout::check_operands_named(valid, args);
   if (valid.is_basic && args.src != nullptr && args.dst != nullptr) {
     layout::measure_args<true>(valid, args);
   } else {
     layout::check_pointers(valid, layout::measure_args(valid, args), args);
   }
+}
+
+transform_args read_call(const tilepack_transform& self, const tilepack_transform_args* given) {
+  const transform_args args = read(given, "args");
+  check_end_given(args.window.k_end, self.valid.desc.k, args.shape.k, "window.k_end");
+  check_end_given(args.window.n_end, self.valid.desc.n, args.shape.n, "window.n_end");
+  return args;
 }
 
 // The checked call has the words for what is missing, and lets an empty matrix have null buffers.
@@ -61,7 +70,9 @@ tilepack_status tilepack_transform_buffer_bytes(const tilepack_transform* transf
                                                 tilepack_transform_bytes* needed) {
   return status_of([&] {
     const tilepack_transform& self = required(transform, "transform");
-    fill(needed, self.packer.buffer_bytes(read_or_defaults(args, "args")), "needed");
+    fill(needed,
+         self.packer.buffer_bytes(args == nullptr ? transform_args{} : read_call(self, args)),
+         "needed");
   });
 }
 
@@ -93,7 +104,7 @@ tilepack_status tilepack_transform_execute_args(const tilepack_transform* transf
                                                 const tilepack_transform_args* args) {
   return status_of([&] {
     const tilepack_transform& self = required(transform, "transform");
-    const transform_args call = read(args, "args");
+    const transform_args call = read_call(self, args);
     check_trusted_call(self.valid, call);
     self.packer.execute(call);
   });
@@ -104,7 +115,7 @@ tilepack_status tilepack_transform_execute_checked(const tilepack_transform* tra
                                                    const tilepack_transform_bytes* available) {
   return status_of([&] {
     const tilepack_transform& self = required(transform, "transform");
-    const transform_args call = read(args, "args");
+    const transform_args call = read_call(self, args);
     self.packer.execute(call, read(available, "available"));
   });
 }

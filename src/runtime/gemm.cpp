@@ -6,6 +6,7 @@
 #include "src/layout/product_buffers.hpp"
 #include "src/reference/multiply.hpp"
 #include "src/reference/numbers.hpp"
+#include "src/runtime/borrowed_tiles.hpp"
 #include "src/runtime/gemm_driver.hpp"
 #include "src/runtime/or_abort.hpp"
 #include "src/runtime/settings.hpp"
@@ -41,7 +42,7 @@ void multiply(const prepared_product& self, const gemm_args& args, Check check_b
   const gemm_sizes needed = needed_bytes(self, shape);
   check_buffers(needed);
   layout::check_shifts(args, needed);
-  const layout::output_bounds bounds = layout::bounds_of(self.valid, args.output);
+  const layout::output_bounds bounds = layout::check_operands(self.valid, args.output);
   if (shape.empty()) return;
   if (self.target == isa::reference) return reference::multiply_range(self.valid, shape, args);
   runtime::run_product(self, shape, bounds, args);
@@ -62,6 +63,7 @@ isa multiplication::selected_isa() const noexcept { return prepared(state_).targ
 std::string multiplication::why_no_better_isa() const { return prepared(state_).why_no_better_isa; }
 
 void multiplication::execute(const void* a, const void* b, void* c, void* scratch) const noexcept {
+  runtime::or_abort([&] { layout::check_no_scalar_operands(prepared(state_).valid); });
   execute({a, b, c, scratch});
 }
 
@@ -80,8 +82,11 @@ void multiplication::execute(const gemm_args& args, const gemm_sizes& available)
 gemm::gemm(const gemm_desc& desc, const options& opts) : multiplication(make_state(desc, opts)) {}
 
 packed_layout gemm::preferred_layout(data_type a, data_type b, const options& opts) {
+  b = layout::type_or(b, a);
   layout::check_input_types(a, b);
-  const plan::microkernel_family family = plan::family_for(a, b, runtime::multiply_isa(a, opts));
+  // As if AMX were granted: asking for it would limit the whole process's signal stacks.
+  const isa target = plan::multiply_isa(a, runtime::ceiling_for(opts), cpu::host());
+  const plan::microkernel_family family = plan::family_for(a, b, target);
   return {.type = b, .panel_width = family.tile_strips * plan::strip_columns};
 }
 
@@ -96,7 +101,7 @@ const char* why_no_amx() noexcept try {
   return "a TILEPACK_ environment variable has an unknown value";
 }
 
-void release_tiles() noexcept { runtime::release_thread_tiles(); }
+void release_tiles() noexcept { runtime::end_kept_tiles(); }
 
 }  // namespace v1
 }  // namespace tilepack

@@ -38,7 +38,7 @@ class driver {
         bounds_(bounds),
         args_(args),
         scratch_(first_whole_line(args.scratch)),
-        tiles_(prepared, scratch_) {}
+        tiles_(prepared, scratch_, args.keep_tiles) {}
 
   void run() {
     const gemm_range& all = shape_.range;
@@ -238,7 +238,6 @@ class driver {
 void run_product(const prepared_product& prepared, const layout::product& shape,
                  const layout::output_bounds& bounds, const gemm_args& args) {
   driver(prepared, shape, bounds, args).run();
-  if (prepared.target == isa::amx && !args.keep_tiles) release_thread_tiles();
 }
 
 }  // namespace tilepack::runtime

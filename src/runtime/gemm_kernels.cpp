@@ -1,6 +1,5 @@
 #include "src/runtime/gemm_kernels.hpp"
 
-#include <atomic>
 #include <tuple>
 
 #include <tilepack/text.hpp>
@@ -12,9 +11,6 @@
 
 namespace tilepack::runtime {
 namespace {
-
-// Set once and never freed, so that releasing takes no lock.
-constinit std::atomic<const jit::executable_code*> release_kernel;
 
 auto stage_key(const layout::valid_product& valid) {
   const output_stage& stage = valid.output;
@@ -74,11 +70,6 @@ std::shared_ptr<microkernels> generate_family(const plan::microkernel_family& fa
                                            std::to_string(strips * plan::strip_columns)));
     }
     made->by_shape.resize(static_cast<std::size_t>(rows * plan::most_strips));
-  }
-  if (!uses_tiles) return made;
-  made->configure_tiles = install(jit::generate_tile_configure(), "configure tiles");
-  if (release_kernel == nullptr) {
-    release_kernel = new auto(install(jit::generate_tile_release(), "release tiles"));
   }
   return made;
 }
@@ -157,13 +148,14 @@ std::string explain_level(const prepared_product& prepared, const options& opts)
   return reason;
 }
 
-}  // namespace
-
+// It asks for AMX only if it would use it.
 isa multiply_isa(data_type a_type, const options& opts) {
   const isa wanted = plan::multiply_isa(a_type, ceiling_for(opts), cpu::host());
   if (wanted != isa::amx || cpu::amx_obstacle() == nullptr) return wanted;
   return plan::multiply_isa(a_type, isa::avx512_bf16, cpu::host());
 }
+
+}  // namespace
 
 prepared_product prepare(const layout::valid_product& valid, const options& opts) {
   prepared_product prepared{valid, multiply_isa(valid.a_type, opts)};
@@ -176,10 +168,6 @@ prepared_product prepare(const layout::valid_product& valid, const options& opts
     return {.valid = valid, .why_no_better_isa = refusal.what()};
   }
   return prepared;
-}
-
-void release_thread_tiles() noexcept {
-  if (const jit::executable_code* kernel = release_kernel) call_kernel(*kernel, nullptr);
 }
 
 }  // namespace tilepack::runtime

@@ -25,7 +25,6 @@ struct microkernels : cache_entry {
 
   plan::microkernel_family family{};
   std::vector<jit::executable_code> by_shape;  // empty where the registers are too few
-  jit::executable_code configure_tiles;        // AMX only
   jit::executable_code column_dots;
   jit::executable_code row_adds;
   jit::executable_code one_row_add;
@@ -48,12 +47,6 @@ struct prepared_product {
   std::string why_no_better_isa{};
 };
 
-// The level that multiplies these inputs. It asks for AMX only if it would use it.
-isa multiply_isa(data_type a_type, const options& opts);
-
 prepared_product prepare(const layout::valid_product& valid, const options& opts);
-
-// Does nothing until AMX kernels exist.
-void release_thread_tiles() noexcept;
 
 }  // namespace tilepack::runtime

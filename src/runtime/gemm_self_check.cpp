@@ -89,8 +89,8 @@ void compare_with_reference(const prepared_product& probe) {
                  .shifts = small.data(),
                  .scales = fractions.data(),
                  .c_zero_point = 5,
-                 .clamp_min = -100,
-                 .clamp_max = 100};
+                 .clamp_min = valid.output.clamp ? -100 : output_operands{}.clamp_min,
+                 .clamp_max = valid.output.clamp ? 100 : output_operands{}.clamp_max};
   // A single row may take other kernels, so its tile comes again after a whole one.
   for (dim m = 1; m <= family.tile_rows + 1; m += family.rows_per_kernel()) {
     // Without masks, the short strip runs apart from the whole ones.

@@ -30,10 +30,18 @@ void copy_strip(std::byte* to, const std::byte* from, dim from_line_bytes, dim l
   copy_lines(to, cache_line_bytes, from, from_line_bytes, lines, columns * group_bytes);
 }
 
+// In one line of bf16 pairs.
+void clear_odd_rows(std::byte* line) {
+  std::array<std::uint32_t, strip_columns> pairs{};
+  std::memcpy(pairs.data(), line, sizeof pairs);
+  for (std::uint32_t& pair : pairs) pair &= 0xFFFF;
+  std::memcpy(line, pairs.data(), sizeof pairs);
+}
+
 const std::byte* address_of(const b_block& b, dim column) {
   const layout::geometry& m = b.matrix;
   const dim panel = layout::divide(column, m.panel_width);
-  const dim offset = panel * m.panel_stride + b.row * m.panel_ld(panel) +
+  const dim offset = m.data_offset + panel * m.panel_stride + b.row * m.panel_ld(panel) +
                      (column - panel * m.panel_width) * m.k_group;
   return b.elements + offset * m.element_bytes();
 }
@@ -83,7 +91,9 @@ void tile_multiplier::aim_at_b(plan::tile_call& call, const k_split& k, const b_
   const dim tail_lines = steps_over(k.tail_bytes, group_bytes);
   // Without masks a kernel reads whole strips; an AMX step reads all its lines.
   const bool copies_all = !plan_.family.has_masks() && columns < strip_columns;
-  const bool copies_tail = tail_lines != 0 && tail_lines < step_lines;
+  // What follows an odd K in its pair may be a NaN, which A's zero would not cancel.
+  const bool ends_in_pair = !plan_.family.is_integer() && k.bytes % group_bytes != 0;
+  const bool copies_tail = tail_lines != 0 && (tail_lines < step_lines || ends_in_pair);
   body.b_line_bytes = copies_all ? cache_line_bytes : b_line_bytes;
   tail.b_line_bytes = copies_tail ? cache_line_bytes : body.b_line_bytes;
 
@@ -94,11 +104,13 @@ void tile_multiplier::aim_at_b(plan::tile_call& call, const k_split& k, const b_
       const dim lines = body_lines + tail_lines;
       copy_strip(copy, body.b[strip], b_line_bytes, lines, columns, lines);
       body.b[strip] = copy;
+      if (ends_in_pair) clear_odd_rows(copy + body_lines * cache_line_bytes);
     }
     if (tail_lines != 0) tail.b[strip] = body.b[strip] + body_lines * body.b_line_bytes;
-    if (copies_tail) {
+    if (copies_tail && !copies_all) {
       copy_strip(copy, tail.b[strip], b_line_bytes, tail_lines, std::min(columns, strip_columns),
                  step_lines);
+      if (ends_in_pair) clear_odd_rows(copy + (tail_lines - 1) * cache_line_bytes);
       tail.b[strip] = copy;
       copy += step_lines * cache_line_bytes;
     }
@@ -180,7 +192,7 @@ void tile_multiplier::run_tile(plan::tile_call& call, dim rows, dim columns, con
 void tile_multiplier::configure_tiles(dim rows, dim columns, dim depth_bytes) {
   const std::array<dim, 3> shape{rows, columns, depth_bytes};
   if (std::exchange(configured_, shape) == shape) return;
-  plan::tile_config config;
+  cpu::tile_config config{.palette = 1};
   const auto set = [&](int tile, dim tile_rows, dim row_bytes) {
     config.rows.at(static_cast<std::size_t>(tile)) = static_cast<std::uint8_t>(tile_rows);
     config.row_bytes.at(static_cast<std::size_t>(tile)) = static_cast<std::uint16_t>(row_bytes);
@@ -195,7 +207,7 @@ void tile_multiplier::configure_tiles(dim rows, dim columns, dim depth_bytes) {
       set(plan::sums_tile(half, strip), half_rows, strip_bytes);
     }
   }
-  call_kernel(kernels_.configure_tiles, &config);
+  amx_.configure(config);
 }
 
 }  // namespace tilepack::runtime

@@ -7,6 +7,7 @@
 #include <optional>
 
 #include "src/runtime/a_block.hpp"
+#include "src/runtime/borrowed_tiles.hpp"
 #include "src/runtime/gemm_kernels.hpp"
 
 namespace tilepack::runtime {
@@ -39,8 +40,11 @@ struct sums_block {
 // Lives for one call.
 class tile_multiplier {
  public:
-  tile_multiplier(const prepared_product& prepared, std::byte* scratch)
-      : plan_(prepared.plan), kernels_(*prepared.kernels), scratch_(scratch) {}
+  tile_multiplier(const prepared_product& prepared, std::byte* scratch, bool keep_tiles)
+      : plan_(prepared.plan),
+        kernels_(*prepared.kernels),
+        scratch_(scratch),
+        amx_(keep_tiles || !uses_tiles()) {}
 
   // How the kernels walk `bytes` of a row of A.
   k_split split(dim bytes) const;
@@ -62,6 +66,7 @@ class tile_multiplier {
   const microkernels& kernels_;
   std::byte* scratch_;
   std::array<dim, 3> configured_{};  // the last tile shape of this call
+  borrowed_tiles amx_;
 };
 
 }  // namespace tilepack::runtime

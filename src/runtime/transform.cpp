@@ -88,6 +88,7 @@ bool only_moves(const layout::valid_desc& valid) {
 [[gnu::noinline]] void pack_slowly(const prepared_transform& self,
                                    const transform_args& args) noexcept {
   or_abort([&] {
+    if (layout::has_operands(args)) layout::check_operands_named(self.valid, args);
     if (only_moves(self.valid) && self.shared) return pack_basic(self, args);
     if (self.quick && pack_quickly_with_stages(self, *self.quick, args)) return;
     pack_measured(self, measure(self, args), args);
@@ -99,7 +100,7 @@ bool only_moves(const layout::valid_desc& valid) {
 [[gnu::always_inline]] inline void pack(const prepared_transform& self,
                                         const transform_args& args) noexcept {
   plan::kernel_call call;  // NOLINT(*-member-init): filled as far as it is read
-  if (self.quick && only_moves(self.valid) &&
+  if (self.quick && only_moves(self.valid) && !layout::has_operands(args) &&
       self.quick->cut<false>(args, call.queue.data()) != 0) {
     return self.whole_matrix_kernel(args.src, args.dst, &call);
   }
@@ -233,6 +234,7 @@ void transform::execute(const transform_args& args) const noexcept {
 
 void transform::execute(const transform_args& args, const transform_bytes& sizes) const {
   const prepared_transform& self = prepared(state_.get());
+  layout::check_operands_named(self.valid, args);
   const layout::call asked = measure(self, args);
   layout::check_buffers(layout::buffer_bytes(self.valid, asked, args.source_rows), args, sizes);
   layout::check_indices(self.valid, asked, args);

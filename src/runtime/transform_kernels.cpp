@@ -71,7 +71,7 @@ std::shared_ptr<shared_kernel> make_general(const plan::general_kernel& asked) {
 
 std::shared_ptr<prepared_transform> without_kernels(const transform_desc& desc, settings chosen) {
   auto made = std::make_shared<prepared_transform>();
-  made->valid = layout::validate(desc);
+  made->valid = layout::validate_to_run(desc);
   made->chosen = chosen;
   if (is_fixed(made->valid) && layout::first_operand_field(made->valid) == nullptr) {
     const layout::call all = layout::whole_call(made->valid);

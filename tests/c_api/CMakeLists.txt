@@ -7,13 +7,14 @@ add_executable(c_api_tests
   gemm_test.c
   growth_test.c
   library_test.c
+  literals_test.c
   transform_test.c)
 target_include_directories(c_api_tests PRIVATE ${PROJECT_SOURCE_DIR})
 target_compile_definitions(c_api_tests PRIVATE EXPECTED_VERSION="${PROJECT_VERSION}")
 target_compile_options(c_api_tests PRIVATE -O0)
 target_link_libraries(c_api_tests PRIVATE tilepack::tilepack Threads::Threads)
 
-foreach(suite abi descriptor gemm growth library transform)
+foreach(suite abi descriptor gemm growth library literals transform)
   add_test(NAME c_api.${suite} COMMAND c_api_tests ${suite})
 endforeach()
 add_test(NAME c_api.bad_environment COMMAND c_api_tests bad_environment)

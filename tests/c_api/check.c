@@ -46,6 +46,7 @@ int main(int argc, char** argv) {
                 {"gemm", gemm_suite},
                 {"growth", growth_suite},
                 {"library", library_suite},
+                {"literals", literals_suite},
                 {"transform", transform_suite}};
   for (size_t i = 0; argc == 2 && i < sizeof suites / sizeof *suites; ++i) {
     if (strcmp(argv[1], suites[i].name) != 0) continue;

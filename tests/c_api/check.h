@@ -27,4 +27,5 @@ void descriptor_suite(void);
 void gemm_suite(void);
 void growth_suite(void);
 void library_suite(void);
+void literals_suite(void);
 void transform_suite(void);

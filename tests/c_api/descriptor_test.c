@@ -27,7 +27,8 @@ static void every_field_goes_to_text_and_back(void) {
               .k_block_stride = 10,
               .column_interleave = 11,
               .last_block = TILEPACK_BLOCK_FULL_STRIDE,
-              .nibbles = TILEPACK_NIBBLES_HIGH_FIRST},
+              .nibbles = TILEPACK_NIBBLES_HIGH_FIRST,
+              .sums_at = TILEPACK_SUMS_BEFORE_DATA},
       .kind = TILEPACK_UNPACK,
       .gather = TILEPACK_INDEX_S64,
       .column_sums = 1,
@@ -55,7 +56,8 @@ static void defaults_are_those_of_the_text(void) {
   tilepack_transform_desc desc;
   memset(&desc, 0xAB, sizeof desc);
   CHECK_OK(tilepack_transform_desc_init(&desc, sizeof desc));
-  const tilepack_transform_desc empty = parsed("k=0 n=0 src.type=f32");
+  tilepack_transform_desc empty = parsed("k=0 n=0 src.type=f32");
+  empty.dst.type = TILEPACK_AUTOMATIC;
   CHECK(memcmp(&desc, &empty, sizeof desc) == 0);
   CHECK(desc.struct_size == sizeof desc && desc.dst.ld == TILEPACK_AUTOMATIC);
   CHECK(desc.sums_factor == 1 && desc.dst.column_interleave == 1);
@@ -121,7 +123,7 @@ static void a_bad_field_is_named(void) {
   size_t bytes = 77;
   CHECK_FIELD_REFUSED(k, -7, INVALID_ARGUMENT, "k is -7");
   CHECK_FIELD_REFUSED(n, INT64_MAX, TOO_LARGE, "n is 9223372036854775807");
-  CHECK_FIELD_REFUSED(src.type, -1, INVALID_ARGUMENT, "src.type is -1, but must be one of f32");
+  CHECK_FIELD_REFUSED(src.type, -2, INVALID_ARGUMENT, "src.type is -2, but must be one of f32");
   CHECK_FIELD_REFUSED(src.order, 2, INVALID_ARGUMENT, "src.order is 2");
   CHECK_FIELD_REFUSED(src.nibbles, 256, INVALID_ARGUMENT, "src.nibbles is 256");
   CHECK_FIELD_REFUSED(src.reserved[2], 5, UNSUPPORTED, "src.reserved holds 5");
@@ -130,7 +132,7 @@ static void a_bad_field_is_named(void) {
   CHECK_FIELD_REFUSED(dst.tail, 3, INVALID_ARGUMENT, "dst.tail is 3");
   CHECK_FIELD_REFUSED(dst.ld, 3, INVALID_ARGUMENT, "dst.ld is 3, but a panel has 4 columns");
   CHECK_FIELD_REFUSED(dst.last_block, 2, INVALID_ARGUMENT, "dst.last_block is 2");
-  CHECK_FIELD_REFUSED(dst.reserved[7], 1, UNSUPPORTED, "dst.reserved holds 1");
+  CHECK_FIELD_REFUSED(dst.reserved[6], 1, UNSUPPORTED, "dst.reserved holds 1");
   CHECK_FIELD_REFUSED(kind, 3, INVALID_ARGUMENT, "kind is 3");
   CHECK_FIELD_REFUSED(gather, 3, INVALID_ARGUMENT, "gather is 3");
   CHECK_FIELD_REFUSED(column_sums, 2, INVALID_ARGUMENT, "column_sums is 2, but must be 0 or 1");

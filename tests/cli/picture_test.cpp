@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "src/cli/sweep.hpp"
+#include "tests/support/only_named.hpp"
 
 namespace tilepack::cli {
 namespace {
@@ -44,7 +45,8 @@ class marked_call {
     std::vector<std::int32_t> sums(static_cast<std::size_t>(desc.n));
     const transform packer(desc);
     for (memory* dst : {&over_zeros_, &over_ones_}) {
-      packer.execute({.src = source_.data(), .dst = dst->data(), .column_sums = sums.data()});
+      packer.execute(test::only_named(
+          desc, {.src = source_.data(), .dst = dst->data(), .column_sums = sums.data()}));
     }
   }
 

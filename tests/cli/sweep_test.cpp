@@ -16,8 +16,8 @@ TEST(Sweep, VisitsEveryFeatureOften) {
     for (const char* feature :
          {" dst.k_group=1 ", " dst.k_group=16 ", " src.type=s4 ", " dst.type=f4_e2m1 ",
           "nibbles=high_first ", " scales.type=", " zero_points.type=", " column_sums=true ",
-          " sums_at=after_each_panel ", " sums_at=before_data ", " gather=s32 ", " gather=s64 ",
-          " dst.k_block=", " dst.last_block=full_stride ",
+          " dst.sums_at=after_each_panel ", " dst.sums_at=before_data ", " gather=s32 ",
+          " gather=s64 ", " dst.k_block=", " dst.last_block=full_stride ",
           " dst.column_interleave=", " kind=unpack ", " kind=convert_packed "}) {
       visits[feature] += text.find(feature) == std::string::npos ? 0 : 1;
     }

@@ -156,7 +156,8 @@ class Table:
         elif self.destination in INTEGERS:
             x = np.rint(x / scale) + zero_point
         else:
-            x = x / scale
+            largest = np.float32(ml_dtypes.finfo(DTYPES[self.destination]).max)
+            x = np.clip(x / scale, -largest, largest)
         assert x.dtype == np.float32
         return encode(np.where(np.isnan(x), np.float32(np.nan), x), self.destination)
 

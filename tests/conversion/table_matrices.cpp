@@ -77,8 +77,8 @@ void table_matrices::fill_block(dim block_k, dim block_n) {
 transform_args table_matrices::args() {
   return {.src = src_.data(),
           .dst = dst_.data(),
-          .scales = scales_.data(),
-          .zero_points = zero_points_.data()};
+          .scales = desc_.scales ? scales_.data() : nullptr,
+          .zero_points = desc_.zero_points ? zero_points_.data() : nullptr};
 }
 
 std::string table_matrices::first_difference() {

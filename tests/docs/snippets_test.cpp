@@ -209,12 +209,12 @@ TEST(PresetsPage, Mlas) {
   const dim k = 2;
   const dim n = 3;
 
-  const auto desc = presets::mlas_amx_weights(data_type::u8, k, n);
+  const auto desc = presets::mlas_amx_weights(data_type::s8, k, n);
 
   const auto packed = packed_counting<std::int8_t>(desc);
   ASSERT_EQ(packed.size(), 16U * (4 + 64));
-  EXPECT_EQ(element_at<std::int32_t>(packed, 1), (1 - 128) + (4 - 128));
-  EXPECT_EQ(packed[16 * 4 + 4 + 1], 4 - 128);
+  EXPECT_EQ(element_at<std::int32_t>(packed, 1), 1 + 4);
+  EXPECT_EQ(packed[16 * 4 + 4 + 1], 4);
 }
 
 TEST(PresetsPage, Fbgemm) {

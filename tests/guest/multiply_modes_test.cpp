@@ -12,6 +12,7 @@
 #include <tilepack/tilepack.hpp>
 
 #include "tests/support/float_modes.hpp"
+#include "tests/support/only_named.hpp"
 #include "tests/support/product_case.hpp"
 
 namespace tilepack::test {
@@ -53,7 +54,8 @@ std::vector<gemm_desc> products(dim m) {
           product(data_type::s8, data_type::s32, false, {.clamp = true})};
 }
 
-void expect_the_same_in_every_mode(const std::function<void(const gemm_args&)>& multiply) {
+void expect_the_same_in_every_mode(const gemm_desc& desc,
+                                   const std::function<void(const gemm_args&)>& multiply) {
   const words scales = floats_near(126, 3);
   const words bias = floats_near(0, 4);
   for (const auto& pair : exponents) {
@@ -68,6 +70,7 @@ void expect_the_same_in_every_mode(const std::function<void(const gemm_args&)>& 
                      .scales = reinterpret_cast<const float*>(scales.data()),
                      .clamp_min = -10.1,
                      .clamp_max = 30000.1};
+      args.output = only_named(desc, args.output);
       call_in_mode(mode, [&] { multiply(args); });
       if (mode == mxcsr::usual) usual = c;
       ASSERT_TRUE(c == usual) << "exponent " << pair[0] << ", MXCSR " << std::hex << mode;
@@ -75,11 +78,11 @@ void expect_the_same_in_every_mode(const std::function<void(const gemm_args&)>& 
   }
 }
 
-void expect_the_same_in_every_mode(const multiplication& product) {
+void expect_the_same_in_every_mode(const gemm_desc& desc, const multiplication& product) {
   SCOPED_TRACE(product.selected_isa());
   std::vector<char> scratch(product.scratch_bytes());
   for (const bool checked : {false, true}) {
-    expect_the_same_in_every_mode([&](gemm_args args) {
+    expect_the_same_in_every_mode(desc, [&](gemm_args args) {
       args.scratch = scratch.data();
       checked ? product.execute(args, product.sizes()) : product.execute(args);
     });
@@ -93,7 +96,7 @@ std::string name_of(const gemm_desc& desc) {
 TEST(MultiplyModes, NeitherChangeAGemmNorAreChangedByIt) {
   for (const gemm_desc& desc : products(3)) {
     SCOPED_TRACE(name_of(desc));
-    for (const isa ceiling : ceilings) expect_the_same_in_every_mode(gemm(desc, {ceiling}));
+    for (const isa ceiling : ceilings) expect_the_same_in_every_mode(desc, gemm(desc, {ceiling}));
   }
 }
 
@@ -102,7 +105,7 @@ TEST(MultiplyModes, NeitherChangeAMatmulNorAreChangedByIt) {
     for (const gemm_desc& desc : products(m)) {
       SCOPED_TRACE(name_of(desc));
       for (const source_order order : {source_order::k_by_n, source_order::n_by_k}) {
-        expect_the_same_in_every_mode(matmul(as_matmul(desc, {desc.b.type, order})));
+        expect_the_same_in_every_mode(desc, matmul(as_matmul(desc, {desc.b.type, order})));
       }
     }
   }
@@ -111,8 +114,9 @@ TEST(MultiplyModes, NeitherChangeAMatmulNorAreChangedByIt) {
 TEST(MultiplyModes, NeitherChangeTheReferenceNorAreChangedByIt) {
   for (const gemm_desc& desc : products(2)) {
     SCOPED_TRACE(name_of(desc));
-    expect_the_same_in_every_mode([&](const gemm_args& args) { reference::multiply(desc, args); });
-    expect_the_same_in_every_mode([&](const gemm_args& args) {
+    expect_the_same_in_every_mode(desc,
+                                  [&](const gemm_args& args) { reference::multiply(desc, args); });
+    expect_the_same_in_every_mode(desc, [&](const gemm_args& args) {
       reference::multiply(as_matmul(desc, {desc.b.type, source_order::k_by_n}), args);
     });
   }

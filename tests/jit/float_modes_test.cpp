@@ -11,6 +11,7 @@
 
 #include "tests/support/each_isa.hpp"
 #include "tests/support/float_modes.hpp"
+#include "tests/support/only_named.hpp"
 
 namespace tilepack::test {
 namespace {
@@ -97,11 +98,13 @@ TEST_P(FloatModes, NeitherChangeAResultNorAreChangedByACall) {
     const transform_desc desc = desc_of(conversion, 67);
     const transform packer = make(desc);
     const transform_bytes sizes = packer.buffer_bytes();
-    expect_the_same_in_every_mode([&](const transform_args& args) { packer.execute(args); });
-    expect_the_same_in_every_mode([&](const transform_args& args) { packer.execute(args, sizes); });
+    expect_the_same_in_every_mode(
+        [&](const transform_args& args) { packer.execute(only_named(desc, args)); });
+    expect_the_same_in_every_mode(
+        [&](const transform_args& args) { packer.execute(only_named(desc, args), sizes); });
     if (GetParam() == isa::reference) {
       expect_the_same_in_every_mode(
-          [&](const transform_args& args) { reference::pack(desc, args); });
+          [&](const transform_args& args) { reference::pack(desc, only_named(desc, args)); });
     }
     if (desc.scales || desc.zero_points) continue;
     expect_the_same_in_every_mode(
@@ -122,8 +125,12 @@ TEST_P(FloatModes, DoNotChangeAKernelThatIsGeneratedUnderThem) {
       std::optional<transform> packer;
       call_in_mode(mxcsr::usual | rounding | mxcsr::flush_to_zero | mxcsr::denormals_are_zero,
                    [&] { packer = make(desc); });
-      const call kernel = [&](const transform_args& args) { packer->execute(args); };
-      const call scalar = [&](const transform_args& args) { reference::pack(desc, args); };
+      const call kernel = [&](const transform_args& args) {
+        packer->execute(only_named(desc, args));
+      };
+      const call scalar = [&](const transform_args& args) {
+        reference::pack(desc, only_named(desc, args));
+      };
       EXPECT_TRUE(packed_in_mode(mxcsr::usual, kernel) == packed_in_mode(mxcsr::usual, scalar))
           << desc;
     }

@@ -101,7 +101,7 @@ enum class axis { src_ld, dst_ld, panel_stride, k_block_stride, scales_ld, zero_
 std::vector<axis> axes_of(const transform_desc& desc) {
   std::vector<axis> axes{axis::dst_ld, axis::panel_stride};
   if (desc.kind != transform_kind::convert_packed) axes.push_back(axis::src_ld);
-  if (desc.sums_at != sums_place::after_each_panel) axes.push_back(axis::k_block_stride);
+  if (desc.dst.sums_at != sums_place::after_each_panel) axes.push_back(axis::k_block_stride);
   if (desc.scales) axes.push_back(axis::scales_ld);
   if (desc.zero_points) axes.push_back(axis::zero_points_ld);
   return axes;

@@ -44,6 +44,7 @@ class stages_sweep : public each_isa {
       call.window = token_is_row ? matrix_window{.k_begin = plain.k - 1}
                                  : matrix_window{.n_begin = plain.n - 1};
       call.deferred |= token_is_row ? defer_k : defer_n;
+      if (!call.is_accepted()) call.plain_is_window = false;
       return call;
     });
   }

@@ -24,6 +24,8 @@ TEST(PresetArguments, TypesThatTheEngineLacksAreRefused) {
   expect_refused("type is f32,", [] { return pytorch_attention_keys(f32, 8, 8); });
   expect_refused("type is s8,", [] { return pytorch_attention_values(s8, 8, 8); });
   expect_refused("type is f16,", [] { return vllm_amx_keys(f16, 32, 32); });
+  expect_refused(
+      "type is u8,", [] { return mlas_amx_weights(u8, 8, 8); }, status::unsupported);
   expect_refused("type is bf16,", [] { return mlas_amx_weights(bf16, 8, 8); });
   expect_refused("type is s8,", [] { return opencv_swizzled_weights(s8, 8, 8, 8); });
   expect_refused("type is s4,", [] { return acl_reshaped_rhs(s4, 8, 8, {4, 4, 1, true}); });

@@ -251,6 +251,13 @@ TEST_P(Presets, VllmValuesAreStoredARowAtATime) {
               ElementsAre(16, 48, 65, 97, 66, 98));
 }
 
+// As the manual says to pack u8 weights for the kernel that takes s8 ones.
+transform_desc mlas_from(data_type type, dim k, dim n) {
+  transform_desc desc = mlas_amx_weights(s8, k, n);
+  desc.src.type = type;
+  return desc;
+}
+
 TEST_P(Presets, MlasHasSumsAndThenBlocksOf2048Rows) {
   for (const data_type type : {s8, u8}) {
     for (const extents& shape : {extents{67, 35}, {2048, 3}, {2048 + 65, 19}}) {
@@ -265,14 +272,14 @@ TEST_P(Presets, MlasHasSumsAndThenBlocksOf2048Rows) {
         for (dim column = 0; column < columns; column += 16)
           expected.add_panel(row, rows, column, 16, 4);
       }
-      expect_packs([&](dim k, dim n) { return mlas_amx_weights(type, k, n); }, weights, expected,
+      expect_packs([&](dim k, dim n) { return mlas_from(type, k, n); }, weights, expected,
                    columns * 4 + columns * round_up(weights.k, 64));
     }
   }
 }
 
 TEST_P(Presets, MlasFlipsTheDataButNotThePadding) {
-  const transform_desc desc = mlas_amx_weights(u8, 2, 2);
+  const transform_desc desc = mlas_from(u8, 2, 2);
   // 1 + 3 - 2 * 128 and 2 + 4 - 2 * 128.
   EXPECT_THAT(packed_counting<std::uint8_t>(desc, 0, 9),
               ElementsAre(0x04, 0xff, 0xff, 0xff, 0x06, 0xff, 0xff, 0xff, 0));

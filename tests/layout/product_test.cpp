@@ -105,7 +105,8 @@ TEST(ProductCall, IsRefusedWithNothingWritten) {
   EXPECT_THAT(with([](auto& a, auto&) { a.output.multipliers = nullptr; }, buffer),
               StartsWith("multipliers is null"));
   EXPECT_THAT(c, testing::Each(7));
-  EXPECT_DEATH(product.execute(input.data(), input.data(), c.data(), scratch.data()),
+  desc.output = {};
+  EXPECT_DEATH(gemm(desc).execute(input.data(), input.data(), c.data(), scratch.data()),
                "tilepack: shape.m is -1");
 }
 

@@ -84,7 +84,7 @@ TEST(Validation, RefusesValuesOutOfRange) {
 TEST(Validation, RefusesValuesOutsideAnEnum) {
   EXPECT_THAT(verdict([](auto& d) { d.src.type = data_type{40}; }),
               StartsWith("src.type is 40, but must be one of f32, f16,"));
-  EXPECT_THAT(verdict([](auto& d) { d.dst.type = data_type{-1}; }), StartsWith("dst.type is -1"));
+  EXPECT_THAT(verdict([](auto& d) { d.dst.type = data_type{-2}; }), StartsWith("dst.type is -2"));
   EXPECT_THAT(verdict([](auto& d) { d.src.order = source_order{2}; }),
               StartsWith("src.order is 2"));
   EXPECT_THAT(verdict([](auto& d) { d.dst.tail = column_tail{3}; }), StartsWith("dst.tail is 3"));

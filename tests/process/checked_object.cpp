@@ -9,6 +9,7 @@
 #include "tests/support/elements.hpp"
 #include "tests/support/float_fields.hpp"
 #include "tests/support/formula.hpp"
+#include "tests/support/only_named.hpp"
 
 namespace tilepack::test {
 namespace {
@@ -47,7 +48,7 @@ bytes packed_bytes(std::minstd_rand& random, transform_desc desc) {
   const bytes plain = random_bytes(random, transform::source_bytes(desc));
   bytes packed(transform::required_bytes(desc));
   std::vector<std::int32_t> sums(static_cast<std::size_t>(desc.n));
-  reference::pack(desc, {plain.data(), packed.data(), {}, {}, sums.data()});
+  reference::pack(desc, only_named(desc, {plain.data(), packed.data(), {}, {}, sums.data()}));
   return packed;
 }
 
@@ -125,6 +126,7 @@ std::string fault_of(const multiplication& product, const product_case& call,
                  .multipliers = halves.data(),
                  .shifts = threes.data(),
                  .scales = fractions.data()};
+  args.output = only_named(desc, args.output);
 
   make([&] { product.execute(args); });
   args.c = expected.data();

@@ -14,6 +14,7 @@
 #include "tests/support/check_product.hpp"
 #include "tests/support/each_multiply_isa.hpp"
 #include "tests/support/float_fields.hpp"
+#include "tests/support/only_named.hpp"
 
 namespace tilepack::test {
 namespace {
@@ -105,6 +106,7 @@ byte_vector c_after(const product_case& call, const std::vector<gemm_range>& ran
                  .scales = floats.data(),
                  .clamp_min = -100};
   if (call.desc.output.bias == bias_type::f32) args.output.bias = floats.data();
+  args.output = only_named(call.desc, args.output);
 
   for (const gemm_range& range : ranges) {
     args.range = range;

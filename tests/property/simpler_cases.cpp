@@ -62,7 +62,7 @@ class simplifier {
     transform_desc& desc = call_.desc;
     try_value(call_.plain_is_window, false);
     try_value(desc.gather, index_type::none);
-    try_value(desc.sums_at, sums_place::own_array);
+    try_value(desc.dst.sums_at, sums_place::own_array);
     try_value(desc.sums_factor, 1);
     try_value(desc.column_sums, false);
     for (std::optional<block_values>* values : {&desc.scales, &desc.zero_points}) {

@@ -84,7 +84,7 @@ pack_case growable(pack_case call) {
   transform_desc& desc = call.desc;
   desc.gather = index_type::none;
   if (desc.dst.tail == column_tail::narrowed) desc.dst.tail = column_tail::untouched;
-  if (desc.sums_at == sums_place::before_data) desc.sums_at = sums_place::own_array;
+  if (desc.dst.sums_at == sums_place::before_data) desc.dst.sums_at = sums_place::own_array;
   if (desc.dst.k_block != automatic) desc.dst.last_block = block_tail::full_stride;
   desc.dst.k_block_stride = automatic;
   for (std::optional<block_values>* values : {&desc.scales, &desc.zero_points}) {
@@ -182,6 +182,33 @@ TEST_P(AnyStage, AppendingTokenByTokenEqualsPackingAtOnce) {
   for_cases_with(with_append, appending_equals_packing);
 }
 
+// Otherwise the elements of earlier calls would lie where a shorter matrix put them.
+TEST(Appending, IsAcceptedOnlyWhereNoEarlierElementMoves) {
+  for_all_cases(
+      [] {
+        pack_case call = *cases_with(with_append);
+        transform_desc& desc = call.desc;
+        RC_PRE(desc.k > 2 && desc.n > 2 && desc.gather == index_type::none);
+        for (const bool grows_k : {true, false}) {
+          const dim held = *rc::gen::inRange<dim>(1, (grows_k ? desc.k : desc.n) / 2 + 1) / 2 * 2;
+          call.deferred = grows_k ? defer_k : defer_n;
+          call.window = grows_k ? matrix_window{.k_begin = held} : matrix_window{.n_begin = held};
+          call.plain_is_window = true;
+          if (!call.is_accepted()) continue;
+          transform_desc earlier = desc;
+          (grows_k ? earlier.k : earlier.n) = held;
+          const packed_formula before(earlier);
+          const packed_formula now(desc);
+          each_element({0, earlier.k, 0, earlier.n}, [&](position at, dim) {
+            RC_ASSERT(before.offset(at.k, at.n) == now.offset(at.k, at.n));
+            if (desc.column_sums)
+              RC_ASSERT(before.sum_offset_bytes(at.n) == now.sum_offset_bytes(at.n));
+          });
+        }
+      },
+      3000);
+}
+
 TEST_P(AnyStage, GatheringEqualsPackingAGatheredCopy) {
   for_cases_with(with_gather, [](const pack_case& gathering) {
     buffer_contents data = data_for(gathering);
@@ -203,7 +230,6 @@ TEST_P(AnyStage, FusedEqualsConvertingFirstAndPackingThen) {
     converting.desc.dst = {type, 2, 1};
     converting.desc.column_sums = false;
     converting.desc.sums_factor = 1;
-    converting.desc.sums_at = sums_place::own_array;
     pack_case packing = fused;
     packing.desc.src = {type, source_order::n_by_k, round_up(fused.desc.k, 2)};
     packing.desc.scales = packing.desc.zero_points = std::nullopt;

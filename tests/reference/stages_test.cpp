@@ -155,10 +155,11 @@ TEST(Reference, ScalesMxfp4ByPowersOfTwo) {
 TEST(Reference, GathersStoredRowsWithTheirOwnScales) {
   const std::vector<std::int64_t> indices{2, 0, 2};
   const floats scales{10, 20, 30};
-  const transform_args args{.scales = scales.data(), .indices = indices.data(), .source_rows = 3};
+  transform_args args{.indices = indices.data(), .source_rows = 3};
   EXPECT_EQ(counted("k=3 n=2 dst.k_group=1 gather=s64", args), (bytes{5, 6, 1, 2, 5, 6}));
   EXPECT_EQ(counted("k=2 n=3 dst.k_group=1 gather=s64 src.order=n_by_k", args),
             (bytes{5, 1, 5, 6, 2, 6}));
+  args.scales = scales.data();
   EXPECT_EQ(as_f32("k=2 n=1 src.type=s8 gather=s64 scales.k=1", {1, 2, 3}, args), (floats{90, 10}));
 }
 

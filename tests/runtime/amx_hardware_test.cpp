@@ -7,8 +7,8 @@
 #include <iostream>
 #include <vector>
 
+#include "src/cpu/amx.hpp"
 #include "src/cpu/host.hpp"
-#include "src/runtime/gemm_kernels.hpp"
 #include "tests/support/product_case.hpp"
 
 namespace tilepack::test {
@@ -58,16 +58,19 @@ TEST(AmxHardware, SurvivesAnotherConfigurationOrAReleaseBetweenCalls) {
     product.execute(args);
     return c == std::vector<std::int32_t>(400, 70);
   };
-  plan::tile_config other;
+  cpu::tile_config other{.palette = 1};
   other.rows[0] = 3;
   other.row_bytes[0] = 8;
 
   EXPECT_TRUE(multiplies());
-  runtime::call_kernel(jit::make_executable(jit::generate_tile_configure()), &other);
+  cpu::load_tile_config(other);
   EXPECT_TRUE(multiplies());
   release_tiles();
+  EXPECT_EQ(cpu::read_tile_config(), other);
+  cpu::load_tile_config({});
   EXPECT_TRUE(multiplies());
   release_tiles();
+  EXPECT_EQ(cpu::read_tile_config().palette, 0);
 }
 
 }  // namespace

@@ -1,7 +1,9 @@
 // The thread's tiles, as the simulator sees them.
 #include <gmock/gmock.h>
 
+#include <algorithm>
 #include <cstdint>
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -20,6 +22,7 @@ class AmxState : public testing::Test {
   void TearDown() override {
     simulator::set_amx_obstacle(nullptr);
     release_tiles();
+    if (simulator::tiles_configured()) cpu::load_tile_config({});
   }
 
   static simulator::observation multiply(dim m, dim n, dim k, bool keep_tiles = false) {
@@ -76,6 +79,88 @@ TEST_F(AmxState, SurvivesAnotherLibraryBetweenCalls) {
   EXPECT_EQ(multiply(20, 20, 40, true).tile_configurations, 1);
   release_tiles();
   EXPECT_EQ(multiply(20, 20, 40, true).tile_configurations, 1);
+}
+
+TEST_F(AmxState, ALayoutQueryAsksForNoPermission) {
+  const int before = simulator::amx_requests();
+  EXPECT_EQ(gemm::preferred_layout(data_type::bf16, data_type::bf16).panel_width, 32);
+  EXPECT_EQ(gemm::preferred_layout(data_type::u8, data_type::s8).panel_width, 32);
+  EXPECT_EQ(simulator::amx_requests(), before);
+}
+
+// When another library on the thread loads its configuration. Otherwise it trusts the last load.
+enum class habit {
+  once_for_each_thread,      // ggml
+  when_its_kernel_changes,   // PyTorch
+  if_rows_and_bytes_differ,  // ONNX Runtime's MLAS
+};
+
+class other_library {
+ public:
+  explicit other_library(habit reloads) : reloads_(reloads) {}
+
+  // Whether its kernel finds the tiles that it was written for.
+  bool runs(std::uint8_t kernel) {
+    cpu::tile_config wanted{.palette = 1};
+    const bool has_kernels = reloads_ == habit::when_its_kernel_changes;
+    std::fill_n(wanted.rows.begin(), 8, has_kernels ? 16 - kernel : 16);
+    std::fill_n(wanted.row_bytes.begin(), 8, 64);
+    const cpu::tile_config found = cpu::read_tile_config();
+    const bool loads = reloads_ == habit::if_rows_and_bytes_differ
+                           ? found.rows != wanted.rows && found.row_bytes != wanted.row_bytes
+                           : last_loaded_ != wanted;
+    if (loads) cpu::load_tile_config(last_loaded_ = wanted);
+    return cpu::read_tile_config() == wanted;
+  }
+
+ private:
+  habit reloads_;
+  cpu::tile_config last_loaded_;
+};
+
+TEST_F(AmxState, AnotherLibraryFindsItsConfigurationAsItLeftIt) {
+  ASSERT_EQ(why_no_amx(), nullptr);
+  // 20 rows of 32 columns differ from the host's in their rows alone, and 32 x 32 not at all.
+  const std::vector<std::function<void()>> visits{
+      [] { multiply(20, 32, 64); },
+      [] { multiply(32, 32, 64); },
+      [] { multiply(70, 50, 201); },
+      [] { multiply(20, 32, 0); },
+      [] { release_tiles(); },
+      [] {
+        multiply(20, 32, 64, true);
+        multiply(16, 16, 64, true);
+        release_tiles();
+        release_tiles();
+      },
+      [] {
+        multiply(20, 32, 64, true);
+        multiply(20, 32, 64);
+      },
+      [] { gemm(plain_product(20, 20, 20, data_type::s8, data_type::s8), {.verify = true}); }};
+  for (const habit reloads : {habit::once_for_each_thread, habit::when_its_kernel_changes,
+                              habit::if_rows_and_bytes_differ}) {
+    cpu::load_tile_config({});
+    cache::clear();
+    other_library host(reloads);
+    for (std::size_t i = 0; i < visits.size(); ++i) {
+      const auto kernel = static_cast<std::uint8_t>(i / 3);
+      ASSERT_TRUE(host.runs(kernel));
+      visits[i]();
+      ASSERT_TRUE(host.runs(kernel)) << "habit " << static_cast<int>(reloads) << ", visit " << i;
+    }
+  }
+}
+
+TEST_F(AmxState, AConfigurationLoadedWhileTilesAreKeptIsTheOneToRestore) {
+  for (const bool multiplies_again : {false, true}) {
+    multiply(20, 20, 40, true);
+    simulator::clobber_tiles();
+    const cpu::tile_config theirs = cpu::read_tile_config();
+    if (multiplies_again) multiply(20, 20, 40, true);
+    release_tiles();
+    EXPECT_EQ(cpu::read_tile_config(), theirs);
+  }
 }
 
 TEST_F(AmxState, FallsBackToTheNextLevelAndSaysWhy) {

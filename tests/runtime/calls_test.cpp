@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "tests/support/only_named.hpp"
 #include "tests/support/pack_case.hpp"
 #include "tests/support/refusal.hpp"
 
@@ -47,7 +48,7 @@ class refused_call : public testing::Test {
   static std::string verdict_on(const transform_desc& desc, const transform_args& args,
                                 status expected = status::invalid_argument,
                                 const transform_bytes& sizes = {64, 64, 64, 64, 64, 64}) {
-    return refusal([&] { transform(desc).execute(args, sizes); }, expected);
+    return refusal([&] { transform(desc).execute(only_named(desc, args), sizes); }, expected);
   }
 
   std::array<std::int64_t, 8> indices{};

@@ -2,6 +2,7 @@
 #include <gmock/gmock.h>
 
 #include <cstdint>
+#include <cstdlib>
 #include <cstring>
 #include <sstream>
 #include <stdexcept>
@@ -34,6 +35,8 @@ const cpu::description& cpu::host() noexcept {
 }
 
 const char* cpu::amx_obstacle() noexcept { return "this host has none"; }
+cpu::tile_config cpu::read_tile_config() noexcept { std::abort(); }
+void cpu::load_tile_config(const tile_config& /*config*/) noexcept { std::abort(); }
 
 jit::executable_code jit::make_executable(std::span<const std::uint8_t> /*code*/,
                                           code_pages /*pages*/) {

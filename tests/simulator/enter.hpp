@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "tests/simulator/kernel.hpp"
+#include "tests/simulator/observe.hpp"
 
 namespace tilepack::simulator {
 
@@ -11,5 +12,8 @@ namespace tilepack::simulator {
 // through a thunk.
 void enter(std::uint64_t rdi, std::uint64_t rsi, std::uint64_t rdx, std::uint64_t rcx,
            std::uint64_t r8, std::uint64_t r9, const kernel* code) noexcept;
+
+// This thread's, for what happens outside a kernel. Null if nothing observes it.
+observation* current_observation();
 
 }  // namespace tilepack::simulator

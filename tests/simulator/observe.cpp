@@ -24,7 +24,7 @@ class observer {
     if (seen_.fault.empty()) seen_.fault = std::move(fault);
   }
 
-  observation take() { return std::move(seen_); }
+  observation& seen() { return seen_; }
 
   static inline thread_local observer* current = nullptr;
 
@@ -44,7 +44,11 @@ class observer {
 observation observe(isa allowed, const std::function<void()>& calls) {
   observer watching(allowed);
   calls();
-  return watching.take();
+  return std::move(watching.seen());
+}
+
+observation* current_observation() {
+  return observer::current != nullptr ? &observer::current->seen() : nullptr;
 }
 
 void enter(std::uint64_t rdi, std::uint64_t rsi, std::uint64_t rdx, std::uint64_t rcx,

@@ -40,6 +40,9 @@ bool tiles_configured();
 // Gives this thread some other valid configuration and junk in its tiles, as another library would.
 void clobber_tiles();
 
+// How often `cpu::amx_obstacle()` has asked the operating system for permission.
+int amx_requests();
+
 // What `cpu::amx_obstacle()` answers from now on; null restores AMX. `reason` is not copied.
 void set_amx_obstacle(const char* reason);
 

@@ -20,11 +20,31 @@ tile_configuration square_tiles(std::uint8_t rows) {
   return made;
 }
 
+void check(const tile_configuration& wanted) {
+  if (wanted.palette != 1) throw fault("a palette other than 0 or 1");
+  if (wanted.reserved != tile_configuration{}.reserved) throw fault("a reserved byte is set");
+  for (std::size_t tile = 0; tile < wanted.rows.size(); ++tile) {
+    const std::size_t rows = wanted.rows[tile];
+    const std::size_t row_bytes = wanted.row_bytes[tile];
+    if (rows == 0 && row_bytes == 0) continue;
+    if (tile >= tile_count) throw fault("a tile past tmm7 is configured");
+    if (rows > most_tile_rows) throw fault("a tile of more than 16 rows");
+    if (row_bytes > sizeof(vector_value)) throw fault("a tile of more than 64 bytes a row");
+    if (rows == 0 || row_bytes == 0) throw fault("only one of a tile's rows and bytes is zero");
+  }
+}
+
 }  // namespace
 
 tile_file& permitted_tiles() {
   require_amx_permission();
   return thread_tiles;
+}
+
+void configure_tiles(const tile_configuration& wanted) {
+  tile_file& file = permitted_tiles();
+  if (wanted.palette != 0) check(wanted);
+  file = {.configuration = wanted.palette != 0 ? wanted : tile_configuration{}};
 }
 
 tile_shape shape_of(const tile_file& file, const operand& tile) {

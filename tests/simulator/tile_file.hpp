@@ -34,6 +34,9 @@ struct tile_file {
 // This thread's. Throws `fault` if the process may not use AMX.
 tile_file& permitted_tiles();
 
+// As ldtilecfg does, with its faults.
+void configure_tiles(const tile_configuration& wanted);
+
 struct tile_shape {
   std::size_t rows;
   std::size_t row_bytes;

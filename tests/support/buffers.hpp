@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "tests/support/only_named.hpp"
 #include "tests/support/pack_case.hpp"
 
 namespace tilepack::test {
@@ -56,7 +57,7 @@ transform_args args_on(const pack_case& call, per_buffer<Bytes>& buffers) {
   args.scales = buffers[scales_buffer].data();
   args.zero_points = buffers[zero_points_buffer].data();
   args.indices = buffers[indices_buffer].data();
-  return args;
+  return only_named(call.desc, args);
 }
 
 }  // namespace tilepack::test

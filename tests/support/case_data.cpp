@@ -8,6 +8,7 @@
 #include "tests/support/elements.hpp"
 #include "tests/support/float_fields.hpp"
 #include "tests/support/formula.hpp"
+#include "tests/support/only_named.hpp"
 
 namespace tilepack::test {
 namespace {
@@ -97,7 +98,7 @@ byte_list packed_numbers(transform_desc desc, std::size_t size, number_source& s
       source.numbers(transform::source_bytes(desc), desc.src.type, element_range(desc));
   byte_list packed(transform::required_bytes(desc), stale);
   std::vector<std::int32_t> sums(static_cast<std::size_t>(desc.n));
-  reference::pack(desc, {plain.data(), packed.data(), {}, {}, sums.data()});
+  reference::pack(desc, only_named(desc, {plain.data(), packed.data(), {}, {}, sums.data()}));
   packed.resize(size);
   return packed;
 }

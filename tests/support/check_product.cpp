@@ -113,7 +113,18 @@ class product_check {
     fill(plain, touched.read, desc_.b.type);
     const byte_span memory = place(size, std::move(call_.plain_b ? touched.read : touched.written));
     if (size != 0 && call_.plain_b) std::copy(plain.begin(), plain.end(), memory.begin());
-    if (size != 0 && !call_.plain_b) reference::pack(b, plain.data(), memory.data());
+    if (size == 0 || call_.plain_b) return memory.data();
+    // A longer matrix, of which the product takes K rows: the rest of its last group is poison.
+    std::vector<std::uint8_t> packed(transform::required_bytes(b), poison);
+    reference::pack(b, plain.data(), packed.data());
+    const auto bytes = static_cast<std::size_t>(element_bits(b.dst.type) / 8);
+    const dim group = resolve(b).k_group;
+    for (dim n = 0; b.k % group != 0 && n < b.n; ++n) {
+      const auto last = static_cast<std::size_t>(element_offset(b, b.k - 1, n));
+      std::fill_n(&packed[(last + 1) * bytes],
+                  static_cast<std::size_t>(group - b.k % group) * bytes, poison);
+    }
+    std::copy_n(packed.begin(), size, memory.begin());
     return memory.data();
   }
 
@@ -140,7 +151,7 @@ class product_check {
       const element value = make();
       std::memcpy(&memory[at], &value, sizeof value);
     }
-    return reinterpret_cast<const element*>(memory.data());
+    return size != 0 ? reinterpret_cast<const element*>(memory.data()) : nullptr;
   }
 
   void place_operands(const gemm_sizes& sizes) {
@@ -152,7 +163,7 @@ class product_check {
     };
     const auto fraction = [&] { return static_cast<float>(up_to(1000)()) / 1000; };
     output_operands& operands = args_.output;
-    operands.a_zero_point = up_to(128)();
+    if (desc_.output.a_zero_point) operands.a_zero_point = up_to(128)();
     operands.column_sums = place_values(sizes.column_sums_bytes, up_to(2000));
     operands.b_zero_points = place_values(sizes.b_zero_points_bytes, up_to(128));
     operands.bias = desc_.output.bias == bias_type::f32
@@ -166,8 +177,11 @@ class product_check {
     operands.multipliers = place_values(sizes.multipliers_bytes, up_to(0x7FFFFFFF));
     operands.shifts = place_values(sizes.shifts_bytes, [&] { return shift + up_to(1)(); });
     operands.scales = place_values(sizes.scales_bytes, [&] { return fraction() * 128 / largest; });
-    operands.c_zero_point = up_to(20)() + (desc_.c_type == data_type::u8 ? 128 : 0);
-    const int centre = element_bits(desc_.c_type) == 8 ? operands.c_zero_point : 0;
+    if (element_bits(desc_.c_type) == 8) {
+      operands.c_zero_point = up_to(20)() + (desc_.c_type == data_type::u8 ? 128 : 0);
+    }
+    if (!desc_.output.clamp) return;
+    const int centre = operands.c_zero_point;
     operands.clamp_min = centre - 80 + fraction() * 30.0;
     operands.clamp_max = centre + 80 + fraction() * 30.0;
   }

@@ -4,6 +4,7 @@
 
 #include "tests/support/check_sparse.hpp"
 #include "tests/support/formula.hpp"
+#include "tests/support/only_named.hpp"
 #include "tests/support/sparse_buffer.hpp"
 #include "tests/support/sparse_elements.hpp"
 
@@ -36,10 +37,10 @@ class sparse_pack {
       prepare_packing();
     }
     transform_args args = call_.args(src_.data(), dst_.data());
-    args.column_sums = reinterpret_cast<std::int32_t*>(sums_.data());
-    args.scales = scales_.data();
-    args.zero_points = zero_points_.data();
-    args.indices = indices_.data();
+    if (call_.has_sums_array()) args.column_sums = reinterpret_cast<std::int32_t*>(sums_.data());
+    if (desc_.scales) args.scales = scales_.data();
+    if (desc_.zero_points) args.zero_points = zero_points_.data();
+    if (desc_.gather != index_type::none) args.indices = indices_.data();
     sparse_verdict verdict = verdict_of_calls(level_, [&] {
       call_.needs_only_pointers() ? packer_.execute(args.src, args.dst) : packer_.execute(args);
     });
@@ -118,7 +119,10 @@ class sparse_pack {
     dense_matrix packed(places.padded_k * dense.n, desc_.dst.type);
     std::vector<std::int32_t> sums(static_cast<std::size_t>(dense.n));
     reference::pack(
-        dense, {source.data(), packed.data(), {}, {}, sums.data(), scales.data(), zeros.data()});
+        dense,
+        only_named(
+            dense,
+            {source.data(), packed.data(), {}, {}, sums.data(), scales.data(), zeros.data()}));
 
     const element_view results = packed.view();
     each_element(formula_.padded_window(), [&](position at, dim /*number*/) {

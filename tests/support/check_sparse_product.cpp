@@ -2,6 +2,7 @@
 
 #include "tests/support/check_sparse.hpp"
 #include "tests/support/formula.hpp"
+#include "tests/support/only_named.hpp"
 #include "tests/support/sparse_buffer.hpp"
 #include "tests/support/sparse_elements.hpp"
 
@@ -54,13 +55,14 @@ class sparse_product {
   output_operands operands(Array array_of) {
     static constexpr std::int32_t multiplier = 0x5A000000;
     static constexpr std::int32_t shift = 10;
-    return {.a_zero_point = 3,
-            .column_sums = reinterpret_cast<const std::int32_t*>(array_of(column_sums_)),
-            .b_zero_points = reinterpret_cast<const std::int32_t*>(array_of(b_zero_points_)),
-            .bias = array_of(bias_),
-            .multipliers = &multiplier,
-            .shifts = &shift,
-            .scales = reinterpret_cast<const float*>(array_of(scales_))};
+    return only_named(
+        desc_, {.a_zero_point = 3,
+                .column_sums = reinterpret_cast<const std::int32_t*>(array_of(column_sums_)),
+                .b_zero_points = reinterpret_cast<const std::int32_t*>(array_of(b_zero_points_)),
+                .bias = array_of(bias_),
+                .multipliers = &multiplier,
+                .shifts = &shift,
+                .scales = reinterpret_cast<const float*>(array_of(scales_))});
   }
 
   dense_matrix share_a() const {

@@ -40,7 +40,7 @@ packed_formula::packed_formula(const transform_desc& desc)
       width(std::max<dim>(or_default(desc.dst.panel_width, desc.n), 1)),
       interleave_(desc.dst.column_interleave),
       narrow_ld_(desc.n % width),
-      sums_at_(desc.column_sums ? desc.sums_at : sums_place::own_array) {
+      sums_at_(desc.column_sums ? desc.dst.sums_at : sums_place::own_array) {
   const packed_layout& dst = desc.dst;
   ld = or_default(dst.ld, width);
   // An empty matrix may have strides and extents whose products overflow.

@@ -67,7 +67,7 @@ class call_formula {
   matrix_window padded_window() const;
 
   bool has_sums() const;
-  bool sums_lie_in_dst() const { return desc.sums_at != sums_place::own_array; }
+  bool sums_lie_in_dst() const { return desc.dst.sums_at != sums_place::own_array; }
   // The columns whose sums start from zero are those from the window's first to this.
   dim end_of_cleared_sums() const;
 

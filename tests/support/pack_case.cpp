@@ -32,11 +32,16 @@ transform_args pack_case::args(const void* src, void* dst) const {
   return made;
 }
 
+bool pack_case::is_accepted() const try {
+  transform(desc_to_create(), {isa::reference}).padded_bytes(args(nullptr, nullptr));
+  return true;
+} catch (const error&) {
+  return false;
+}
+
 bool pack_case::needs_only_pointers() const {
-  const bool has_sums_array = desc.column_sums && desc.sums_at == sums_place::own_array &&
-                              desc.kind != transform_kind::unpack;
   return deferred == 0 && stores == store_hint::by_size && !window && !plain_is_window &&
-         !has_sums_array && !desc.scales && !desc.zero_points && desc.gather == index_type::none;
+         !has_sums_array() && !desc.scales && !desc.zero_points && desc.gather == index_type::none;
 }
 
 std::ostream& operator<<(std::ostream& out, const pack_case& call) {

@@ -35,6 +35,12 @@ struct pack_case {
   transform_desc desc_to_create() const;
   transform_args args(const void* src, void* dst) const;
 
+  bool is_accepted() const;
+  bool has_sums_array() const {
+    return desc.column_sums && desc.dst.sums_at == sums_place::own_array &&
+           desc.kind != transform_kind::unpack;
+  }
+
   // Whether `execute(src, dst)` can make this call.
   bool needs_only_pointers() const;
 };

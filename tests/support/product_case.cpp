@@ -33,10 +33,15 @@ void add_output_stage(case_source& random, gemm_desc& desc) {
 void choose_b(case_source& random, product_case& call) {
   gemm_desc& desc = call.desc;
   const source_order order = random.one_of({source_order::k_by_n, source_order::n_by_k});
-  const transform_desc plain = plain_desc(desc.k, desc.n, desc.b.type, order);
+  transform_desc plain = plain_desc(desc.k, desc.n, desc.b.type, order);
   if (random.one_in(3)) {
     call.plain_b = random.with_layout(plain).src;
     return;
+  }
+  if (element_bits(desc.b.type) == 8 && random.one_in(3)) {
+    plain.column_sums = true;
+    plain.sums_at = plain.dst.sums_at =
+        random.one_of({sums_place::after_each_panel, sums_place::before_data});
   }
   for (int attempt = 0; attempt < 4; ++attempt) {
     const packed_layout layout = random.with_layout(plain).dst;

@@ -20,7 +20,8 @@ struct product_case {
 
   // B as a transform's source if it is plain, or else as its destination.
   transform_desc b_desc() const {
-    return {desc.k, desc.n, plain_b.value_or(source_layout{desc.b.type}), desc.b};
+    return {desc.k, desc.n, plain_b.value_or(source_layout{desc.b.type}), desc.b,
+            desc.b.sums_at != sums_place::own_array};
   }
 };
 

@@ -74,7 +74,7 @@ void case_source::choose_strides(transform_desc& desc) {
   packed_layout& dst = desc.dst;
   const dim width = packed_formula(desc).width;
   const bool may_share_rows = dst.tail != column_tail::narrowed && dst.k_block == automatic &&
-                              desc.sums_at != sums_place::after_each_panel;
+                              desc.dst.sums_at != sums_place::after_each_panel;
   if (may_share_rows && one_in(8)) {
     const dim pitch = round_up(width + between(0, 3), column_step(dst));  // panels side by side
     dst.ld = pitch * (desc.n / width + 1);
@@ -146,6 +146,8 @@ pack_case case_source::case_of(const transform_desc& plain, unsigned features) {
     call.source_rows = (desc.kind == transform_kind::unpack ? rows : 0) + between(1, rows + 20);
   } else if ((features & with_append) != 0 && has_plain_source) {
     call.plain_is_window = one_in(2);
+    // Some layouts cannot grow.
+    if (call.plain_is_window && !call.is_accepted()) call.deferred &= ~unsigned{defer_k | defer_n};
   }
   // Only an aligned destination can stream.
   if (one_in(2)) {

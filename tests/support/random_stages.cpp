@@ -66,9 +66,9 @@ void choose_sums(case_source& random, transform_desc& desc, unsigned features) {
   desc.sums_factor =
       random.one_of({1, 1, 128, -128, -1, 0, 77777777, std::numeric_limits<std::int32_t>::min()});
   if (desc.kind == transform_kind::convert_packed) return;
-  desc.sums_at = random.one_of({sums_place::own_array, sums_place::before_data});
+  desc.dst.sums_at = random.one_of({sums_place::own_array, sums_place::before_data});
   if ((features & with_k_blocks) == 0 && random.one_in(3))
-    desc.sums_at = sums_place::after_each_panel;
+    desc.dst.sums_at = sums_place::after_each_panel;
 }
 
 }  // namespace

@@ -30,7 +30,8 @@ class PackedLayout(Structure):
         ("column_interleave", c_int64),
         ("last_block", c_int32),
         ("nibbles", c_int32),
-        ("reserved", c_int32 * 8),
+        ("sums_at", c_int32),
+        ("reserved", c_int32 * 7),
     )
 
 
