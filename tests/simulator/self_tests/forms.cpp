@@ -274,6 +274,8 @@ constexpr auto forms = std::to_array<form>({
      feature::fma, contents::moderate_floats},
     {FORM(a.vdpbf16ps(o.dst(), o.vec(), o.vec_mem_or_broadcast())), none, x | y | z, flag::all,
      feature::bf16, contents::moderate_floats},
+    {FORM(a.vdpbf16ps(o.dst(), o.vec(), o.vec_mem_or_broadcast())), none, z, flag::all,
+     feature::bf16, contents::extreme_floats},
     {FORM(a.vcmpunordps(o.vec(), o.vec(), o.vec_or_mem())), x | y},
     {FORM(a.vcmpunordps(k1, o.vec(), o.vec_mem_or_broadcast()), show_k1(a)), none, x | y | z},
     {FORM(a.vcmpunordps(k1 | o.mask(), o.vec(), o.vec_mem_or_broadcast()), show_k1(a)), none,

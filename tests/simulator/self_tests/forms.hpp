@@ -11,7 +11,8 @@ namespace tilepack::simulator {
 enum class feature { avx2, bmi2, fma, avx_vnni, avx512, vbmi, avx512_vnni, bf16 };
 
 // Random bits are seldom floats that round, and CPUs may differ in which of three NaNs they keep.
-enum class contents { any_bits, moderate_floats };
+// Extreme floats are not NaNs either, but they and their products are often denormal or overflow.
+enum class contents { any_bits, moderate_floats, extreme_floats };
 
 struct form {
   const char* text;

@@ -3,8 +3,11 @@
 #include <sys/mman.h>
 #include <xbyak/xbyak_util.h>
 
+#include <cstdlib>
 #include <cstring>
+#include <string>
 
+#include "tests/simulator/self_tests/bochs_errata.hpp"
 #include "tests/simulator/self_tests/trial.hpp"
 
 namespace tilepack::simulator {
@@ -34,9 +37,18 @@ void compare(const trial& each) {
   }
 }
 
+// Set only by `./dev test --emulated`: how many trials of each AVX-512 form Bochs has time for.
+const char* trials_on_bochs() {
+  // NOLINTNEXTLINE(concurrency-mt-unsafe): tests set no variable while threads run
+  return std::getenv("TILEPACK_TEST_BOCHS_TRIALS");
+}
+
 void compare_all(feature level) {
+  const char* few = trials_on_bochs();
+  const int trials = few != nullptr && level == feature::avx512 ? std::stoi(few) : 64;
   int count = 0;
-  for_each_trial(level, 64, [&](const trial& each) {
+  for_each_trial(level, trials, [&](const trial& each) {
+    if (few != nullptr && bochs_gets_wrong(each)) return true;
     compare(each);
     ++count;
     return !testing::Test::HasFailure();
@@ -96,6 +108,13 @@ TEST(SimulatorMatchesHardware, Vbmi) {
     GTEST_SKIP() << "this CPU lacks AVX-512 VBMI";
   }
   compare_all(feature::vbmi);
+}
+
+TEST(SimulatorMatchesHardware, Bf16) {
+  if (!host_has_avx512() || !host_has(Xbyak::util::Cpu::tAVX512_BF16)) {
+    GTEST_SKIP() << "this CPU lacks AVX-512 BF16";
+  }
+  compare_all(feature::bf16);
 }
 
 }  // namespace

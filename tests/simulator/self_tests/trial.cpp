@@ -34,6 +34,7 @@ test_state random_state(std::mt19937_64& random, contents data) {
       if (data == contents::moderate_floats) {
         value = (value & 0x8f8f8f8f8f8f8f8f) + 0x3c3c3c3c3c3c3c3c;
       }
+      if (data == contents::extreme_floats) value &= 0xe1e1e1e1e1e1e1e1;
       std::memcpy(&bytes[first], &value, 8);
     }
   };
