@@ -5,6 +5,7 @@
 
 #include <cstdlib>
 #include <functional>
+#include <string>
 #include <vector>
 
 #include <tilepack/tilepack.hpp>
@@ -54,6 +55,8 @@ inline std::vector<isa> packing_isas() {
 inline int sampling_interval() {
   // NOLINTNEXTLINE(concurrency-mt-unsafe): tests set no variable while threads run
   if (std::getenv("TILEPACK_TEST_FULL") != nullptr) return 1;
+  // NOLINTNEXTLINE(concurrency-mt-unsafe): as above. The emulator is slow, and sets this.
+  if (const char* chosen = std::getenv("TILEPACK_TEST_INTERVAL")) return std::stoi(chosen);
 #if defined(__has_feature)
 #if __has_feature(address_sanitizer)
   return 48;
