@@ -17,7 +17,8 @@ CYLINDER_BYTES = 16 * 63 * 512
 # All but the first two spare the guest work that no test needs.
 KERNEL_ARGUMENTS = (
     "console=ttyS0,115200 quiet "
-    "audit=0 cryptomgr.notests init_on_alloc=0 lsm=capability mitigations=off nowatchdog"
+    "audit=0 cryptomgr.notests init_on_alloc=0 lsm=capability mitigations=off nowatchdog "
+    "initcall_blacklist=jent_mod_init,trace_eval_init,tracer_init_tracefs"
 )
 
 # The kernel has the first serial port, and the script the second.
