@@ -24,18 +24,20 @@ TOP_LEVEL = {
 
 PUBLIC = "include/tilepack"
 
-# A folder may include itself, these folders, and whatever they may.
+# A folder may include itself, these folders, and whatever they may. A job and its generator
+# include each other: a plan goes one way, and bytes come back.
 USES: dict[str, list[str]] = {
     PUBLIC: [],
-    "src/layout": [PUBLIC],
-    "src/reference": ["src/layout"],
+    "src/core": [PUBLIC],
     "src/cpu": [PUBLIC],
-    "src/plan": ["src/layout", "src/cpu"],
-    "jit/emit": [PUBLIC],
-    "jit/pack": ["src/plan", "jit/emit"],
-    "jit/gemm": ["src/plan", "jit/emit"],
+    "jit/emit": ["src/core"],
     "jit/memory": [PUBLIC],
-    "src/runtime": ["src/reference", "jit/pack", "jit/gemm", "jit/memory"],
+    "src/cache": ["src/core", "src/cpu", "jit/memory"],
+    "jit/pack": ["src/pack", "jit/emit"],
+    "jit/gemm": ["src/gemm", "jit/emit"],
+    "src/pack": ["src/cache", "jit/pack"],
+    "src/gemm": ["src/pack", "jit/gemm"],
+    "src/c_api": ["src/gemm"],
     "src/cli": [PUBLIC],
 }
 
@@ -47,8 +49,8 @@ OUTSIDE: list[tuple[str, str, set[str]]] = [
     ("cpu_features", r"cpu_features|cpuinfo_", {"src/cpu"}),
     ("a peer", r"oneapi/|dnnl|libxsmm", set()),
     ("the program's libraries", r"CLI/|nlohmann/", {"src/cli"}),
-    ("the floating-point modes", r"xmmintrin", {"src/reference"}),
-    ("the system", r"", {"src/cpu", "jit/memory", "src/runtime", "src/cli"}),
+    ("the floating-point modes", r"xmmintrin", {"src/core"}),
+    ("the system", r"", {"src/cpu", "jit/memory", "src/cache", "src/pack", "src/cli"}),
 ]
 
 # The one header that may include oneDNN. It is optional, so nothing in the library includes it.
@@ -62,7 +64,10 @@ def folder_of(path: str) -> str:
 
 
 def reachable(folder: str) -> set[str]:
-    return {folder}.union(*(reachable(used) for used in USES[folder]))
+    found = [folder]
+    for each in found:
+        found += [used for used in USES[each] if used not in found]
+    return set(found)
 
 
 def broken_rule(path: str, header: str, quoted: bool) -> str | None:

@@ -6,59 +6,62 @@ set(CMAKE_UNITY_BUILD OFF)
 
 # Two halves, so that the simulated tests can link the portable one with a host of their own.
 add_library(tilepack_portable OBJECT
-  layout/append.cpp
-  layout/blocks_and_sums.cpp
-  layout/buffers.cpp
-  layout/conversion.cpp
-  layout/descriptor.cpp
-  layout/descriptor_text.cpp
-  layout/operands.cpp
-  layout/presets.cpp
-  layout/product.cpp
-  layout/product_buffers.cpp
-  layout/sizes.cpp
-  layout/text.cpp
-  layout/validate.cpp
-  layout/whole_bytes.cpp
-  reference/multiply.cpp
-  reference/numbers.cpp
-  reference/pack.cpp
-  plan/family.cpp
-  plan/gemm_plan.cpp
-  plan/heavy_nests.cpp
-  plan/light_nests.cpp
-  plan/pack_plan.cpp
-  plan/planner.cpp
-  plan/quick_cut.cpp
-  plan/routing.cpp
-  plan/tile_shapes.cpp
-  runtime/a_block.cpp
-  runtime/address_sanitizer.cpp
-  runtime/borrowed_tiles.cpp
-  runtime/c_descriptor.cpp
-  runtime/c_gemm.cpp
-  runtime/c_library.cpp
-  runtime/c_transform.cpp
-  runtime/cpu_info.cpp
-  runtime/gemm.cpp
-  runtime/gemm_driver.cpp
-  runtime/gemm_kernels.cpp
-  runtime/gemm_self_check.cpp
-  runtime/install_kernel.cpp
-  runtime/kernel_cache.cpp
-  runtime/row_multiplier.cpp
-  runtime/settings.cpp
-  runtime/tile_multiplier.cpp
-  runtime/transform.cpp
-  runtime/transform_kernels.cpp
-  runtime/transform_self_check.cpp
+  c_api/descriptor.cpp
+  c_api/gemm.cpp
+  c_api/library.cpp
+  c_api/transform.cpp
+  cache/install_kernel.cpp
+  cache/kernel_cache.cpp
+  cache/settings.cpp
+  core/numbers.cpp
+  core/text.cpp
+  cpu/cpu_info.cpp
+  gemm/a_block.cpp
+  gemm/borrowed_tiles.cpp
+  gemm/buffers.cpp
+  gemm/driver.cpp
+  gemm/gemm.cpp
+  gemm/plan.cpp
+  gemm/prepare.cpp
+  gemm/product.cpp
+  gemm/reference.cpp
+  gemm/row_multiplier.cpp
+  gemm/self_check.cpp
+  gemm/tile_multiplier.cpp
+  pack/address_sanitizer.cpp
+  pack/append.cpp
+  pack/blocks_and_sums.cpp
+  pack/buffers.cpp
+  pack/conversion.cpp
+  pack/descriptor.cpp
+  pack/descriptor_text.cpp
+  pack/operands.cpp
+  pack/prepare.cpp
+  pack/presets.cpp
+  pack/reference.cpp
+  pack/self_check.cpp
+  pack/sizes.cpp
+  pack/transform.cpp
+  pack/validate.cpp
+  pack/whole_bytes.cpp
+  pack/plan/converting_nests.cpp
+  pack/plan/copy_nests.cpp
+  pack/plan/kernel_key.cpp
+  pack/plan/pack_plan.cpp
+  pack/plan/planner.cpp
+  pack/plan/quick_cut.cpp
+  pack/plan/routing.cpp
+  pack/plan/tile_shapes.cpp
   ../jit/emit/avx2_backend.cpp
   ../jit/emit/avx512_backend.cpp
   ../jit/emit/cursor.cpp
+  ../jit/emit/decoder.cpp
+  ../jit/emit/encoder.cpp
   ../jit/emit/function.cpp
   ../jit/emit/lane_shuffles.cpp
   ../jit/emit/move_log.cpp
   ../jit/emit/vector_backend.cpp
+  ../jit/emit/words.cpp
   ../jit/gemm/amx_kernels.cpp
   ../jit/gemm/output_stage.cpp
   ../jit/gemm/row_kernels.cpp
@@ -67,32 +70,29 @@ add_library(tilepack_portable OBJECT
   ../jit/pack/column_prefetch.cpp
   ../jit/pack/column_sums.cpp
   ../jit/pack/conversion.cpp
-  ../jit/pack/decoder.cpp
-  ../jit/pack/encoder.cpp
   ../jit/pack/generator.cpp
   ../jit/pack/loop_driver.cpp
   ../jit/pack/row_preparation.cpp
   ../jit/pack/tile.cpp
   ../jit/pack/tile_buffer.cpp
   ../jit/pack/word_reader.cpp
-  ../jit/pack/word_writer.cpp
-  ../jit/pack/words.cpp)
+  ../jit/pack/word_writer.cpp)
 # Those of them that define TILEPACK_API functions.
 set(tilepack_api_sources
-  layout/descriptor.cpp
-  layout/descriptor_text.cpp
-  layout/presets.cpp
-  layout/text.cpp
-  reference/multiply.cpp
-  reference/pack.cpp
-  runtime/c_descriptor.cpp
-  runtime/c_gemm.cpp
-  runtime/c_library.cpp
-  runtime/c_transform.cpp
-  runtime/cpu_info.cpp
-  runtime/gemm.cpp
-  runtime/kernel_cache.cpp
-  runtime/transform.cpp)
+  c_api/descriptor.cpp
+  c_api/gemm.cpp
+  c_api/library.cpp
+  c_api/transform.cpp
+  cache/kernel_cache.cpp
+  core/text.cpp
+  cpu/cpu_info.cpp
+  gemm/gemm.cpp
+  gemm/reference.cpp
+  pack/descriptor.cpp
+  pack/descriptor_text.cpp
+  pack/presets.cpp
+  pack/reference.cpp
+  pack/transform.cpp)
 set(tilepack_api_sources ${tilepack_api_sources} PARENT_SCOPE)
 add_library(tilepack_host OBJECT
   cpu/amx.cpp
@@ -112,12 +112,12 @@ target_link_libraries(tilepack_portable PRIVATE xbyak::xbyak)
 target_compile_definitions(tilepack_portable PRIVATE Xbyak=tilepack_xbyak XBYAK_NO_OP_NAMES)
 # A call with a run-time shape stores small structs field by field. Copying them as vectors right
 # after that stalls for longer than a small block takes to pack.
-set_source_files_properties(runtime/transform.cpp runtime/c_transform.cpp
+set_source_files_properties(pack/transform.cpp c_api/transform.cpp
                             PROPERTIES COMPILE_OPTIONS -fno-tree-slp-vectorize)
-set_source_files_properties(runtime/c_library.cpp
+set_source_files_properties(c_api/library.cpp
                             PROPERTIES COMPILE_DEFINITIONS TILEPACK_VERSION_TEXT="${PROJECT_VERSION}")
 # A fused multiply-add would round the output stage unlike the generated one.
-set_source_files_properties(reference/multiply.cpp PROPERTIES COMPILE_OPTIONS -ffp-contract=off)
+set_source_files_properties(gemm/reference.cpp PROPERTIES COMPILE_OPTIONS -ffp-contract=off)
 target_link_libraries(tilepack_host PRIVATE CpuFeatures::cpu_features)
 
 include(package/libraries.cmake)

@@ -15,42 +15,42 @@ add_subdirectory(counts)
 
 # Compiled once, and linked twice: with this CPU and with the simulator in its place.
 add_library(kernel_tests OBJECT
-  jit/code_size_test.cpp
-  jit/column_sums_test.cpp
-  jit/float_modes_test.cpp
-  jit/large_matrix_test.cpp
-  jit/multiply_numbers_test.cpp
-  jit/multiply_sweep_test.cpp
-  jit/shipped_faults_test.cpp
-  jit/stages_sweep_test.cpp
-  jit/sweep_test.cpp
-  layout/presets_test.cpp
-  runtime/cache_test.cpp
-  runtime/isa_choice_test.cpp
-  runtime/right_or_refused_test.cpp
-  runtime/windows_test.cpp)
+  pack/code_size_test.cpp
+  pack/column_sums_test.cpp
+  pack/float_modes_test.cpp
+  pack/large_matrix_test.cpp
+  gemm/numbers_test.cpp
+  gemm/sweep_test.cpp
+  pack/shipped_faults_test.cpp
+  pack/stages_sweep_test.cpp
+  pack/sweep_test.cpp
+  pack/presets_test.cpp
+  cache/cache_test.cpp
+  cache/isa_choice_test.cpp
+  right_or_refused_test.cpp
+  pack/windows_test.cpp)
 target_link_libraries(kernel_tests PUBLIC tilepack_portable GTest::gmock GTest::gtest_main
                                           Threads::Threads)
 
 add_executable(native_tests
-  layout/descriptor_test.cpp
-  layout/preset_rules_test.cpp
-  layout/product_test.cpp
-  layout/sizes_test.cpp
-  layout/stage_rules_test.cpp
-  layout/validate_test.cpp
-  reference/pack_test.cpp
-  reference/stages_test.cpp
-  runtime/address_sanitizer_test.cpp
-  runtime/amx_hardware_test.cpp
-  runtime/calls_test.cpp)
+  pack/descriptor_test.cpp
+  pack/preset_rules_test.cpp
+  gemm/rules_test.cpp
+  pack/sizes_test.cpp
+  pack/stage_rules_test.cpp
+  pack/validate_test.cpp
+  pack/reference_test.cpp
+  pack/reference_stages_test.cpp
+  pack/address_sanitizer_test.cpp
+  gemm/amx_hardware_test.cpp
+  pack/calls_test.cpp)
 add_executable(simulated_tests
   counts/counts_test.cpp
-  jit/real_caches_test.cpp
-  jit/simulated_reads_test.cpp
-  jit/simulated_stores_test.cpp
-  runtime/amx_state_test.cpp
-  runtime/self_check_test.cpp)
+  pack/real_caches_test.cpp
+  pack/simulated_reads_test.cpp
+  pack/simulated_stores_test.cpp
+  gemm/amx_state_test.cpp
+  cache/self_check_test.cpp)
 
 target_link_libraries(simulated_tests PRIVATE work_counts)
 
@@ -62,7 +62,7 @@ endforeach()
 
 include(limits.cmake)
 
-add_executable(allocation_tests runtime/allocation_test.cpp)
+add_executable(allocation_tests guest/allocation_test.cpp)
 target_link_libraries(allocation_tests PRIVATE native_machine GTest::gtest_main)
 gtest_discover_tests(allocation_tests DISCOVERY_MODE PRE_TEST)
 
@@ -81,7 +81,7 @@ endif()
 if(TILEPACK_BUILD_CLI)
   add_subdirectory(cli)
 
-  add_executable(wrong_kernel_tests runtime/wrong_kernel_test.cpp)
+  add_executable(wrong_kernel_tests cache/wrong_kernel_test.cpp)
   target_link_libraries(wrong_kernel_tests PRIVATE tilepack_verify tilepack_portable GTest::gmock
                                                    GTest::gtest_main)
   gtest_discover_tests(wrong_kernel_tests DISCOVERY_MODE PRE_TEST)

@@ -1,8 +1,8 @@
 # The largest sizes and strides. The offsets are tested on this CPU and in the simulator.
-add_library(large_offsets OBJECT jit/large_offsets_test.cpp jit/large_product_offsets_test.cpp)
+add_library(large_offsets OBJECT pack/large_offsets_test.cpp gemm/large_offsets_test.cpp)
 target_link_libraries(large_offsets PUBLIC tilepack_portable GTest::gmock GTest::gtest_main)
 
-add_executable(native_limits_tests layout/limits_test.cpp)
+add_executable(native_limits_tests pack/limits_test.cpp)
 add_executable(simulated_limits_tests)
 
 foreach(machine native simulated)

@@ -9,14 +9,14 @@
 namespace tilepack::jit {
 namespace {
 
-using plan::tile_call;
+using multiplying::tile_call;
 using Xbyak::Tmm;
 
-constexpr int tile_rows = plan::amx_tile_rows;
+constexpr int tile_rows = multiplying::amx_tile_rows;
 
 class amx_microkernel {
  public:
-  amx_microkernel(const plan::microkernel_family& family, int row_halves, int strips)
+  amx_microkernel(const multiplying::microkernel_family& family, int row_halves, int strips)
       : family_(family), row_halves_(row_halves), strips_(strips), run_(function_, strips) {}
 
   std::vector<std::uint8_t> run() {
@@ -47,8 +47,8 @@ class amx_microkernel {
     code().add(run_.a_lower, run_.a);
     for (int half = 0; half < row_halves_; ++half) {
       for (int strip = 0; strip < strips_; ++strip) {
-        emit(Tmm(plan::sums_tile(half, strip)),
-             code().ptr[rows_of(half) + static_cast<std::size_t>(strip) * plan::cache_line_bytes]);
+        emit(Tmm(multiplying::sums_tile(half, strip)),
+             code().ptr[rows_of(half) + static_cast<std::size_t>(strip) * cache_line_bytes]);
       }
     }
   }
@@ -63,17 +63,17 @@ class amx_microkernel {
     code().imul(b_step, run_.b_line, tile_rows);
     const Xbyak::Label again = code().L();
     for (int half = 0; half < row_halves_; ++half) {
-      code().tileloadd(Tmm(plan::a_tile(half)), code().ptr[rows_of(half)]);
+      code().tileloadd(Tmm(multiplying::a_tile(half)), code().ptr[rows_of(half)]);
       for (int strip = 0; strip < strips_; ++strip) {
-        const Tmm b(plan::b_tile(strip));
+        const Tmm b(multiplying::b_tile(strip));
         if (half == 0) {
           code().tileloadd(b, code().ptr[run_.b[static_cast<std::size_t>(strip)] + run_.b_line]);
         }
-        dot(Tmm(plan::sums_tile(half, strip)), Tmm(plan::a_tile(half)), b);
+        dot(Tmm(multiplying::sums_tile(half, strip)), Tmm(multiplying::a_tile(half)), b);
       }
     }
-    code().add(run_.a, plan::cache_line_bytes);
-    code().add(run_.a_lower, plan::cache_line_bytes);
+    code().add(run_.a, cache_line_bytes);
+    code().add(run_.a_lower, cache_line_bytes);
     for (const general_register& strip : run_.b) code().add(strip, b_step);
     code().dec(run_.steps);
     code().jnz(again);
@@ -88,7 +88,7 @@ class amx_microkernel {
     b_is_signed ? code().tdpbusd(sum, a, b) : code().tdpbuud(sum, a, b);
   }
 
-  const plan::microkernel_family& family_;
+  const multiplying::microkernel_family& family_;
   function function_;
   int row_halves_;
   int strips_;
@@ -97,7 +97,7 @@ class amx_microkernel {
 
 }  // namespace
 
-std::vector<std::uint8_t> generate_amx_microkernel(const plan::microkernel_family& family,
+std::vector<std::uint8_t> generate_amx_microkernel(const multiplying::microkernel_family& family,
                                                    int row_halves, int strips) {
   return std::make_unique<amx_microkernel>(family, row_halves, strips)->run();
 }

@@ -5,11 +5,11 @@
 #include <vector>
 
 #include "jit/emit/function.hpp"
-#include "src/plan/gemm_calls.hpp"
+#include "src/gemm/kernel_args.hpp"
 
 namespace tilepack::jit {
 
-// The registers that hold a `plan::k_run`. The second pointer into A serves the lower rows.
+// The registers that hold a `multiplying::k_run`. The second pointer into A serves the lower rows.
 struct run_registers {
   run_registers(function& owner, int strips)
       : a(owner.new_general()),
@@ -31,12 +31,12 @@ struct run_registers {
 // For each run of the call that has steps: loads it, and then emits `walk`, which takes them all.
 template <class Walk>
 void for_each_run(function& owner, const run_registers& run, int upper_rows, Walk walk) {
-  using plan::k_run;
+  using multiplying::k_run;
   assembler& code = owner.code();
   const Xbyak::Reg64 call = function::argument(2);
   const general_register offset = owner.new_general();
   const auto field = [&](std::size_t bytes) {
-    return code.ptr[call + offset + offsetof(plan::tile_call, runs) + bytes];
+    return code.ptr[call + offset + offsetof(multiplying::tile_call, runs) + bytes];
   };
   Xbyak::Label walked;
   code.xor_(offset.cvt32(), offset.cvt32());
@@ -55,7 +55,7 @@ void for_each_run(function& owner, const run_registers& run, int upper_rows, Wal
   walk();
   code.L(walked);
   code.add(offset, sizeof(k_run));
-  code.cmp(offset, sizeof(plan::tile_call::runs));
+  code.cmp(offset, sizeof(multiplying::tile_call::runs));
   code.jne(next_run);
 }
 

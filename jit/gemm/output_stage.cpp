@@ -11,13 +11,13 @@
 namespace tilepack::jit {
 namespace {
 
-using plan::output_call;
+using multiplying::output_call;
 using Xbyak::Ymm;
 using temporary = leased<Ymm>;
 
 class output_kernel {
  public:
-  explicit output_kernel(const layout::valid_product& valid)
+  explicit output_kernel(const multiplying::valid_product& valid)
       : valid_(valid), stage_(valid.output) {}
 
   std::vector<std::uint8_t> run() {
@@ -156,7 +156,7 @@ class output_kernel {
   }
 
   // In integers, since vcvtneps2bf16 would flush denormals. Packing gets the same bits from two
-  // rows at once (jit/pack/encoder.cpp), but this stage has only one.
+  // rows at once (jit/emit/encoder.cpp), but this stage has only one.
   void round_to_bf16(const Ymm& x) {
     const temporary rounded = function_.new_ymm();
     const temporary is_nan = function_.new_ymm();
@@ -205,7 +205,7 @@ class output_kernel {
     code().vmovq(c_address(), low(x));
   }
 
-  const layout::valid_product& valid_;
+  const multiplying::valid_product& valid_;
   const output_stage& stage_;
   function function_;
   Xbyak::Reg64 sums_ = function::argument(0);
@@ -217,7 +217,7 @@ class output_kernel {
 
 }  // namespace
 
-std::vector<std::uint8_t> generate_output_stage(const layout::valid_product& valid) {
+std::vector<std::uint8_t> generate_output_stage(const multiplying::valid_product& valid) {
   return std::make_unique<output_kernel>(valid)->run();
 }
 

@@ -16,7 +16,7 @@ constexpr int vector_bytes = 32;
 Xbyak::Xmm ymm(const Xbyak::Xmm& vector) { return sized(vector, vector_bytes); }
 
 // Adds the products of one vector of A with that of each column, at `offset_bytes` into the step.
-void multiply_vectors(function& owner, const plan::microkernel_family& family,
+void multiply_vectors(function& owner, const multiplying::microkernel_family& family,
                       const run_registers& run, const vector_list& totals,
                       std::size_t offset_bytes) {
   assembler& code = owner.code();
@@ -57,24 +57,24 @@ void load_extended(assembler& code, const Xbyak::Xmm& to, const Xbyak::Address& 
 
 }  // namespace
 
-std::vector<std::uint8_t> generate_column_dots(const plan::microkernel_family& family) {
+std::vector<std::uint8_t> generate_column_dots(const multiplying::microkernel_family& family) {
   const auto owner = std::make_unique<function>();
   assembler& code = owner->code();
-  const run_registers run(*owner, plan::lines_at_once);
+  const run_registers run(*owner, multiplying::lines_at_once);
   vector_list totals;
-  for (int column = 0; column < plan::lines_at_once; ++column) {
+  for (int column = 0; column < multiplying::lines_at_once; ++column) {
     const vector_register& total = totals.emplace_back(owner->new_vector());
     code.vxorps(total, total, total);
   }
   for_each_run(*owner, run, 0, [&] {
     const Xbyak::Label again = code.L();
-    for (std::size_t offset = 0; offset < plan::cache_line_bytes; offset += vector_bytes) {
+    for (std::size_t offset = 0; offset < cache_line_bytes; offset += vector_bytes) {
       multiply_vectors(*owner, family, run, totals, offset);
     }
-    code.add(run.a, plan::cache_line_bytes);
+    code.add(run.a, cache_line_bytes);
     for (const general_register& column : run.b) {
-      code.prefetcht0(code.ptr[column + plan::stream_ahead_bytes]);
-      code.add(column, plan::cache_line_bytes);
+      code.prefetcht0(code.ptr[column + multiplying::stream_ahead_bytes]);
+      code.add(column, cache_line_bytes);
     }
     code.dec(run.steps);
     code.jnz(again);
@@ -82,19 +82,20 @@ std::vector<std::uint8_t> generate_column_dots(const plan::microkernel_family& f
 
   // After a transpose, adding vectors adds up each column's lanes.
   const vector_list lanes =
-      interleave_in_lanes(*owner, std::move(totals), 4, vector_bytes, plan::lines_at_once);
+      interleave_in_lanes(*owner, std::move(totals), 4, vector_bytes, multiplying::lines_at_once);
   for (std::size_t i = 1; i < lanes.size(); ++i) {
     add(code, ymm(lanes[0]), ymm(lanes[i]), family.is_integer());
   }
   code.vextracti128(lanes[1], Xbyak::Ymm(lanes[0].getIdx()), 1);
   add(code, lanes[0], lanes[1], family.is_integer());
-  code.mov(run.a, call_field(offsetof(plan::tile_call, sums)));
+  code.mov(run.a, call_field(offsetof(multiplying::tile_call, sums)));
   code.vmovups(code.ptr[run.a], lanes[0]);
   return owner->finish();
 }
 
-std::vector<std::uint8_t> generate_row_adds(const plan::microkernel_family& family, int rows) {
-  using plan::row_adds_call;
+std::vector<std::uint8_t> generate_row_adds(const multiplying::microkernel_family& family,
+                                            int rows) {
+  using multiplying::row_adds_call;
   const auto owner = std::make_unique<function>();
   assembler& code = owner->code();
   const Xbyak::Reg64 sums = function::argument(0);

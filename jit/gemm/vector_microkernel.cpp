@@ -11,21 +11,21 @@
 namespace tilepack::jit {
 namespace {
 
-using plan::dot_method;
-using plan::prefetch_walk;
-using plan::tile_call;
+using multiplying::dot_method;
+using multiplying::prefetch_walk;
+using multiplying::tile_call;
 
 constexpr int group_bytes = 4;
 constexpr int upper_rows = 3;  // an index register reaches rows 0, 1 and 2
 
 class microkernel {
  public:
-  microkernel(const plan::microkernel_family& family, int rows, int strips)
+  microkernel(const multiplying::microkernel_family& family, int rows, int strips)
       : family_(family),
         function_(family.has_masks() ? vector_file::evex : vector_file::vex),
         rows_(rows),
         vector_bytes_(family.has_masks() ? 64 : 32),
-        vectors_(strips * static_cast<int>(plan::cache_line_bytes) / vector_bytes_),
+        vectors_(strips * static_cast<int>(cache_line_bytes) / vector_bytes_),
         run_(function_, strips) {
     for (int i = 0; i < rows * vectors_; ++i) sums_.emplace_back(function_.new_vector());
   }
@@ -75,7 +75,7 @@ class microkernel {
   void prefetch_sums() {
     for_each_row_of_sums([&](int /*row*/, const Xbyak::RegExp& first) {
       for (std::size_t strip = 0; strip < run_.b.size(); ++strip) {
-        code().prefetcht0(code().ptr[first + strip * plan::cache_line_bytes]);
+        code().prefetcht0(code().ptr[first + strip * cache_line_bytes]);
       }
     });
   }
@@ -90,7 +90,7 @@ class microkernel {
     code().mov(prefetched_, walk_field(offsetof(prefetch_walk, first)));
     code().mov(run_left_, walk_field(offsetof(prefetch_walk, run_bytes)));
     for_each_run(function_, run_, upper_rows, [&] {
-      take_steps(plan::steps_per_iteration);
+      take_steps(multiplying::steps_per_iteration);
       take_steps(1);
     });
     constant_.reset();
@@ -107,7 +107,7 @@ class microkernel {
     code().add(run_.a, immediate(dim{steps} * a_step_bytes));
     if (rows_ > upper_rows) code().add(run_.a_lower, immediate(dim{steps} * a_step_bytes));
     code().sub(run_.steps, immediate(steps));
-    if (steps > 1 && !plan::streams_b(rows_)) {
+    if (steps > 1 && !multiplying::streams_b(rows_)) {
       code().jb(done);
       prefetch_and_repeat(again);
     } else {
@@ -149,7 +149,8 @@ class microkernel {
       multiply_part(a_offset_bytes + group_bytes, true, first, first + at_once);
     }
     for (const general_register& strip : run_.b) {
-      if (plan::streams_b(rows_)) code().prefetcht0(code().ptr[strip + plan::stream_ahead_bytes]);
+      if (multiplying::streams_b(rows_))
+        code().prefetcht0(code().ptr[strip + multiplying::stream_ahead_bytes]);
       code().add(strip, run_.b_line);
     }
   }
@@ -159,7 +160,7 @@ class microkernel {
     for (int vector = first_vector; vector < end_vector; ++vector) {
       const auto bytes = static_cast<std::size_t>(vector) * static_cast<std::size_t>(vector_bytes_);
       const Xbyak::Xmm loaded = wide(b.emplace_back(function_.new_vector()));
-      load(loaded, run_.b[bytes / plan::cache_line_bytes] + bytes % plan::cache_line_bytes, vector);
+      load(loaded, run_.b[bytes / cache_line_bytes] + bytes % cache_line_bytes, vector);
       convert_b(loaded, odd);
     }
     for (int row = 0; row < rows_; ++row) {
@@ -223,7 +224,7 @@ class microkernel {
     });
   }
 
-  const plan::microkernel_family& family_;
+  const multiplying::microkernel_family& family_;
   function function_;
   int rows_;
   int vector_bytes_;
@@ -237,7 +238,7 @@ class microkernel {
 
 }  // namespace
 
-std::vector<std::uint8_t> generate_vector_microkernel(const plan::microkernel_family& family,
+std::vector<std::uint8_t> generate_vector_microkernel(const multiplying::microkernel_family& family,
                                                       int rows, int strips) {
   return std::make_unique<microkernel>(family, rows, strips)->run();
 }

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "jit/pack/decoder.hpp"
+#include "jit/emit/decoder.hpp"
 #include "jit/pack/word_reader.hpp"
 
 namespace tilepack::jit {

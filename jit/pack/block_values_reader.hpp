@@ -4,7 +4,8 @@
 #include <cstddef>
 #include <optional>
 
-#include "jit/pack/words.hpp"
+#include "jit/emit/words.hpp"
+#include "jit/pack/tile_buffer.hpp"
 
 namespace tilepack::jit {
 

@@ -2,19 +2,19 @@
 
 #include <algorithm>
 
-#include "src/plan/tile_shapes.hpp"
+#include "src/pack/plan/tile_shapes.hpp"
 
 namespace tilepack::jit {
 namespace {
 
-constexpr int prefetched_columns = plan::word_line_columns;
+constexpr int prefetched_columns = word_line_columns;
 
 }  // namespace
 
-prefetch_limit::prefetch_limit(function& owner, const plan::pass& nest, walked_buffers& buffers,
+prefetch_limit::prefetch_limit(function& owner, const packing::pass& nest, walked_buffers& buffers,
                                const value& panels, const value& columns) {
-  std::optional<walked_buffer>& source = buffers[plan::role::source];
-  if (!source || std::ranges::none_of(nest.levels, &plan::level::prefetches_columns)) return;
+  std::optional<walked_buffer>& source = buffers[packing::role::source];
+  if (!source || std::ranges::none_of(nest.levels, &packing::level::prefetches_columns)) return;
   assembler& code = owner.code();
   const general_register limit = owner.new_general();
   const general_register factor = owner.new_general();
@@ -34,7 +34,7 @@ prefetch_limit::prefetch_limit(function& owner, const plan::pass& nest, walked_b
 
 void prefetch_next_columns(function& owner, const walked_buffers& buffers) {
   // NOLINTNEXTLINE(bugprone-unchecked-optional-access): a pass that prefetches has a source
-  const walked_buffer& source = *buffers[plan::role::source];
+  const walked_buffer& source = *buffers[packing::role::source];
   assembler& code = owner.code();
   const general_register start = owner.new_general();
   Xbyak::Label too_few;

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "jit/pack/tile_buffer.hpp"
-#include "src/plan/pack_plan.hpp"
+#include "src/pack/plan/pack_plan.hpp"
 
 namespace tilepack::jit {
 
@@ -12,7 +12,7 @@ class prefetch_limit {
  public:
   // If the pass prefetches, works it out for the block at the source's position, and tells
   // `buffers`.
-  prefetch_limit(function& owner, const plan::pass& nest, walked_buffers& buffers,
+  prefetch_limit(function& owner, const packing::pass& nest, walked_buffers& buffers,
                  const value& panels, const value& columns);
 
  private:

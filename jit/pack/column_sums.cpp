@@ -2,7 +2,7 @@
 
 namespace tilepack::jit {
 
-static_assert(layout::sum_bytes == word_bytes);
+static_assert(sum_bytes == word_bytes);
 
 // Two bytes from each of a tile's eight words come to 4080 at most, so 16 bits never overflow.
 void column_sums_stage::add(const Xbyak::Xmm& words) {

@@ -3,13 +3,13 @@
 
 #include <optional>
 
-#include "jit/pack/words.hpp"
+#include "jit/emit/words.hpp"
 
 namespace tilepack::jit {
 
 class column_sums_stage {
  public:
-  column_sums_stage(const tile_columns& columns, const plan::kernel_family& family)
+  column_sums_stage(const tile_columns& columns, const packing::kernel_family& family)
       : columns_(columns),
         is_signed_(family.destination().type == data_type::s8),
         factor_(family.sums_factor) {}

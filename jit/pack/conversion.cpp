@@ -2,29 +2,30 @@
 
 #include <utility>
 
-#include "jit/pack/decoder.hpp"
-#include "jit/pack/encoder.hpp"
-#include "src/plan/tile_shapes.hpp"
+#include "jit/emit/decoder.hpp"
+#include "jit/emit/encoder.hpp"
+#include "src/pack/plan/tile_shapes.hpp"
 
 namespace tilepack::jit {
 
-using layout::conversion;
+using packing::conversion;
 
-conversion_stage::conversion_stage(const tile_columns& columns, const plan::kernel_family& family,
+conversion_stage::conversion_stage(const tile_columns& columns,
+                                   const packing::kernel_family& family,
                                    const walked_buffers& buffers, int rows, sink next)
     : columns_(columns),
       family_(family),
       bits_(family.destination().bits()),
       rows_(rows),
       next_(std::move(next)) {
-  if (family.has(plan::role::scales)) scales_.emplace(columns, buffers, plan::role::scales);
-  if (family.has(plan::role::zero_points)) {
-    zero_points_.emplace(columns, buffers, plan::role::zero_points);
+  if (family.has(packing::role::scales)) scales_.emplace(columns, buffers, packing::role::scales);
+  if (family.has(packing::role::zero_points)) {
+    zero_points_.emplace(columns, buffers, packing::role::zero_points);
   }
 }
 
 void conversion_stage::convert(word from) {
-  if (!layout::goes_through_f32(family_.converts)) {
+  if (!packing::goes_through_f32(family_.converts)) {
     if (family_.converts == conversion::sign_flip) flip_signs(columns_, from.bits, from.rows);
     columns_.shift(from.bits, from.bits, first_bit_of(from.first_row));
     return add(std::move(from.bits), from.first_row, from.rows);
@@ -33,12 +34,13 @@ void conversion_stage::convert(word from) {
   decoder rows(columns_, family_.source().type, from, !is_scaled());
   for (int row = from.first_row; row < from.first_row + from.rows; ++row) {
     batch_.push_back(rows.next_row());
-    if (batch_.size() == plan::rows_converted_together || row + 1 == rows_) encode_batch(row + 1);
+    if (batch_.size() == packing::rows_converted_together || row + 1 == rows_)
+      encode_batch(row + 1);
   }
 }
 
 bool conversion_stage::takes_halves() const {
-  return layout::goes_through_f32(family_.converts) && decodes_as_f16(family_.source().type);
+  return packing::goes_through_f32(family_.converts) && decodes_as_f16(family_.source().type);
 }
 
 void conversion_stage::encode_batch(int end_row) {
@@ -48,9 +50,9 @@ void conversion_stage::encode_batch(int end_row) {
   batch_.clear();
   if (is_scaled()) scale(values, first_row);
 
-  const layout::data_type_row& src = layout::row_of(family_.source().type);
+  const data_type_row& src = row_of(family_.source().type);
   const float_facts facts{.fit_bf16 = !is_scaled() && src.bits <= 8,
-                          .plain_nans = is_scaled() || src.code != layout::encoding::ieee,
+                          .plain_nans = is_scaled() || src.code != encoding::ieee,
                           .are_scaled = is_scaled()};
   for (word& part :
        encode(columns_, family_.destination().type, std::move(values), first_row, facts)) {
@@ -75,7 +77,7 @@ void conversion_stage::scale(const vector_list& rows, int row) {
     ++row;
   }
   // Which of several NaNs survives depends on the order of operands, so none does.
-  if (!layout::row_of(family_.destination().type).is_integer()) make_nans_plain(columns_, rows);
+  if (!row_of(family_.destination().type).is_integer()) make_nans_plain(columns_, rows);
 }
 
 void conversion_stage::add(vector_register bits, int first_row, int rows) {

@@ -11,18 +11,18 @@
 namespace tilepack::jit {
 namespace {
 
-constexpr std::size_t queue_offset_bytes = offsetof(plan::kernel_call, queue);
+constexpr std::size_t queue_offset_bytes = offsetof(packing::kernel_call, queue);
 
 class pack_generator {
  public:
-  explicit pack_generator(const plan::pack_plan& plan)
+  explicit pack_generator(const packing::pack_plan& plan)
       : plan_(plan), backend_(make_backend(function_, plan.family.target)) {
-    cursors_[plan::role::source].emplace(function_, function::argument(0));
-    cursors_[plan::role::destination].emplace(function_, function::argument(1));
-    for (std::size_t role = plan::role::sums; role < plan::role::count; ++role) {
+    cursors_[packing::role::source].emplace(function_, function::argument(0));
+    cursors_[packing::role::destination].emplace(function_, function::argument(1));
+    for (std::size_t role = packing::role::sums; role < packing::role::count; ++role) {
       if (!plan.family.has(role)) continue;
       const general_register& start = operands_.emplace_back(function_.new_general());
-      function_.code().mov(start, call_field((role - plan::role::sums) * sizeof(void*)));
+      function_.code().mov(start, call_field((role - packing::role::sums) * sizeof(void*)));
       cursors_.at(role).emplace(function_, start);
     }
   }
@@ -32,7 +32,7 @@ class pack_generator {
     if (plan_.takes_blocks) {
       emit_block_loop();
     } else {
-      for (const plan::pass& nest : plan_.passes) emit_pass(nest);
+      for (const packing::pass& nest : plan_.passes) emit_pass(nest);
     }
     return function_.finish();
   }
@@ -41,8 +41,8 @@ class pack_generator {
   // Runs the pass of each queued block's route. There is at least one block.
   void emit_block_loop() {
     assembler& code = function_.code();
-    const auto compare_route = [&](plan::route taken) {
-      code.cmp(code.qword[call_ + queue_offset_bytes + offsetof(plan::queued_block, taken)],
+    const auto compare_route = [&](packing::route taken) {
+      code.cmp(code.qword[call_ + queue_offset_bytes + offsetof(packing::queued_block, taken)],
                immediate(static_cast<dim>(taken)));
     };
     Xbyak::Label packed;
@@ -50,7 +50,7 @@ class pack_generator {
     for (std::optional<cursor>& each : cursors_) {
       if (each) each->save();
     }
-    for (const plan::pass& nest : plan_.passes) {
+    for (const packing::pass& nest : plan_.passes) {
       Xbyak::Label other_route;
       compare_route(nest.taken);
       code.jne(other_route, assembler::T_NEAR);
@@ -59,28 +59,28 @@ class pack_generator {
       code.L(other_route);
     }
     code.L(packed);
-    for (std::size_t role = plan::role::count; role-- > 0;) {
+    for (std::size_t role = packing::role::count; role-- > 0;) {
       if (std::optional<cursor>& position = cursors_.at(role)) position->restore(0);
     }
-    code.add(call_, sizeof(plan::queued_block));
-    compare_route(plan::route::end_of_queue);
+    code.add(call_, sizeof(packing::queued_block));
+    compare_route(packing::route::end_of_queue);
     code.jne(next_block);
   }
 
   // `member` is part of the pass's block. Gives its constant, or where the queued block holds it.
-  value field(const plan::pass& nest, const dim& member) const {
+  value field(const packing::pass& nest, const dim& member) const {
     if (member != at_run_time) return member;
     const auto offset_bytes = reinterpret_cast<const std::byte*>(&member) -
                               reinterpret_cast<const std::byte*>(&nest.extent);
-    const dim block_bytes = queue_offset_bytes + offsetof(plan::queued_block, extent);
+    const dim block_bytes = queue_offset_bytes + offsetof(packing::queued_block, extent);
     return value::in_memory(call_, to_int32(block_bytes + offset_bytes));
   }
 
   // The source and the destination index by their line strides, so those are kept at hand.
-  value line_stride(const plan::pass& nest, std::size_t role, const plan::buffer_form& form,
+  value line_stride(const packing::pass& nest, std::size_t role, const packing::buffer_form& form,
                     std::vector<general_register>& held) {
     const value stride = field(nest, nest.extent.walks.at(role).line);
-    if (stride.is_constant() || role > plan::role::destination || form.gathered_rows != 0) {
+    if (stride.is_constant() || role > packing::role::destination || form.gathered_rows != 0) {
       return stride;
     }
     const general_register& reg = held.emplace_back(function_.new_general());
@@ -89,16 +89,16 @@ class pack_generator {
   }
 
   // A general kernel's cursors are left anywhere, with no displacement; another's are put back.
-  void emit_pass(const plan::pass& nest) {
+  void emit_pass(const packing::pass& nest) {
     assembler& code = function_.code();
     std::vector<general_register> held;
     walked_buffers buffers;
-    for (std::size_t role = 0; role < plan::role::count; ++role) {
-      const std::optional<plan::buffer_form>& form = nest.family.forms.at(role);
+    for (std::size_t role = 0; role < packing::role::count; ++role) {
+      const std::optional<packing::buffer_form>& form = nest.family.forms.at(role);
       std::optional<cursor>& position = cursors_.at(role);
       if (!form || !position) continue;
-      if (plan::writes_zeros(nest.taken) && role != plan::role::destination) continue;
-      const plan::buffer_walk& walk = nest.extent.walks.at(role);
+      if (packing::writes_zeros(nest.taken) && role != packing::role::destination) continue;
+      const packing::buffer_walk& walk = nest.extent.walks.at(role);
       if (form->in_nibbles) {
         position->settle(0);
         code.add(position->base(), position->base());
@@ -109,40 +109,40 @@ class pack_generator {
     }
 
     const held_rows rows_at_hand(function_, nest, buffers);
-    const plan::block& extent = nest.extent;
+    const packing::block& extent = nest.extent;
     const prefetch_limit limit(function_, nest, buffers, field(nest, extent.panels),
                                field(nest, extent.columns));
     loop_driver(function_, *backend_, nest, buffers)
         .walk(nest.levels, {{field(nest, extent.bands), field(nest, extent.panels),
                              field(nest, extent.rows), field(nest, extent.columns)}});
 
-    for (std::size_t role = 0; role < plan::role::count; ++role) {
+    for (std::size_t role = 0; role < packing::role::count; ++role) {
       const std::optional<walked_buffer>& buffer = buffers.at(role);
       if (!buffer) continue;
       if (!plan_.takes_blocks) buffer->position->advance(extent.walks.at(role).offset, -1);
       if (plan_.takes_blocks || buffer->form.in_nibbles) buffer->position->settle(0);
       if (buffer->form.in_nibbles) code.shr(buffer->position->base(), 1);
     }
-    if (plan::streams(nest.taken)) code.sfence();
+    if (packing::streams(nest.taken)) code.sfence();
     backend_->log().next_pass();
   }
 
-  const plan::pack_plan& plan_;
+  const packing::pack_plan& plan_;
   function function_;
   std::unique_ptr<vector_backend> backend_;
   std::vector<general_register> operands_;
-  plan::for_each_role<std::optional<cursor>> cursors_;
+  packing::for_each_role<std::optional<cursor>> cursors_;
   Xbyak::Reg64 call_ = function::argument(2);  // moves on by one block at a time
 };
 
 }  // namespace
 
-std::vector<std::uint8_t> generate(const plan::pack_plan& plan, std::vector<tile_moves>* tiles) {
+std::vector<std::uint8_t> generate(const packing::pack_plan& plan, std::vector<tile_moves>* tiles) {
   // On the heap: the code buffer is too large for the small stacks of some thread pools.
   return std::make_unique<pack_generator>(plan)->run(tiles);
 }
 
-std::optional<std::vector<std::uint8_t>> generate_within(const plan::pack_plan& plan,
+std::optional<std::vector<std::uint8_t>> generate_within(const packing::pack_plan& plan,
                                                          std::size_t most_bytes) {
   try {
     std::vector<std::uint8_t> code = generate(plan);

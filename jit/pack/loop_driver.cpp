@@ -61,14 +61,14 @@ struct movement {
   dim times;
 };
 
-movement movement_of(const walked_buffer& buffer, const plan::level& loop, dim count) {
-  const plan::buffer_form& form = buffer.form;
-  if (loop.along == plan::axis::bands) return {buffer.band, count};
-  if (loop.along == plan::axis::panels) return {buffer.panel, count};
-  if ((loop.along == plan::axis::columns) != form.lines_are_columns) {
+movement movement_of(const walked_buffer& buffer, const packing::level& loop, dim count) {
+  const packing::buffer_form& form = buffer.form;
+  if (loop.along == packing::axis::bands) return {buffer.band, count};
+  if (loop.along == packing::axis::panels) return {buffer.panel, count};
+  if ((loop.along == packing::axis::columns) != form.lines_are_columns) {
     return {form.units(count * form.step), 1};
   }
-  if (loop.along == plan::axis::columns) return {buffer.line_advance(), count};
+  if (loop.along == packing::axis::columns) return {buffer.line_advance(), count};
   // A loop with shorter steps than a group stays inside one.
   if (loop.step < form.group) return {form.units(count), 1};
   return {buffer.line_advance(), count / form.group};
@@ -78,7 +78,7 @@ movement movement_of(const walked_buffer& buffer, const plan::level& loop, dim c
 
 template <class Emit>
 void loop_driver::settled(Emit emit) {
-  plan::for_each_role<dim> before{};
+  packing::for_each_role<dim> before{};
   for (std::size_t i = 0; i < buffers_.size(); ++i) {
     if (const auto& buffer = buffers_.at(i)) before.at(i) = buffer->position->displacement();
   }
@@ -102,19 +102,20 @@ void loop_driver::emit_innermost(const value& rows, const value& columns) {
   backend_.log().end_tile();
 }
 
-void loop_driver::begin_step(const plan::level& loop, const value& part,
+void loop_driver::begin_step(const packing::level& loop, const value& part,
                              const axis_values& extent) {
   if (loop.fetches_gathered_rows) {
-    fetch_gathered_rows(owner_, buffers_, part, extent[plan::axis::panels],
-                        extent[plan::axis::columns]);
+    fetch_gathered_rows(owner_, buffers_, part, extent[packing::axis::panels],
+                        extent[packing::axis::columns]);
   }
   if (loop.prefetches_columns) prefetch_next_columns(owner_, buffers_);
   if (loop.holds_rows) hold_rows(owner_, backend_, buffers_, part.most());
 }
 
 // NOLINTNEXTLINE(misc-no-recursion): one call for each level
-void loop_driver::walk(std::span<const plan::level> levels, const axis_values& extent) {
-  if (levels.empty()) return emit_innermost(extent[plan::axis::rows], extent[plan::axis::columns]);
+void loop_driver::walk(std::span<const packing::level> levels, const axis_values& extent) {
+  if (levels.empty())
+    return emit_innermost(extent[packing::axis::rows], extent[packing::axis::columns]);
   const loop_at_hand loop{levels.front(), static_cast<int>(levels.size()) - 1};
   const value& length = extent[loop.along];
   const inner_levels inner = [&](const value& part) {
@@ -122,12 +123,12 @@ void loop_driver::walk(std::span<const plan::level> levels, const axis_values& e
     walk(levels.subspan(1), extent.with(loop.along, part));
   };
   const bool hands_on =
-      loop.rest == plan::remainder::peeled || loop.rest == plan::remainder::shared;
+      loop.rest == packing::remainder::peeled || loop.rest == packing::remainder::shared;
   if (length.is(loop.step) || (hands_on && length.most() < loop.step)) return inner(length);
 
   // After a constant number of steps a cursor steps back. Only the others are saved, since a `pop`
   // can wait for a streaming store whose address is the same modulo 4 KiB.
-  plan::for_each_role<std::optional<dim>> saved;
+  packing::for_each_role<std::optional<dim>> saved;
   for (std::size_t i = 0; i < buffers_.size(); ++i) {
     const auto& buffer = buffers_.at(i);
     if (!buffer) continue;
@@ -138,7 +139,7 @@ void loop_driver::walk(std::span<const plan::level> levels, const axis_values& e
   dim moved = 0;
   if (length.is_constant()) {
     moved = walk_constant(loop, length.most(), inner);
-  } else if (loop.rest == plan::remainder::shared) {
+  } else if (loop.rest == packing::remainder::shared) {
     walk_shared(loop, length, inner);
   } else {
     walk_run_time(loop, length, inner);
@@ -155,7 +156,7 @@ void loop_driver::walk(std::span<const plan::level> levels, const axis_values& e
   }
 }
 
-void loop_driver::advance(const plan::level& loop, dim count) {
+void loop_driver::advance(const packing::level& loop, dim count) {
   for (const auto& buffer : buffers_) {
     if (!buffer) continue;
     const movement on = movement_of(*buffer, loop, count);
@@ -163,7 +164,7 @@ void loop_driver::advance(const plan::level& loop, dim count) {
   }
 }
 
-void loop_driver::take(const plan::level& loop, dim count, const inner_levels& inner) {
+void loop_driver::take(const packing::level& loop, dim count, const inner_levels& inner) {
   inner(count);
   advance(loop, count);
 }
@@ -187,7 +188,7 @@ dim loop_driver::walk_constant(const loop_at_hand& loop, dim extent, const inner
   }
 
   dim rest = extent % loop.step;
-  if (loop.rest == plan::remainder::halved) {
+  if (loop.rest == packing::remainder::halved) {
     for (dim half = loop.step / 2; half >= loop.least_half; half /= 2) {
       if ((rest & half) != 0) take(loop, half, inner);
     }
@@ -213,7 +214,7 @@ void loop_driver::walk_run_time(const loop_at_hand& loop, const value& extent,
     code.jae(again);
     code.L(stepped);
     const bool is_whole = loop.step == loop.least_half && !loop.ragged;
-    if (loop.step == 1 || loop.rest == plan::remainder::none || is_whole) return;
+    if (loop.step == 1 || loop.rest == packing::remainder::none || is_whole) return;
     code.add(left.place(), immediate(loop.step));
   } else {
     code.cmp(left.place(), 0);
@@ -222,7 +223,7 @@ void loop_driver::walk_run_time(const loop_at_hand& loop, const value& extent,
   Xbyak::Label done;
   const dim most_left = std::min(extent.most(), loop.step - 1);
   code.jz(done, assembler::T_NEAR);
-  if (loop.rest == plan::remainder::halved) {
+  if (loop.rest == packing::remainder::halved) {
     walk_halves(loop, left.place(), most_left, inner);
   } else {
     settled([&] { inner(left.up_to(most_left)); });
@@ -253,7 +254,7 @@ void loop_driver::walk_shared(const loop_at_hand& loop, const value& extent,
 }
 
 // Each bit of `left` is a branch around a part of constant size.
-void loop_driver::walk_halves(const plan::level& loop, const Xbyak::Operand& left, dim most,
+void loop_driver::walk_halves(const packing::level& loop, const Xbyak::Operand& left, dim most,
                               const inner_levels& inner) {
   assembler& code = owner_.code();
   const auto unless_zero_flag_is = [&](bool set, const auto& emit) {

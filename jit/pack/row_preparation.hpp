@@ -5,7 +5,7 @@
 
 #include "jit/emit/vector_backend.hpp"
 #include "jit/pack/tile_buffer.hpp"
-#include "src/plan/pack_plan.hpp"
+#include "src/pack/plan/pack_plan.hpp"
 
 namespace tilepack::jit {
 
@@ -18,7 +18,7 @@ void fetch_gathered_rows(function& owner, const walked_buffers& buffers, const v
 class held_rows {
  public:
   // Names them in `buffers`, if the pass holds rows and there are enough.
-  held_rows(function& owner, const plan::pass& nest, walked_buffers& buffers);
+  held_rows(function& owner, const packing::pass& nest, walked_buffers& buffers);
 
  private:
   std::vector<general_register> lines_;

@@ -15,15 +15,15 @@ namespace {
 
 class tile {
  public:
-  tile(const plan::pass& nest, const walked_buffers& buffers, const value& rows,
+  tile(const packing::pass& nest, const walked_buffers& buffers, const value& rows,
        const tile_columns& columns)
       : family_(nest.family),
         buffers_(buffers),
         rows_(rows),
         columns_(columns),
         backend_(columns.backend()),
-        src_(columns.owner(), buffers, plan::role::source),
-        dst_(columns.owner(), buffers, plan::role::destination),
+        src_(columns.owner(), buffers, packing::role::source),
+        dst_(columns.owner(), buffers, packing::role::destination),
         reader_(columns, src_),
         writer_(columns, dst_, rows, nest.taken) {}
 
@@ -32,7 +32,7 @@ class tile {
     const int rows = to_int32(rows_.most());
     column_sums_stage sums(columns_, family_);
     conversion_stage conversion(columns_, family_, buffers_, rows, [&](word packed) {
-      if (family_.has(plan::role::sums)) sums.add(packed.bits);
+      if (family_.has(packing::role::sums)) sums.add(packed.bits);
       writer_.write(std::move(packed));
     });
     for (int row = 0; row < rows;) {
@@ -61,7 +61,7 @@ class tile {
         if (flips()) flip_signs(slice, words[i], group_rows);
         writer_.store(dst_.at(row, static_cast<int>(i) * slice_columns), words[i],
                       backend_.leading(slice.count(), word_bytes));
-        if (!family_.has(plan::role::sums)) continue;
+        if (!family_.has(packing::role::sums)) continue;
         (row == 0 ? sums.emplace_back(slice, family_) : sums[i]).add(words[i]);
       }
     }
@@ -107,7 +107,7 @@ class tile {
   }
 
  private:
-  bool flips() const { return family_.converts == layout::conversion::sign_flip; }
+  bool flips() const { return family_.converts == packing::conversion::sign_flip; }
 
   vector_list load_group(int first_row, int rows, int group) {
     vector_list loaded = backend_.load_group(rows, group, columns_.most(),
@@ -129,11 +129,11 @@ class tile {
   }
 
   void finish_sums(column_sums_stage& sums, int column) const {
-    if (!family_.has(plan::role::sums)) return;
-    sums.finish(tile_buffer(columns_.owner(), buffers_, plan::role::sums).at(0, column));
+    if (!family_.has(packing::role::sums)) return;
+    sums.finish(tile_buffer(columns_.owner(), buffers_, packing::role::sums).at(0, column));
   }
 
-  const plan::kernel_family& family_;
+  const packing::kernel_family& family_;
   const walked_buffers& buffers_;
   const value& rows_;
   const tile_columns& columns_;
@@ -146,24 +146,24 @@ class tile {
 
 }  // namespace
 
-void emit_tile(const plan::pass& nest, const walked_buffers& buffers, const value& rows,
+void emit_tile(const packing::pass& nest, const walked_buffers& buffers, const value& rows,
                const tile_columns& columns) {
   switch (nest.tile) {
-    case plan::tile_kind::zeros: {
-      tile_buffer dst(columns.owner(), buffers, plan::role::destination);
+    case packing::tile_kind::zeros: {
+      tile_buffer dst(columns.owner(), buffers, packing::role::destination);
       return word_writer(columns, dst, rows, nest.taken).write_zeros();
     }
-    case plan::tile_kind::copy_lines:
+    case packing::tile_kind::copy_lines:
       return tile(nest, buffers, rows, columns).copy_lines();
-    case plan::tile_kind::copy_runs:
+    case packing::tile_kind::copy_runs:
       return tile(nest, buffers, rows, columns).copy_runs();
-    case plan::tile_kind::interleave:
+    case packing::tile_kind::interleave:
       return tile(nest, buffers, rows, columns).interleave();
-    case plan::tile_kind::nibbles:
+    case packing::tile_kind::nibbles:
       return tile(nest, buffers, rows, columns).interleave_nibbles();
-    case plan::tile_kind::transpose:
+    case packing::tile_kind::transpose:
       return tile(nest, buffers, rows, columns).transpose();
-    case plan::tile_kind::words:
+    case packing::tile_kind::words:
       return tile(nest, buffers, rows, columns).through_words();
   }
 }

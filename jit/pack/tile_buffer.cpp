@@ -70,7 +70,7 @@ void divide_s64(function& owner, const Xbyak::Reg64& quotient, const Xbyak::Addr
 tile_buffer::tile_buffer(function& owner, const walked_buffers& all, std::size_t role)
     : owner_(owner),
       buffer_(present(all.at(role))),
-      indices_(all[plan::role::indices]),
+      indices_(all[packing::role::indices]),
       lines_(owner, *buffer_.position, buffer_.line) {}
 
 bool tile_buffer::varies_with_rows() const {
@@ -82,7 +82,7 @@ bool tile_buffer::varies_with_columns() const {
 }
 
 Xbyak::RegExp tile_buffer::at(int row, int column) {
-  const plan::buffer_form& f = form();
+  const packing::buffer_form& f = form();
   const int line = f.lines_are_columns ? column : row / to_int32(f.group);
   const dim along = f.lines_are_columns ? row * f.step : column * f.step + row % f.group;
   const int offset = to_int32(f.units(along));

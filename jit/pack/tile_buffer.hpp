@@ -5,13 +5,13 @@
 #include <span>
 
 #include "jit/emit/cursor.hpp"
-#include "src/plan/family.hpp"
+#include "src/pack/plan/kernel_key.hpp"
 
 namespace tilepack::jit {
 
 // A buffer as the loops move through it. Its strides count the form's address units.
 struct walked_buffer {
-  plan::buffer_form form;
+  packing::buffer_form form;
   cursor* position;
   value line;
   value panel;
@@ -27,13 +27,13 @@ struct walked_buffer {
   value line_advance() const { return form.gathered_rows != 0 ? value(0) : line; }
 };
 
-using walked_buffers = plan::for_each_role<std::optional<walked_buffer>>;
+using walked_buffers = packing::for_each_role<std::optional<walked_buffer>>;
 
 class tile_buffer {
  public:
   tile_buffer(function& owner, const walked_buffers& all, std::size_t role);
 
-  const plan::buffer_form& form() const { return buffer_.form; }
+  const packing::buffer_form& form() const { return buffer_.form; }
   std::span<const general_register> held_lines() const { return buffer_.held_lines; }
   std::span<const vector_register> held_values() const { return buffer_.held_values; }
   bool varies_with_rows() const;

@@ -1,7 +1,8 @@
 // The load step of a tile: any layout in, words out.
 #pragma once
 
-#include "jit/pack/words.hpp"
+#include "jit/emit/words.hpp"
+#include "jit/pack/tile_buffer.hpp"
 
 namespace tilepack::jit {
 
@@ -39,7 +40,7 @@ class word_reader {
 
   const tile_columns& columns_;
   tile_buffer& buffer_;
-  const plan::buffer_form& form_;
+  const packing::buffer_form& form_;
 };
 
 }  // namespace tilepack::jit

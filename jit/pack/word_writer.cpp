@@ -11,10 +11,10 @@ namespace tilepack::jit {
 void word_writer::store(const Xbyak::RegExp& to, const Xbyak::Xmm& vector,
                         const vector_part& part) const {
   assembler& code = columns_.code();
-  if (!plan::streams(taken_) || part.mask || part.bytes < lane_bytes) {
+  if (!packing::streams(taken_) || part.mask || part.bytes < lane_bytes) {
     return columns_.backend().store(to, vector, part);
   }
-  const int piece_bytes = taken_ == plan::route::streamed_by_lanes ? lane_bytes : part.bytes;
+  const int piece_bytes = taken_ == packing::route::streamed_by_lanes ? lane_bytes : part.bytes;
   columns_.backend().log().whole(direction::store, piece_bytes);
   code.vmovntdq(code.ptr[to], sized(vector, piece_bytes));
   for (int first = piece_bytes; first < part.bytes; first += piece_bytes) {

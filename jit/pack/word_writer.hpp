@@ -1,8 +1,9 @@
 // The store step of a tile: words in, any layout out.
 #pragma once
 
-#include "jit/pack/words.hpp"
-#include "src/plan/block.hpp"
+#include "jit/emit/words.hpp"
+#include "jit/pack/tile_buffer.hpp"
+#include "src/pack/plan/block.hpp"
 
 namespace tilepack::jit {
 
@@ -11,7 +12,7 @@ class word_writer {
   // `rows` is a constant, unless each word is a line. A last group that they only begin is written
   // whole if the buffer lies across its columns.
   word_writer(const tile_columns& columns, tile_buffer& buffer, const value& rows,
-              plan::route taken)
+              packing::route taken)
       : columns_(columns), buffer_(buffer), form_(buffer.form()), rows_(rows), taken_(taken) {}
 
   // Takes the tile's words in order. Each but the last is full.
@@ -31,9 +32,9 @@ class word_writer {
 
   const tile_columns& columns_;
   tile_buffer& buffer_;
-  const plan::buffer_form& form_;
+  const packing::buffer_form& form_;
   value rows_;
-  plan::route taken_;
+  packing::route taken_;
   std::vector<word> waiting_;  // for the words that they are transposed with
 };
 

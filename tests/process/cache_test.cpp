@@ -10,7 +10,7 @@
 #include <optional>
 #include <thread>
 
-#include "src/runtime/kernel_cache.hpp"
+#include "src/cache/kernel_cache.hpp"
 #include "tests/process/checked_object.hpp"
 #include "tests/process/fixture.hpp"
 
@@ -278,7 +278,7 @@ TEST_F(KernelCacheDeathTest, ServesOtherThreadsWhileTheProcessExits) {
 
 [[noreturn]] void exit_while_generating() {
   alarm(20);
-  const runtime::turn_to_generate turn;
+  const turn_to_generate turn;
   std::exit(0);
 }
 

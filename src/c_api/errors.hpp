@@ -1,0 +1,33 @@
+// Turns exceptions into the statuses of the C API.
+#pragma once
+
+#include <tilepack/tilepack.h>
+
+#include <exception>
+
+#include "src/core/refuse.hpp"
+
+namespace tilepack::c_api {
+
+// Keeps the message for `tilepack_last_error`, without allocating.
+tilepack_status report(const std::exception& failure) noexcept;
+
+// The library throws nothing but `std::exception`s. Catching more would also catch the unwinding
+// of a cancelled thread, which aborts.
+template <class Call>
+tilepack_status status_of(Call call) {
+  try {
+    call();
+    return TILEPACK_OK;
+  } catch (const std::exception& failure) {
+    return report(failure);
+  }
+}
+
+template <class Value>
+Value& required(Value* pointer, const char* name) {
+  if (pointer == nullptr) refuse(status::invalid_argument, name, " is null, but is needed");
+  return *pointer;
+}
+
+}  // namespace tilepack::c_api

@@ -1,0 +1,114 @@
+#include "src/pack/address_sanitizer.hpp"
+
+#include <cstddef>
+
+#include "src/pack/plan/window_cutter.hpp"
+#include "src/pack/reference.hpp"
+
+// Weak, and so null without the sanitizer. This way a library built without it serves too.
+// NOLINTBEGIN(bugprone-reserved-identifier, readability-identifier-naming)
+extern "C" {
+[[gnu::weak, gnu::visibility("default")]] void* __asan_region_is_poisoned(void* begin,
+                                                                          std::size_t bytes);
+[[gnu::weak, gnu::visibility("default")]] void __asan_report_error(void* pc, void* bp, void* sp,
+                                                                   void* address, int is_write,
+                                                                   std::size_t bytes);
+}
+// NOLINTEND(bugprone-reserved-identifier, readability-identifier-naming)
+
+namespace tilepack::packing {
+namespace {
+
+enum class access { read, write };
+
+[[gnu::noinline]] void ask(const void* buffer, dim offset_bytes, dim bytes, access kind) {
+  auto* begin = static_cast<std::byte*>(const_cast<void*>(buffer)) + offset_bytes;
+  void* poisoned = __asan_region_is_poisoned(begin, static_cast<std::size_t>(bytes));
+  if (poisoned == nullptr) return;
+  void* frame = __builtin_frame_address(0);
+  __asan_report_error(__builtin_return_address(0), frame, frame, poisoned,
+                      kind == access::write ? 1 : 0, 1);
+}
+
+// Asks about the lines of one buffer in one panel of a block.
+class line_asker {
+ public:
+  line_asker(const buffer_form& form, const void* buffer, access kind)
+      : form_(form), buffer_(buffer), kind_(kind) {}
+
+  void ask_line(dim start, const block& part) const {
+    if (form_.lines_are_columns) return ask_run(start, (part.rows - 1) * form_.step + 1);
+    if (form_.step <= form_.group)
+      return ask_run(start, (part.columns - 1) * form_.step + form_.group);
+    for (dim column = 0; column < part.columns; ++column) {
+      ask_run(start + form_.units(column * form_.step), form_.group);
+    }
+  }
+
+ private:
+  void ask_run(dim start, dim elements) const {
+    const dim skipped = form_.in_nibbles ? start % 2 : 0;
+    ask(buffer_, form_.in_nibbles ? start / 2 : start,
+        static_cast<dim>(bytes_of(skipped + elements, form_.bits())), kind_);
+  }
+
+  const buffer_form& form_;
+  const void* buffer_;
+  access kind_;
+};
+
+void ask_about_block(const valid_desc& valid, const transform_args& args, const buffer_form& form,
+                     std::size_t buffer, const block& part) {
+  const for_each_role<const void*> starts{args.src, args.dst, nullptr, args.scales,
+                                          args.zero_points};
+  const line_asker asker(form, starts.at(buffer),
+                         buffer == packing::role::destination ? access::write : access::read);
+  const buffer_walk& walk = part.walks.at(buffer);
+  const buffer_walk& indices = part.walks[packing::role::indices];
+  const dim lines = form.lines_are_columns ? part.columns : (part.rows - 1) / form.group + 1;
+  for (dim i = 0; i < part.bands * part.panels; ++i) {
+    const dim panel = i % part.panels;
+    const dim first = walk.offset + i / part.panels * walk.band + panel * walk.panel;
+    const dim first_index = (indices.offset + panel * indices.panel) / valid.index_bytes();
+    for (dim line = 0; line < (form.lines_move ? lines : 1); ++line) {
+      const dim stored =
+          form.gathered_rows == 0
+              ? line
+              : index_at(valid, args.indices, first_index + line) / form.gathered_rows;
+      asker.ask_line(first + stored * walk.line, part);
+    }
+  }
+}
+
+}  // namespace
+
+void ask_address_sanitizer(const valid_desc& valid, const transform_args& args) {
+  if (__asan_region_is_poisoned == nullptr) return;
+  const call asked = measure_args(valid, args);
+  if (valid.sums()) {
+    for_each_stretch_of_sums(asked.matrix, asked.window, [&](dim offset_bytes, dim bytes) {
+      ask(reference::sums_of(valid, args), offset_bytes, bytes, access::write);
+    });
+  }
+  if (asked.window.empty()) return;
+
+  const kernel_family whole = family_of(valid, isa::reference);
+  const kernel_family within = within_group(whole);
+  if (valid.gathers()) {
+    const auto [begin, end] = indices_of(asked.matrix, asked.window);
+    ask(args.indices, begin * valid.index_bytes(), (end - begin) * valid.index_bytes(),
+        access::read);
+  }
+  for_each_block(valid, whole, asked, 1, [&](const queued_block& queued) {
+    using namespace packing::role;
+    const kernel_family& family = is_within_group(queued.taken) ? within : whole;
+    for (const std::size_t buffer : {source, scales, zero_points, destination}) {
+      const std::optional<buffer_form>& form = family.forms.at(buffer);
+      if (!form || (writes_zeros(queued.taken) && buffer != destination)) continue;
+      ask_about_block(valid, args, *form, buffer, queued.extent);
+    }
+    return true;
+  });
+}
+
+}  // namespace tilepack::packing

@@ -1,0 +1,86 @@
+#include "src/pack/plan/converting_nests.hpp"
+
+#include <algorithm>
+
+#include "src/pack/plan/common_levels.hpp"
+
+namespace tilepack::packing {
+namespace {
+
+constexpr level each_band{axis::bands, 1};
+
+// `fetched_row_bytes` of each take a quarter of the L1 cache.
+constexpr dim most_fetched_rows = 64;
+
+// Down a few columns at a time, for tiles of `rows`.
+std::vector<level> along_plain_columns(const kernel_family& family, const buffer_form& plain,
+                                       const tile_shape& tile, dim rows, bool has_tails) {
+  std::vector<level> levels{each_panel, {axis::columns, word_line_columns, remainder::shared}};
+  if (tile.columns == word_line_columns) levels.back() = across_columns(tile, 1);
+  if (!has_tails) levels.back().rest = remainder::none;
+  if (family.band_rows != 0) levels.push_back(each_band);
+  // A conversion is too long for the CPU to reach the next misses, and columns are short streams.
+  if (family.kind == transform_kind::pack && goes_through_f32(family.converts) &&
+      plain.gathered_rows == 0 && !plain.in_nibbles && family.times_shrunk <= 1) {
+    levels.push_back({.along = axis::rows,
+                      .step = std::max(rows, 8 * cache_line_bytes / plain.bits()),
+                      .rest = remainder::shared,
+                      .prefetches_columns = true});
+  }
+  return levels;
+}
+
+// A strip of rows at a time, for tiles of `rows`.
+std::vector<level> along_plain_rows(const kernel_family& family, dim rows) {
+  std::vector<level> levels;
+  // No prefetcher follows indices, and a tile is too long for the CPU to look many rows ahead.
+  if (family.source().gathered_rows != 0 && family.source().bits() >= 8 &&
+      goes_through_f32(family.converts)) {
+    levels.push_back({.along = axis::rows,
+                      .step = std::max(rows, most_fetched_rows),
+                      .rest = remainder::shared,
+                      .fetches_gathered_rows = true});
+  }
+  levels.push_back({axis::rows, std::max(rows, most_strip_rows), remainder::shared});
+  levels.push_back(each_panel);
+  return levels;
+}
+
+}  // namespace
+
+dim heavy_rows_multiple(const kernel_family& family) {
+  return std::max(tile_for(with_source_in_bytes(family), route::blocked).rows,
+                  largest_group(family));
+}
+
+dim heavy_columns_multiple(const kernel_family& family) {
+  return std::max(word_line_columns, tile_for(family, route::direct).columns);
+}
+
+std::vector<level> heavy_nest(const kernel_family& family, const tile_shape& tile, route taken) {
+  const buffer_form& plain =
+      family.kind == transform_kind::unpack ? family.destination() : family.source();
+  const dim rows = std::max(tile.rows, largest_group(family));
+  const bool has_tails = !is_for_large_blocks(taken);
+  std::vector<level> levels;
+  if (writes_zeros(taken) || is_within_group(taken) ||
+      family.kind == transform_kind::convert_packed) {
+    levels = {each_panel};
+  } else if (plain.lines_are_columns) {
+    levels = along_plain_columns(family, plain, tile, rows, has_tails);
+  } else {
+    levels = along_plain_rows(family, rows);
+  }
+  levels.push_back(has_tails ? down_groups(family, rows)
+                             : level{axis::rows, rows, remainder::none});
+  if (tile.rows < rows) levels.push_back({axis::rows, tile.rows, remainder::none});
+  levels.back().holds_rows = goes_through_f32(family.converts) && !writes_zeros(taken) &&
+                             family.source().lies_across() &&
+                             levels.back().step <= rows_converted_together;
+  const bool is_cheap = tile.kind == tile_kind::zeros || tile.kind == tile_kind::copy_lines;
+  levels.push_back(across_columns(tile, is_cheap ? tiles_per_iteration : 1));
+  if (!has_tails) levels.back().rest = remainder::none;
+  return levels;
+}
+
+}  // namespace tilepack::packing

@@ -1,0 +1,62 @@
+// What a packing kernel does, as plain data. The generator spells it out and decides nothing.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "src/pack/plan/block.hpp"
+
+namespace tilepack::packing {
+
+enum class axis { bands, panels, rows, columns };
+
+// What a loop does with the part of its extent that is shorter than a step.
+enum class remainder {
+  none,    // the pass only gets blocks without one
+  peeled,  // hands it to a copy of the levels inside; a tile masks it
+  shared,  // the same, but a run-time extent needs no copy: every step tells them its size
+  halved,  // cuts it into halves of the step, so that every tile has a constant size
+};
+
+struct level {
+  axis along;
+  dim step;
+  remainder rest = remainder::peeled;
+  dim most_unrolled = 1;  // a constant number of steps up to this becomes straight-line code
+  dim least_half = 1;     // where `remainder::halved` stops
+  bool ragged = false;    // less than that may be left, and goes in one part
+  bool fetches_gathered_rows = false;  // each step starts by asking for all of its rows
+  bool prefetches_columns = false;     // each step asks for a cache line of the next 16 columns
+  bool holds_rows = false;  // the tiles of a step share its rows' places and scales, in registers
+};
+
+// How a tile gets from its loads to its stores.
+enum class tile_kind {
+  zeros,
+  copy_lines,  // both sides have the same groups, side by side
+  copy_runs,   // on both sides each column is a run of rows
+  interleave,  // whole vectors of plain rows become 32-bit groups
+  nibbles,     // the same for eight rows of 4-bit elements
+  transpose,   // runs of rows become 16-bit groups
+  words,       // anything: see jit/emit/words.hpp
+};
+
+// One loop nest, outermost level first, around one kind of tile.
+struct pass {
+  route taken;
+  kernel_family family;  // as this pass sees its buffers
+  block extent;          // each field is a constant or `at_run_time`
+  tile_kind tile;
+  std::vector<level> levels;
+};
+
+struct pack_plan {
+  kernel_family family;
+  bool takes_blocks;  // if not, every pass runs once, in order
+  std::vector<pass> passes;
+};
+
+std::string to_string(const kernel_family& family);
+std::string to_string(const pack_plan& plan);
+
+}  // namespace tilepack::packing

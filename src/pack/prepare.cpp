@@ -1,0 +1,154 @@
+#include "src/pack/prepare.hpp"
+
+#include <cstddef>
+#include <vector>
+
+#include <tilepack/text.hpp>
+
+#include "jit/pack/generator.hpp"
+#include "src/cache/install_kernel.hpp"
+#include "src/pack/plan/planner.hpp"
+#include "src/pack/plan/tile_shapes.hpp"
+#include "src/pack/self_check.hpp"
+#include "src/pack/sizes.hpp"
+
+namespace tilepack::packing {
+namespace {
+
+// Half of an instruction cache. A larger kernel is made of smaller tiles, or not specialised.
+constexpr std::size_t most_code_bytes = 16 << 10;
+
+bool is_fixed(const valid_desc& valid) { return first_run_time_field(valid.desc) == nullptr; }
+
+std::optional<pack_plan> specialised_plan(const valid_desc& valid, const kernel_family& family,
+                                          const routing& routes) {
+  if (!is_fixed(valid)) return std::nullopt;
+  return plan_specialised(valid, whole_call(valid), family, routes);
+}
+
+std::optional<pack_plan> specialised_plan(const prepared_transform& prepared) {
+  return specialised_plan(prepared.valid, prepared.general().fitted.family,
+                          prepared.general().routes);
+}
+
+std::size_t hash_of(const general_kernel& kernel) {
+  auto mixed = static_cast<std::size_t>(kernel.usual_columns + kernel.family.sums_factor);
+  for (const std::optional<buffer_form>& form : kernel.family.forms) {
+    if (!form) continue;
+    for (const dim field : {static_cast<dim>(form->type), form->step, form->gathered_rows}) {
+      mixed = mixed * 131 + static_cast<std::size_t>(field);
+    }
+  }
+  return mixed + static_cast<std::size_t>(kernel.family.band_rows) * 8191;
+}
+
+// Shrinks the tiles of `fitted` until its code is small enough.
+std::vector<std::uint8_t> generate_to_fit(general_kernel& fitted) {
+  std::vector<std::uint8_t> code = jit::generate(plan_general(fitted));
+  while (code.size() > most_code_bytes && fitted.family.times_shrunk < most_times_shrunk) {
+    ++fitted.family.times_shrunk;
+    fitted.usual_columns = 0;
+    code = jit::generate(plan_general(fitted));
+  }
+  return code;
+}
+
+std::shared_ptr<shared_kernel> make_general(const general_kernel& asked) {
+  auto made = std::make_shared<shared_kernel>();
+  general_kernel& fitted = made->fitted = made->asked = asked;
+  const std::vector<std::uint8_t> code = generate_to_fit(fitted);
+  made->routes = routing_for(cpu::host(), fitted.family);
+  made->code = install_kernel(code, fitted.family.target, *made, [&] {
+    const dim width = fitted.usual_columns;
+    return "transform of any shape, " + to_string(fitted.family) +
+           (width != 0 ? ", panels of " + std::to_string(width) : "");
+  });
+  return made;
+}
+
+std::shared_ptr<prepared_transform> without_kernels(const transform_desc& desc, settings chosen) {
+  auto made = std::make_shared<prepared_transform>();
+  made->valid = validate_to_run(desc);
+  made->chosen = chosen;
+  if (is_fixed(made->valid) && first_operand_field(made->valid) == nullptr) {
+    const call all = whole_call(made->valid);
+    made->sizes = {.src = bytes_read(made->valid, all, automatic),
+                   .dst = bytes_written(made->valid, all, automatic)};
+  }
+  return made;
+}
+
+// Any call may bring a window, and `execute` must not generate code then.
+void add_general_kernel(const turn_to_generate& turn, prepared_transform& made) {
+  const general_kernel asked = general_kernel_for(made.valid, made.chosen.target);
+  made.shared = find_or_make<shared_kernel>(
+      turn, asked, hash_of(asked), [&](const turn_to_generate&) { return make_general(asked); });
+  const shared_kernel& general = made.general();
+  made.quick = quick_cut::of(made.valid, general.fitted, general.routes);
+  made.whole_matrix_kernel = entry_of(general.code);
+  if (!made.chosen.verify || general.verified) return;
+  check_general_kernel(made);
+  general.verified = true;
+}
+
+void add_specialised_kernel(prepared_transform& made) {
+  const std::optional<pack_plan> plan = specialised_plan(made);
+  if (!plan) return;
+  const auto code = jit::generate_within(*plan, most_code_bytes);
+  if (!code) return;
+  try {
+    made.specialised_code = install_kernel(
+        *code, made.chosen.target, made, [&] { return "transform " + to_string(made.valid.desc); });
+  } catch (const error&) {
+    return;  // A process that entered its sandbox after warming up still has the general kernel.
+  }
+  made.whole_matrix_kernel = entry_of(made.specialised_code);
+  if (made.chosen.verify) check_specialised_kernel(made);
+}
+
+std::shared_ptr<const prepared_transform> find_or_generate(const transform_key& key) {
+  const std::size_t hash = std::hash<transform_desc>{}(key.desc);
+  return find_or_make<prepared_transform>(key, hash, [&](const turn_to_generate& turn) {
+    auto made = without_kernels(key.desc, key.chosen);
+    if (key.chosen.target == isa::reference) return made;
+    add_general_kernel(turn, *made);
+    add_specialised_kernel(*made);
+    return made;
+  });
+}
+
+}  // namespace
+
+std::shared_ptr<const prepared_transform> prepare(const transform_desc& desc, const options& opts) {
+  const settings chosen = settings_for(opts);
+  try {
+    auto found = find_or_generate({desc, chosen});
+    if (chosen.target == isa::reference && !asks_for_reference(opts)) {
+      accept_fallback(opts, status::unsupported, why_below(isa::avx2, opts.max_isa));
+    }
+    return found;
+  } catch (const error& refusal) {
+    if (refusal.status() != status::system_failure) throw;
+    accept_fallback(opts, refusal.status(), refusal.what());
+    // It stays out of the cache, so that the next object asks the system again.
+    auto scalar = without_kernels(desc, {isa::reference, false});
+    scalar->refusal = std::make_unique<const std::string>(refusal.what());
+    return scalar;
+  }
+}
+
+pack_plan whole_matrix_plan(const prepared_transform& prepared) {
+  const auto specialised = prepared.specialised_code ? specialised_plan(prepared) : std::nullopt;
+  return specialised ? *specialised : plan_general(prepared.general().fitted);
+}
+
+pack_plan whole_matrix_plan(const valid_desc& valid, isa target) {
+  general_kernel fitted = general_kernel_for(valid, target);
+  generate_to_fit(fitted);
+  const auto specialised =
+      specialised_plan(valid, fitted.family, routing_for(cpu::host(), fitted.family));
+  if (specialised && jit::generate_within(*specialised, most_code_bytes)) return *specialised;
+  return plan_general(fitted);
+}
+
+}  // namespace tilepack::packing

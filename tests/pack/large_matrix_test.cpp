@@ -1,0 +1,127 @@
+// The routes and offsets that only large matrices reach.
+#include <gmock/gmock.h>
+
+#include <algorithm>
+#include <cstdint>
+#include <cstring>
+#include <vector>
+
+#include "src/pack/plan/planner.hpp"
+#include "src/pack/validate.hpp"
+#include "tests/support/check_pack.hpp"
+#include "tests/support/each_isa.hpp"
+#include "tests/support/elements.hpp"
+#include "tests/support/guarded_arena.hpp"
+
+namespace tilepack::test {
+namespace {
+
+constexpr std::array types{data_type::s8, data_type::bf16, data_type::f32};
+
+// Just large enough to stream on this machine, with a tail in K and in N.
+transform_desc streaming_desc(data_type type, source_order order, dim panel_width) {
+  const packing::general_kernel kernel =
+      packing::general_kernel_for(packing::validate(plain_desc(1, 1, type, order)), isa::avx2);
+  const dim elements = packing::routing_for(cpu::host(), kernel.family).streamed_from;
+  const dim k = is_simulated() ? 131 : 1027;
+  transform_desc desc =
+      plain_desc(k, (elements / k / panel_width + 2) * panel_width + 3, type, order);
+  desc.dst.panel_width = panel_width;
+  return desc;
+}
+
+// Packs into sparse memory, and checks each element where the formula puts it.
+void check_far_apart(const transform& packer, const pack_case& call) {
+  const transform_desc& desc = call.desc;
+  const guarded_arena sources(transform::source_bytes(desc));
+  const guarded_arena results(transform::required_bytes(desc));
+  const auto src = sources.place(transform::source_bytes(desc), against::last_page);
+  const auto dst = results.place(transform::required_bytes(desc), against::last_page);
+  const auto each_element = [&](const auto& visit) {
+    for (dim k = 0; k < desc.k; ++k) {
+      for (dim n = 0; n < desc.n; ++n)
+        visit(k, n, static_cast<std::uint8_t>(1 + (k * 7 + n) % 255));
+    }
+  };
+  each_element([&](dim k, dim n, std::uint8_t value) {
+    const bool by_rows = desc.src.order == source_order::k_by_n;
+    src[static_cast<std::size_t>(by_rows ? k * desc.src.ld + n : n * desc.src.ld + k)] = value;
+  });
+  if (call.deferred == 0) {
+    packer.execute(src.data(), dst.data());
+  } else {
+    packer.execute(call.args(src.data(), dst.data()));
+  }
+  each_element([&](dim k, dim n, std::uint8_t value) {
+    ASSERT_EQ(dst[static_cast<std::size_t>(element_offset(desc, k, n))], value) << call;
+  });
+}
+
+TILEPACK_EACH_ISA(LargeMatrix);
+
+TEST_P(LargeMatrix, IsExactWhenItStreams) {
+  // Real caches make each case millions of elements. Every fifth still meets each type and order.
+  const int interval = is_simulated() ? 1 : std::min(sampling_interval(), 5);
+  int index = 0;
+  for (const data_type type : types) {
+    for (const source_order order : both_orders) {
+      for (const dim panel_width : {16, 32, 48, 80}) {
+        if (index++ % interval != 0) continue;
+        const pack_case call{streaming_desc(type, order, panel_width), 0, std::nullopt, 16};
+        ASSERT_EQ(first_fault(call, GetParam()), "");
+      }
+    }
+  }
+}
+
+TEST_P(LargeMatrix, IsExactOnEveryRouteThatAHintOrAStrideChooses) {
+  int index = 0;
+  for (const data_type type : types) {
+    for (const source_order order : both_orders) {
+      for (const dim panel_width : {16, 32, 64}) {
+        for (const dim ld_bytes : {1000, 4096}) {
+          if (index++ % std::min(sampling_interval(), 5) != 0) continue;
+          pack_case call{plain_desc(83, 9 * panel_width + 3, type, order), 0, std::nullopt, 16};
+          if (order == source_order::n_by_k) call.desc.k = 8 * 600 / element_bits(type) + 3;
+          call.desc.n = std::min<dim>(call.desc.n, 8 * ld_bytes / element_bits(type));
+          call.desc.src.ld = 8 * ld_bytes / element_bits(type);
+          call.desc.dst.panel_width = panel_width;
+          for (const store_hint stores : {store_hint::streaming, store_hint::cached}) {
+            call.stores = stores;
+            ASSERT_EQ(first_fault(call, GetParam()), "");
+          }
+        }
+      }
+    }
+  }
+}
+
+TEST_P(LargeMatrix, TakesTheCrowdedRouteOnlyForStridesNearAMultipleOf4KiB) {
+  if (GetParam() == isa::reference) GTEST_SKIP() << "the reference has no routes";
+  for (const auto& [ld, is_crowded] : {std::pair{4000, false}, {4095, true}, {8192, true}}) {
+    transform_desc desc = plain_desc(32, is_simulated() ? 64 : 3072, data_type::s8);
+    desc.src.ld = ld;
+    desc.dst.panel_width = 16;
+    const std::string plan = make(desc).inspect().plan;
+    EXPECT_THAT(plan, testing::HasSubstr("blocked"));
+    EXPECT_EQ(plan.find("crowded") != std::string::npos, is_crowded) << plan;
+  }
+}
+
+TEST_P(LargeMatrix, IsRightPast31And32Bits) {
+  for (const source_order order : both_orders) {
+    for (const dim stride : {dim{1} << 20, (dim{1} << 26) + 1, (dim{1} << 31) + 3}) {
+      transform_desc desc = plain_desc(37, 35, data_type::u8, order);
+      desc.src.ld = stride;
+      desc.dst.panel_width = 16;
+      desc.dst.ld = stride / 4;
+      for (const unsigned deferred : {0U, unsigned{defer_all}}) {
+        const pack_case call{desc, deferred};
+        run([&] { check_far_apart(make(call.desc_to_create()), call); });
+      }
+    }
+  }
+}
+
+}  // namespace
+}  // namespace tilepack::test
