@@ -9,10 +9,10 @@ namespace tilepack::jit {
 
 class column_sums_stage {
  public:
-  column_sums_stage(const tile_columns& columns, const packing::kernel_family& family)
+  column_sums_stage(const tile_columns& columns, const packing::kernel_key& key)
       : columns_(columns),
-        is_signed_(family.destination().type == data_type::s8),
-        factor_(family.sums_factor) {}
+        is_signed_(key.destination().type == data_type::s8),
+        factor_(key.sums_factor) {}
 
   void add(const Xbyak::Xmm& words);
 

@@ -10,28 +10,27 @@ namespace tilepack::jit {
 
 using packing::conversion;
 
-conversion_stage::conversion_stage(const tile_columns& columns,
-                                   const packing::kernel_family& family,
+conversion_stage::conversion_stage(const tile_columns& columns, const packing::kernel_key& key,
                                    const walked_buffers& buffers, int rows, sink next)
     : columns_(columns),
-      family_(family),
-      bits_(family.destination().bits()),
+      key_(key),
+      bits_(key.destination().bits()),
       rows_(rows),
       next_(std::move(next)) {
-  if (family.has(packing::role::scales)) scales_.emplace(columns, buffers, packing::role::scales);
-  if (family.has(packing::role::zero_points)) {
+  if (key.has(packing::role::scales)) scales_.emplace(columns, buffers, packing::role::scales);
+  if (key.has(packing::role::zero_points)) {
     zero_points_.emplace(columns, buffers, packing::role::zero_points);
   }
 }
 
 void conversion_stage::convert(word from) {
-  if (!packing::goes_through_f32(family_.converts)) {
-    if (family_.converts == conversion::sign_flip) flip_signs(columns_, from.bits, from.rows);
+  if (!packing::goes_through_f32(key_.converts)) {
+    if (key_.converts == conversion::sign_flip) flip_signs(columns_, from.bits, from.rows);
     columns_.shift(from.bits, from.bits, first_bit_of(from.first_row));
     return add(std::move(from.bits), from.first_row, from.rows);
   }
 
-  decoder rows(columns_, family_.source().type, from, !is_scaled());
+  decoder rows(columns_, key_.source().type, from, !is_scaled());
   for (int row = from.first_row; row < from.first_row + from.rows; ++row) {
     batch_.push_back(rows.next_row());
     if (batch_.size() == packing::rows_converted_together || row + 1 == rows_)
@@ -40,7 +39,7 @@ void conversion_stage::convert(word from) {
 }
 
 bool conversion_stage::takes_halves() const {
-  return packing::goes_through_f32(family_.converts) && decodes_as_f16(family_.source().type);
+  return packing::goes_through_f32(key_.converts) && decodes_as_f16(key_.source().type);
 }
 
 void conversion_stage::encode_batch(int end_row) {
@@ -50,12 +49,12 @@ void conversion_stage::encode_batch(int end_row) {
   batch_.clear();
   if (is_scaled()) scale(values, first_row);
 
-  const data_type_row& src = row_of(family_.source().type);
+  const data_type_row& src = row_of(key_.source().type);
   const float_facts facts{.fit_bf16 = !is_scaled() && src.bits <= 8,
                           .plain_nans = is_scaled() || src.code != encoding::ieee,
                           .are_scaled = is_scaled()};
   for (word& part :
-       encode(columns_, family_.destination().type, std::move(values), first_row, facts)) {
+       encode(columns_, key_.destination().type, std::move(values), first_row, facts)) {
     add(std::move(part.bits), part.first_row, part.rows);
   }
 }
@@ -64,7 +63,7 @@ void conversion_stage::scale(const vector_list& rows, int row) {
   assembler& code = columns_.code();
   for (const vector_register& values : rows) {
     const Xbyak::Xmm x = columns_.all(values);
-    if (family_.converts == conversion::dequantize) {
+    if (key_.converts == conversion::dequantize) {
       if (zero_points_) code.vsubps(x, x, zero_points_->of_row(row));
       if (scales_) code.vmulps(x, x, scales_->of_row(row));
     } else {
@@ -77,7 +76,7 @@ void conversion_stage::scale(const vector_list& rows, int row) {
     ++row;
   }
   // Which of several NaNs survives depends on the order of operands, so none does.
-  if (!row_of(family_.destination().type).is_integer()) make_nans_plain(columns_, rows);
+  if (!row_of(key_.destination().type).is_integer()) make_nans_plain(columns_, rows);
 }
 
 void conversion_stage::add(vector_register bits, int first_row, int rows) {

@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "jit/emit/words.hpp"
-#include "jit/pack/tile_buffer.hpp"
 #include "jit/pack/block_values_reader.hpp"
+#include "jit/pack/tile_buffer.hpp"
 
 namespace tilepack::jit {
 
@@ -16,7 +16,7 @@ class conversion_stage {
  public:
   using sink = std::function<void(word)>;
 
-  conversion_stage(const tile_columns& columns, const packing::kernel_family& family,
+  conversion_stage(const tile_columns& columns, const packing::kernel_key& key,
                    const walked_buffers& buffers, int rows, sink next);
 
   // Whether a word may be `in_halves`.
@@ -35,7 +35,7 @@ class conversion_stage {
   int first_bit_of(int row) const { return row * bits_ % word_bits; }
 
   const tile_columns& columns_;
-  const packing::kernel_family& family_;
+  const packing::kernel_key& key_;
   int bits_;  // of the destination's type
   int rows_;
   sink next_;

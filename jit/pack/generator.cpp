@@ -16,11 +16,11 @@ constexpr std::size_t queue_offset_bytes = offsetof(packing::kernel_call, queue)
 class pack_generator {
  public:
   explicit pack_generator(const packing::pack_plan& plan)
-      : plan_(plan), backend_(make_backend(function_, plan.family.target)) {
+      : plan_(plan), backend_(make_backend(function_, plan.key.target)) {
     cursors_[packing::role::source].emplace(function_, function::argument(0));
     cursors_[packing::role::destination].emplace(function_, function::argument(1));
     for (std::size_t role = packing::role::sums; role < packing::role::count; ++role) {
-      if (!plan.family.has(role)) continue;
+      if (!plan.key.has(role)) continue;
       const general_register& start = operands_.emplace_back(function_.new_general());
       function_.code().mov(start, call_field((role - packing::role::sums) * sizeof(void*)));
       cursors_.at(role).emplace(function_, start);
@@ -94,7 +94,7 @@ class pack_generator {
     std::vector<general_register> held;
     walked_buffers buffers;
     for (std::size_t role = 0; role < packing::role::count; ++role) {
-      const std::optional<packing::buffer_form>& form = nest.family.forms.at(role);
+      const std::optional<packing::buffer_form>& form = nest.key.forms.at(role);
       std::optional<cursor>& position = cursors_.at(role);
       if (!form || !position) continue;
       if (packing::writes_zeros(nest.taken) && role != packing::role::destination) continue;

@@ -17,7 +17,7 @@ class tile {
  public:
   tile(const packing::pass& nest, const walked_buffers& buffers, const value& rows,
        const tile_columns& columns)
-      : family_(nest.family),
+      : key_(nest.key),
         buffers_(buffers),
         rows_(rows),
         columns_(columns),
@@ -30,9 +30,9 @@ class tile {
   // The general way, which any layout and stage can take. The others are shortcuts.
   void through_words() {
     const int rows = to_int32(rows_.most());
-    column_sums_stage sums(columns_, family_);
-    conversion_stage conversion(columns_, family_, buffers_, rows, [&](word packed) {
-      if (family_.has(packing::role::sums)) sums.add(packed.bits);
+    column_sums_stage sums(columns_, key_);
+    conversion_stage conversion(columns_, key_, buffers_, rows, [&](word packed) {
+      if (key_.has(packing::role::sums)) sums.add(packed.bits);
       writer_.write(std::move(packed));
     });
     for (int row = 0; row < rows;) {
@@ -61,8 +61,8 @@ class tile {
         if (flips()) flip_signs(slice, words[i], group_rows);
         writer_.store(dst_.at(row, static_cast<int>(i) * slice_columns), words[i],
                       backend_.leading(slice.count(), word_bytes));
-        if (!family_.has(packing::role::sums)) continue;
-        (row == 0 ? sums.emplace_back(slice, family_) : sums[i]).add(words[i]);
+        if (!key_.has(packing::role::sums)) continue;
+        (row == 0 ? sums.emplace_back(slice, key_) : sums[i]).add(words[i]);
       }
     }
     for (std::size_t i = 0; i < sums.size(); ++i)
@@ -107,7 +107,7 @@ class tile {
   }
 
  private:
-  bool flips() const { return family_.converts == packing::conversion::sign_flip; }
+  bool flips() const { return key_.converts == packing::conversion::sign_flip; }
 
   vector_list load_group(int first_row, int rows, int group) {
     vector_list loaded = backend_.load_group(rows, group, columns_.most(),
@@ -129,11 +129,11 @@ class tile {
   }
 
   void finish_sums(column_sums_stage& sums, int column) const {
-    if (!family_.has(packing::role::sums)) return;
+    if (!key_.has(packing::role::sums)) return;
     sums.finish(tile_buffer(columns_.owner(), buffers_, packing::role::sums).at(0, column));
   }
 
-  const packing::kernel_family& family_;
+  const packing::kernel_key& key_;
   const walked_buffers& buffers_;
   const value& rows_;
   const tile_columns& columns_;

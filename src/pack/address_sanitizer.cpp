@@ -92,8 +92,8 @@ void ask_address_sanitizer(const valid_desc& valid, const transform_args& args) 
   }
   if (asked.window.empty()) return;
 
-  const kernel_family whole = family_of(valid, isa::reference);
-  const kernel_family within = within_group(whole);
+  const kernel_key whole = key_of(valid, isa::reference);
+  const kernel_key within = within_group(whole);
   if (valid.gathers()) {
     const auto [begin, end] = indices_of(asked.matrix, asked.window);
     ask(args.indices, begin * valid.index_bytes(), (end - begin) * valid.index_bytes(),
@@ -101,9 +101,9 @@ void ask_address_sanitizer(const valid_desc& valid, const transform_args& args) 
   }
   for_each_block(valid, whole, asked, 1, [&](const queued_block& queued) {
     using namespace packing::role;
-    const kernel_family& family = is_within_group(queued.taken) ? within : whole;
+    const kernel_key& key = is_within_group(queued.taken) ? within : whole;
     for (const std::size_t buffer : {source, scales, zero_points, destination}) {
-      const std::optional<buffer_form>& form = family.forms.at(buffer);
+      const std::optional<buffer_form>& form = key.forms.at(buffer);
       if (!form || (writes_zeros(queued.taken) && buffer != destination)) continue;
       ask_about_block(valid, args, *form, buffer, queued.extent);
     }

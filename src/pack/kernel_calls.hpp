@@ -75,8 +75,7 @@ template <bool Basic = false>
   kernel_call call;  // NOLINT(*-member-init): filled as far as it is read
   if constexpr (!Basic) set_operands(valid, args, call);
   block_queue queue(kernel, asked, args, call);
-  window_cutter<Basic, block_queue>(valid, kernel.fitted.family, asked, queue.rows_multiple(),
-                                    queue)
+  window_cutter<Basic, block_queue>(valid, kernel.fitted.key, asked, queue.rows_multiple(), queue)
       .cut();
   queue.flush();
 }

@@ -20,33 +20,32 @@ constexpr std::size_t most_code_bytes = 16 << 10;
 
 bool is_fixed(const valid_desc& valid) { return first_run_time_field(valid.desc) == nullptr; }
 
-std::optional<pack_plan> specialised_plan(const valid_desc& valid, const kernel_family& family,
+std::optional<pack_plan> specialised_plan(const valid_desc& valid, const kernel_key& key,
                                           const routing& routes) {
   if (!is_fixed(valid)) return std::nullopt;
-  return plan_specialised(valid, whole_call(valid), family, routes);
+  return plan_specialised(valid, whole_call(valid), key, routes);
 }
 
 std::optional<pack_plan> specialised_plan(const prepared_transform& prepared) {
-  return specialised_plan(prepared.valid, prepared.general().fitted.family,
-                          prepared.general().routes);
+  return specialised_plan(prepared.valid, prepared.general().fitted.key, prepared.general().routes);
 }
 
 std::size_t hash_of(const general_kernel& kernel) {
-  auto mixed = static_cast<std::size_t>(kernel.usual_columns + kernel.family.sums_factor);
-  for (const std::optional<buffer_form>& form : kernel.family.forms) {
+  auto mixed = static_cast<std::size_t>(kernel.usual_columns + kernel.key.sums_factor);
+  for (const std::optional<buffer_form>& form : kernel.key.forms) {
     if (!form) continue;
     for (const dim field : {static_cast<dim>(form->type), form->step, form->gathered_rows}) {
       mixed = mixed * 131 + static_cast<std::size_t>(field);
     }
   }
-  return mixed + static_cast<std::size_t>(kernel.family.band_rows) * 8191;
+  return mixed + static_cast<std::size_t>(kernel.key.band_rows) * 8191;
 }
 
 // Shrinks the tiles of `fitted` until its code is small enough.
 std::vector<std::uint8_t> generate_to_fit(general_kernel& fitted) {
   std::vector<std::uint8_t> code = jit::generate(plan_general(fitted));
-  while (code.size() > most_code_bytes && fitted.family.times_shrunk < most_times_shrunk) {
-    ++fitted.family.times_shrunk;
+  while (code.size() > most_code_bytes && fitted.key.times_shrunk < most_times_shrunk) {
+    ++fitted.key.times_shrunk;
     fitted.usual_columns = 0;
     code = jit::generate(plan_general(fitted));
   }
@@ -57,10 +56,10 @@ std::shared_ptr<shared_kernel> make_general(const general_kernel& asked) {
   auto made = std::make_shared<shared_kernel>();
   general_kernel& fitted = made->fitted = made->asked = asked;
   const std::vector<std::uint8_t> code = generate_to_fit(fitted);
-  made->routes = routing_for(cpu::host(), fitted.family);
-  made->code = install_kernel(code, fitted.family.target, *made, [&] {
+  made->routes = routing_for(cpu::host(), fitted.key);
+  made->code = install_kernel(code, fitted.key.target, *made, [&] {
     const dim width = fitted.usual_columns;
-    return "transform of any shape, " + to_string(fitted.family) +
+    return "transform of any shape, " + to_string(fitted.key) +
            (width != 0 ? ", panels of " + std::to_string(width) : "");
   });
   return made;
@@ -146,7 +145,7 @@ pack_plan whole_matrix_plan(const valid_desc& valid, isa target) {
   general_kernel fitted = general_kernel_for(valid, target);
   generate_to_fit(fitted);
   const auto specialised =
-      specialised_plan(valid, fitted.family, routing_for(cpu::host(), fitted.family));
+      specialised_plan(valid, fitted.key, routing_for(cpu::host(), fitted.key));
   if (specialised && jit::generate_within(*specialised, most_code_bytes)) return *specialised;
   return plan_general(fitted);
 }

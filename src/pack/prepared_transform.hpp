@@ -13,7 +13,7 @@
 
 namespace tilepack::packing {
 
-// A general kernel, which every descriptor of its family shares.
+// A general kernel, which every descriptor of its key shares.
 struct shared_kernel : cache_entry {
   static constexpr entry_kind kind = entry_kind::general;
 

@@ -95,7 +95,7 @@ void compare_with_reference(const valid_desc& valid, const probe_call& probe, is
   compare(actual_sums, expected_sums, margin_bytes, " of the column sums");
 }
 
-// A small matrix of the same kernel family, with two panels and a tail, and padding all round.
+// A small matrix of the same kernel key, with two panels and a tail, and padding all round.
 valid_desc probe_of(const valid_desc& valid, dim k, dim run_columns, dim src_ld_bytes) {
   transform_desc desc = valid.desc;
   // Rows of 4-bit elements may not end in mid-byte.
@@ -157,7 +157,7 @@ void check_general_kernel(const prepared_transform& prepared) {
   probe.routes.blocked_from = 0;
   compare_tails({" on the blocked route, which only larger matrices take"});
   compare_tails({" with streaming stores", {}, store_hint::streaming});
-  if (!is_light(probe.fitted.family)) return;
+  if (!is_copy_only(probe.fitted.key)) return;
   const dim width = usual != 0 ? usual : 63;
   compare(77, width, {" with streaming stores off a cache line", {}, store_hint::streaming, 16});
   for (const store_hint stores : {store_hint::cached, store_hint::streaming}) {

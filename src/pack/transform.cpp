@@ -125,7 +125,7 @@ kernel_info reference_info() { return {"reference\n", {}}; }
 kernel_info info_of(const packing::pack_plan& plan) {
   kernel_info info{packing::to_string(plan), {}};
   info.code = jit::generate(plan, &info.masks);
-  info.level = plan.family.target;
+  info.level = plan.key.target;
   return info;
 }
 

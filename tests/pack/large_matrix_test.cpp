@@ -22,7 +22,7 @@ constexpr std::array types{data_type::s8, data_type::bf16, data_type::f32};
 transform_desc streaming_desc(data_type type, source_order order, dim panel_width) {
   const packing::general_kernel kernel =
       packing::general_kernel_for(packing::validate(plain_desc(1, 1, type, order)), isa::avx2);
-  const dim elements = packing::routing_for(cpu::host(), kernel.family).streamed_from;
+  const dim elements = packing::routing_for(cpu::host(), kernel.key).streamed_from;
   const dim k = is_simulated() ? 131 : 1027;
   transform_desc desc =
       plain_desc(k, (elements / k / panel_width + 2) * panel_width + 3, type, order);
@@ -96,15 +96,15 @@ TEST_P(LargeMatrix, IsExactOnEveryRouteThatAHintOrAStrideChooses) {
   }
 }
 
-TEST_P(LargeMatrix, TakesTheCrowdedRouteOnlyForStridesNearAMultipleOf4KiB) {
+TEST_P(LargeMatrix, TakesTheAliasedRouteOnlyForStridesNearAMultipleOf4KiB) {
   if (GetParam() == isa::reference) GTEST_SKIP() << "the reference has no routes";
-  for (const auto& [ld, is_crowded] : {std::pair{4000, false}, {4095, true}, {8192, true}}) {
+  for (const auto& [ld, is_aliased] : {std::pair{4000, false}, {4095, true}, {8192, true}}) {
     transform_desc desc = plain_desc(32, is_simulated() ? 64 : 3072, data_type::s8);
     desc.src.ld = ld;
     desc.dst.panel_width = 16;
     const std::string plan = make(desc).inspect().plan;
     EXPECT_THAT(plan, testing::HasSubstr("blocked"));
-    EXPECT_EQ(plan.find("crowded") != std::string::npos, is_crowded) << plan;
+    EXPECT_EQ(plan.find("aliased") != std::string::npos, is_aliased) << plan;
   }
 }
 

@@ -141,13 +141,13 @@ pack_case case_of(const transform_desc& desc, unsigned deferred = 0) {
 
 packing::routing routes_of(const transform_desc& desc, isa level) {
   const isa target = std::max(level, isa::avx2);
-  return packing::routing_for(cpu::host(), packing::family_of(packing::validate(desc), target));
+  return packing::routing_for(cpu::host(), packing::key_of(packing::validate(desc), target));
 }
 
 bool is_specialised(const transform_desc& desc, isa level) {
   const packing::valid_desc valid = packing::validate(desc);
-  return packing::plan_specialised(valid, packing::whole_call(valid),
-                                   packing::family_of(valid, level), routes_of(desc, level))
+  return packing::plan_specialised(valid, packing::whole_call(valid), packing::key_of(valid, level),
+                                   routes_of(desc, level))
       .has_value();
 }
 

@@ -234,8 +234,7 @@ TEST(Limits, HoldForTheLargestCallsThatTheQuickCutTakes) {
         fields);
     const packing::valid_desc valid = packing::validate(desc);
     const packing::general_kernel kernel = packing::general_kernel_for(valid, isa::avx2);
-    const auto quick =
-        packing::quick_cut::of(valid, kernel, packing::routing_for(cpu, kernel.family));
+    const auto quick = packing::quick_cut::of(valid, kernel, packing::routing_for(cpu, kernel.key));
     if (!quick) FAIL() << "no quick cut for " << fields;
     int taken = 0;
     for (dim k = 1; k <= 1 << 24; k *= 2) {

@@ -107,8 +107,8 @@ transform_desc case_source::with_layout(transform_desc plain, unsigned features)
   }
   if (desc.kind == transform_kind::pack && one_in(12)) {
     // Lines that share a cache set have routes of their own.
-    const dim crowded = 8 * 4096 / element_bits(desc.src.type) + between(-1, 1);
-    if (crowded >= row_length(desc)) desc.src.ld = crowded;
+    const dim aliased = 8 * 4096 / element_bits(desc.src.type) + between(-1, 1);
+    if (aliased >= row_length(desc)) desc.src.ld = aliased;
   }
   choose_panels(desc, features);
   if ((features & with_whole_lines) == 0) choose_strides(desc);

@@ -26,8 +26,8 @@ inline buffer_walk in_bytes(const buffer_walk& nibbles) {
 }
 
 // The same rows and columns of one or more panels, in one or more bands (see
-// `kernel_family::band_rows`). Every buffer is linear along each of those four axes. Only the walks
-// of the family's buffers are filled in.
+// `kernel_key::band_rows`). Every buffer is linear along each of those four axes. Only the walks
+// of the key's buffers are filled in.
 struct block {
   dim bands;
   dim panels;
@@ -43,15 +43,15 @@ inline bool has_dense_rows(const block& part) {
 
 // The ways through a kernel. Generated code compares these as 64-bit numbers.
 //
-// A source is crowded if its stride is near a multiple of 4 KiB. Its lines then share one set of
+// A source is aliased if its stride is near a multiple of 4 KiB. Its lines then share one set of
 // the L1 cache, and push each other out if many are read side by side.
 enum class route : dim {
   direct,              // any block that starts on a group
   usual_width,         // the same, for dense rows of `general_kernel::usual_columns`
   blocked,             // whole tiles of a large block, in an order that suits the caches
-  blocked_crowded,     // the same, for a crowded source
+  blocked_aliased,     // the same, for a aliased source
   streamed,            // a larger one, in whole lines that bypass the caches
-  streamed_crowded,    // the same, for a crowded source
+  streamed_aliased,    // the same, for a aliased source
   streamed_by_lanes,   // a larger one, 16 bytes at a time, where lines are not aligned
   within_group,        // some of the rows of one group
   zeros,               // padding: nothing is read
@@ -60,11 +60,11 @@ enum class route : dim {
 };
 
 constexpr bool streams(route taken) {
-  return taken == route::streamed || taken == route::streamed_crowded ||
+  return taken == route::streamed || taken == route::streamed_aliased ||
          taken == route::streamed_by_lanes;
 }
 constexpr bool is_for_large_blocks(route taken) {
-  return taken == route::blocked || taken == route::blocked_crowded || streams(taken);
+  return taken == route::blocked || taken == route::blocked_aliased || streams(taken);
 }
 constexpr bool writes_zeros(route taken) {
   return taken == route::zeros || taken == route::zeros_within_group;

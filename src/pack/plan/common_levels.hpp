@@ -1,4 +1,4 @@
-// The loop levels that light and heavy nests are both built from.
+// The loop levels that copy-only and converting nests are both built from.
 #pragma once
 
 #include <algorithm>
@@ -16,8 +16,8 @@ inline constexpr dim tiles_per_iteration = 4;
 // Prefetchers follow about this many streams.
 inline constexpr dim most_strip_rows = 16;
 
-inline dim largest_group(const kernel_family& family) {
-  return std::max(family.source().group, family.destination().group);
+inline dim largest_group(const kernel_key& key) {
+  return std::max(key.source().group, key.destination().group);
 }
 
 inline level across_columns(const tile_shape& tile, dim most_unrolled) {
@@ -25,13 +25,9 @@ inline level across_columns(const tile_shape& tile, dim most_unrolled) {
 }
 
 // Halves of `rows`, down to a group, and then the rows that only begin one.
-inline level down_groups(const kernel_family& family, dim rows, dim most_unrolled = 1) {
-  return {axis::rows,
-          rows,
-          remainder::halved,
-          most_unrolled,
-          largest_group(family),
-          family.completes_groups};
+inline level down_groups(const kernel_key& key, dim rows, dim most_unrolled = 1) {
+  return {axis::rows,          rows, remainder::halved, most_unrolled, largest_group(key),
+          key.completes_groups};
 }
 
 }  // namespace tilepack::packing

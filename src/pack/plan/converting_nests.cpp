@@ -13,15 +13,15 @@ constexpr level each_band{axis::bands, 1};
 constexpr dim most_fetched_rows = 64;
 
 // Down a few columns at a time, for tiles of `rows`.
-std::vector<level> along_plain_columns(const kernel_family& family, const buffer_form& plain,
+std::vector<level> along_plain_columns(const kernel_key& key, const buffer_form& plain,
                                        const tile_shape& tile, dim rows, bool has_tails) {
   std::vector<level> levels{each_panel, {axis::columns, word_line_columns, remainder::shared}};
   if (tile.columns == word_line_columns) levels.back() = across_columns(tile, 1);
   if (!has_tails) levels.back().rest = remainder::none;
-  if (family.band_rows != 0) levels.push_back(each_band);
+  if (key.band_rows != 0) levels.push_back(each_band);
   // A conversion is too long for the CPU to reach the next misses, and columns are short streams.
-  if (family.kind == transform_kind::pack && goes_through_f32(family.converts) &&
-      plain.gathered_rows == 0 && !plain.in_nibbles && family.times_shrunk <= 1) {
+  if (key.kind == transform_kind::pack && goes_through_f32(key.converts) &&
+      plain.gathered_rows == 0 && !plain.in_nibbles && key.times_shrunk <= 1) {
     levels.push_back({.along = axis::rows,
                       .step = std::max(rows, 8 * cache_line_bytes / plain.bits()),
                       .rest = remainder::shared,
@@ -31,11 +31,11 @@ std::vector<level> along_plain_columns(const kernel_family& family, const buffer
 }
 
 // A strip of rows at a time, for tiles of `rows`.
-std::vector<level> along_plain_rows(const kernel_family& family, dim rows) {
+std::vector<level> along_plain_rows(const kernel_key& key, dim rows) {
   std::vector<level> levels;
   // No prefetcher follows indices, and a tile is too long for the CPU to look many rows ahead.
-  if (family.source().gathered_rows != 0 && family.source().bits() >= 8 &&
-      goes_through_f32(family.converts)) {
+  if (key.source().gathered_rows != 0 && key.source().bits() >= 8 &&
+      goes_through_f32(key.converts)) {
     levels.push_back({.along = axis::rows,
                       .step = std::max(rows, most_fetched_rows),
                       .rest = remainder::shared,
@@ -48,34 +48,30 @@ std::vector<level> along_plain_rows(const kernel_family& family, dim rows) {
 
 }  // namespace
 
-dim heavy_rows_multiple(const kernel_family& family) {
-  return std::max(tile_for(with_source_in_bytes(family), route::blocked).rows,
-                  largest_group(family));
+dim converting_rows_multiple(const kernel_key& key) {
+  return std::max(tile_for(with_source_in_bytes(key), route::blocked).rows, largest_group(key));
 }
 
-dim heavy_columns_multiple(const kernel_family& family) {
-  return std::max(word_line_columns, tile_for(family, route::direct).columns);
+dim converting_columns_multiple(const kernel_key& key) {
+  return std::max(word_line_columns, tile_for(key, route::direct).columns);
 }
 
-std::vector<level> heavy_nest(const kernel_family& family, const tile_shape& tile, route taken) {
-  const buffer_form& plain =
-      family.kind == transform_kind::unpack ? family.destination() : family.source();
-  const dim rows = std::max(tile.rows, largest_group(family));
+std::vector<level> converting_nest(const kernel_key& key, const tile_shape& tile, route taken) {
+  const buffer_form& plain = key.kind == transform_kind::unpack ? key.destination() : key.source();
+  const dim rows = std::max(tile.rows, largest_group(key));
   const bool has_tails = !is_for_large_blocks(taken);
   std::vector<level> levels;
-  if (writes_zeros(taken) || is_within_group(taken) ||
-      family.kind == transform_kind::convert_packed) {
+  if (writes_zeros(taken) || is_within_group(taken) || key.kind == transform_kind::convert_packed) {
     levels = {each_panel};
   } else if (plain.lines_are_columns) {
-    levels = along_plain_columns(family, plain, tile, rows, has_tails);
+    levels = along_plain_columns(key, plain, tile, rows, has_tails);
   } else {
-    levels = along_plain_rows(family, rows);
+    levels = along_plain_rows(key, rows);
   }
-  levels.push_back(has_tails ? down_groups(family, rows)
-                             : level{axis::rows, rows, remainder::none});
+  levels.push_back(has_tails ? down_groups(key, rows) : level{axis::rows, rows, remainder::none});
   if (tile.rows < rows) levels.push_back({axis::rows, tile.rows, remainder::none});
-  levels.back().holds_rows = goes_through_f32(family.converts) && !writes_zeros(taken) &&
-                             family.source().lies_across() &&
+  levels.back().holds_rows = goes_through_f32(key.converts) && !writes_zeros(taken) &&
+                             key.source().lies_across() &&
                              levels.back().step <= rows_converted_together;
   const bool is_cheap = tile.kind == tile_kind::zeros || tile.kind == tile_kind::copy_lines;
   levels.push_back(across_columns(tile, is_cheap ? tiles_per_iteration : 1));

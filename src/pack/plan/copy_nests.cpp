@@ -29,14 +29,12 @@ constexpr dim most_rows_in_set = 8;
 constexpr dim visit_bytes = 4 * cache_line_bytes;
 constexpr dim visit_panels = 8;  // narrow ones, of 16 or 32 source bytes
 
-bool has_stages(const kernel_family& family) {
-  return family.has(role::sums) || family.converts != conversion::none;
+bool has_stages(const kernel_key& key) {
+  return key.has(role::sums) || key.converts != conversion::none;
 }
 
 // Column sums about double a tile's code, so half as many tiles are unrolled.
-dim unrolled(const kernel_family& family, dim tiles) {
-  return family.has(role::sums) ? tiles / 2 : tiles;
-}
+dim unrolled(const kernel_key& key, dim tiles) { return key.has(role::sums) ? tiles / 2 : tiles; }
 
 // A halved remainder is a tile for each of its bits.
 dim tiles_over(dim extent, const level& loop) {
@@ -50,23 +48,22 @@ level across_panel(const tile_shape& tile) {
 }
 
 // Row after row of one panel, which writes the destination in order.
-std::vector<level> interleave_direct(const kernel_family& family, const tile_shape& tile,
+std::vector<level> interleave_direct(const kernel_key& key, const tile_shape& tile,
                                      const block& extent) {
   const level columns = across_panel(tile);
-  if (extent.columns == at_run_time && !has_masks(family)) {
+  if (extent.columns == at_run_time && !has_masks(key)) {
     // Branching on the halves of a row costs more than packing a short one, so a strip shares it.
     return {each_panel,
             {axis::rows, 2 * most_strip_rows, remainder::shared},
             columns,
-            down_groups(family, tile.rows)};
+            down_groups(key, tile.rows)};
   }
-  if (extent.rows == at_run_time) return {each_panel, down_groups(family, tile.rows), columns};
+  if (extent.rows == at_run_time) return {each_panel, down_groups(key, tile.rows), columns};
   const dim tiles_in_row = tiles_over(extent.columns, columns);
-  const dim tiles = has_masks(family) && !family.has(role::sums)
-                        ? avx512_loads_per_iteration / tile.rows
-                        : tiles_per_iteration;
-  const level groups = down_groups(family, tile.rows, std::max(tiles, most_straight_line_tiles));
-  if (extent.rows / tile.rows * tiles_in_row <= unrolled(family, most_straight_line_tiles)) {
+  const dim tiles = has_masks(key) && !key.has(role::sums) ? avx512_loads_per_iteration / tile.rows
+                                                           : tiles_per_iteration;
+  const level groups = down_groups(key, tile.rows, std::max(tiles, most_straight_line_tiles));
+  if (extent.rows / tile.rows * tiles_in_row <= unrolled(key, most_straight_line_tiles)) {
     return {each_panel, groups, columns};
   }
   const dim groups_per_iteration = steps_over(tiles, tiles_in_row);
@@ -74,18 +71,17 @@ std::vector<level> interleave_direct(const kernel_family& family, const tile_sha
 }
 
 // A strip of rows across all panels. Going down one panel would use a line or less of each page.
-std::vector<level> interleave_in_strips(const kernel_family& family, const tile_shape& tile,
-                                        route taken, const block& extent) {
-  // Narrow panels need long runs unless the source is crowded, and lanes always do, because the
+std::vector<level> interleave_in_strips(const kernel_key& key, const tile_shape& tile, route taken,
+                                        const block& extent) {
+  // Narrow panels need long runs unless the source is aliased, and lanes always do, because the
   // ends of each run are partial lines.
-  const bool is_tall =
-      taken == route::streamed_by_lanes ||
-      (needs_tall_strips(family, extent.columns) && taken != route::streamed_crowded);
+  const bool is_tall = taken == route::streamed_by_lanes ||
+                       (needs_tall_strips(key, extent.columns) && taken != route::streamed_aliased);
   std::vector<level> levels{
       {axis::rows, is_tall ? most_strip_rows : most_rows_in_set, remainder::none}};
   // A tile as tall as the strip adds to the sums in memory once, and not for every group.
-  const bool has_sums = family.has(role::sums);
-  if (taken == route::blocked_crowded) {
+  const bool has_sums = key.has(role::sums);
+  if (taken == route::blocked_aliased) {
     levels.push_back({axis::panels, visit_panels, remainder::shared});
     levels.push_back({axis::rows, most_rows_in_set, remainder::none});
   }
@@ -100,16 +96,16 @@ std::vector<level> interleave_in_strips(const kernel_family& family, const tile_
 
 // In the L1 cache AVX2 is bound by its loads, so a tile takes a whole vector of each column and
 // swaps lanes in registers. With a stage in each tile, its tails would be too much code.
-dim cached_transpose_rows(const kernel_family& family, const tile_shape& tile) {
-  return has_masks(family) || has_stages(family) ? tile.rows : 2 * tile.rows;
+dim cached_transpose_rows(const kernel_key& key, const tile_shape& tile) {
+  return has_masks(key) || has_stages(key) ? tile.rows : 2 * tile.rows;
 }
 
 // Down the columns of one destination line, so that each line is written in one go.
-std::vector<level> transpose_direct(const kernel_family& family, const tile_shape& tile,
+std::vector<level> transpose_direct(const kernel_key& key, const tile_shape& tile,
                                     const block& extent) {
   // Masked-off rows are loaded as zeros, which a sign flip would not leave alone.
-  const bool masks_rows = has_masks(family) && family.converts == conversion::none;
-  if (masks_rows && extent.rows != at_run_time && !family.has(role::sums)) {
+  const bool masks_rows = has_masks(key) && key.converts == conversion::none;
+  if (masks_rows && extent.rows != at_run_time && !key.has(role::sums)) {
     // Otherwise one instruction in eight would be the loop's.
     const bool is_short = extent.rows <= most_straight_line_tiles * tile.rows;
     const dim tiles = is_short ? most_straight_line_tiles : tiles_per_iteration;
@@ -121,16 +117,16 @@ std::vector<level> transpose_direct(const kernel_family& family, const tile_shap
   return {each_panel,
           {axis::columns, word_line_columns, tile.column_rest},
           masks_rows ? level{axis::rows, tile.rows}
-                     : down_groups(family, cached_transpose_rows(family, tile)),
+                     : down_groups(key, cached_transpose_rows(key, tile)),
           across_columns(tile, 2)};
 }
 
-// Uses up a source line of one tile's columns before the next tile's, or several if it is crowded.
-std::vector<level> transpose_by_source_lines(const kernel_family& family, const tile_shape& tile,
+// Uses up a source line of one tile's columns before the next tile's, or several if it is aliased.
+std::vector<level> transpose_by_source_lines(const kernel_key& key, const tile_shape& tile,
                                              route taken) {
-  const dim line_rows = light_rows_multiple(family);
-  // Beyond L1, lane inserts keep more misses in flight; but each load of a crowded line may miss.
-  const dim tile_rows = taken == route::blocked ? tile.rows : cached_transpose_rows(family, tile);
+  const dim line_rows = copy_rows_multiple(key);
+  // Beyond L1, lane inserts keep more misses in flight; but each load of a aliased line may miss.
+  const dim tile_rows = taken == route::blocked ? tile.rows : cached_transpose_rows(key, tile);
   const level each_line{axis::rows, line_rows, remainder::none};
   const level each_tile{axis::rows, tile_rows, remainder::none, line_rows / tile_rows};
   const level columns{axis::columns, word_line_columns};
@@ -153,43 +149,43 @@ std::vector<level> transpose_streamed(const tile_shape& tile, route taken) {
 }
 
 // On AVX-512 two lines can share their loads, in a tile that is never under a mask.
-tile_shape widest_interleaving(const kernel_family& family, tile_shape tile, const block& extent) {
+tile_shape widest_interleaving(const kernel_key& key, tile_shape tile, const block& extent) {
   const bool has_pairs = extent.columns != at_run_time && extent.columns % (2 * tile.columns) == 0;
-  if (has_masks(family) && family.destination().group > 1 && has_pairs) tile.columns *= 2;
+  if (has_masks(key) && key.destination().group > 1 && has_pairs) tile.columns *= 2;
   return tile;
 }
 
 }  // namespace
 
-dim light_rows_multiple(const kernel_family& family) {
-  const buffer_form& src = family.source();
+dim copy_rows_multiple(const kernel_key& key) {
+  const buffer_form& src = key.source();
   return src.lines_are_columns ? 8 * cache_line_bytes / src.bits() : most_strip_rows;
 }
 
-bool needs_tall_strips(const kernel_family& family, dim columns) {
-  return columns > 0 && !family.source().lines_are_columns &&
-         family.source().units(columns) * most_strip_rows <= strip_run_bytes;
+bool needs_tall_strips(const kernel_key& key, dim columns) {
+  return columns > 0 && !key.source().lines_are_columns &&
+         key.source().units(columns) * most_strip_rows <= strip_run_bytes;
 }
 
-bool has_crowded_route(const kernel_family& family, route taken, dim columns) {
-  if (!is_light(family)) return false;
-  const bool is_tall = needs_tall_strips(family, columns);
+bool has_aliased_route(const kernel_key& key, route taken, dim columns) {
+  if (!is_copy_only(key)) return false;
+  const bool is_tall = needs_tall_strips(key, columns);
   if (taken == route::streamed) return is_tall;
   // A tile with sums takes all rows of a strip, and one of AVX-512 all 16 columns.
-  if (family.has(role::sums)) return false;
-  return family.source().lines_are_columns ? !has_masks(family) : is_tall;
+  if (key.has(role::sums)) return false;
+  return key.source().lines_are_columns ? !has_masks(key) : is_tall;
 }
 
-std::vector<level> light_nest(const kernel_family& family, const tile_shape& tile, route taken,
-                              const block& extent) {
-  if (!family.source().lines_are_columns) {
-    const tile_shape widest = widest_interleaving(family, tile, extent);
-    return is_for_large_blocks(taken) ? interleave_in_strips(family, widest, taken, extent)
-                                      : interleave_direct(family, widest, extent);
+std::vector<level> copy_nest(const kernel_key& key, const tile_shape& tile, route taken,
+                             const block& extent) {
+  if (!key.source().lines_are_columns) {
+    const tile_shape widest = widest_interleaving(key, tile, extent);
+    return is_for_large_blocks(taken) ? interleave_in_strips(key, widest, taken, extent)
+                                      : interleave_direct(key, widest, extent);
   }
   if (streams(taken)) return transpose_streamed(tile, taken);
-  return is_for_large_blocks(taken) ? transpose_by_source_lines(family, tile, taken)
-                                    : transpose_direct(family, tile, extent);
+  return is_for_large_blocks(taken) ? transpose_by_source_lines(key, tile, taken)
+                                    : transpose_direct(key, tile, extent);
 }
 
 }  // namespace tilepack::packing

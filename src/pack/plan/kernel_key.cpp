@@ -61,7 +61,7 @@ dim band_rows_of(const valid_desc& valid) {
 
 }  // namespace
 
-kernel_family family_of(const valid_desc& valid, isa target) {
+kernel_key key_of(const valid_desc& valid, isa target) {
   const transform_desc& desc = valid.desc;
   const bool by_columns = desc.src.order == source_order::n_by_k;
   const buffer_form grouped{.group = valid.k_group,
@@ -72,42 +72,42 @@ kernel_family family_of(const valid_desc& valid, isa target) {
                                   kernel_type(valid, desc.src.type), desc.src.nibbles);
   const buffer_form packed = typed(grouped, kernel_type(valid, desc.dst.type), desc.dst.nibbles);
 
-  kernel_family family{.target = target, .converts = valid.converts, .kind = desc.kind};
-  family.forms[role::source] = for_reading(valid.unpacks() ? packed : plain);
-  family.forms[role::destination] = valid.unpacks() ? plain : packed;
+  kernel_key key{.target = target, .converts = valid.converts, .kind = desc.kind};
+  key.forms[role::source] = for_reading(valid.unpacks() ? packed : plain);
+  key.forms[role::destination] = valid.unpacks() ? plain : packed;
   if (valid.sums()) {
-    family.forms[role::sums] = buffer_form{.type = data_type::s32, .lines_move = false};
-    family.sums_factor = desc.sums_factor;
+    key.forms[role::sums] = buffer_form{.type = data_type::s32, .lines_move = false};
+    key.sums_factor = desc.sums_factor;
   }
-  if (desc.scales) family.forms[role::scales] = form_of_values(valid, *desc.scales);
-  if (desc.zero_points) family.forms[role::zero_points] = form_of_values(valid, *desc.zero_points);
+  if (desc.scales) key.forms[role::scales] = form_of_values(valid, *desc.scales);
+  if (desc.zero_points) key.forms[role::zero_points] = form_of_values(valid, *desc.zero_points);
   if (valid.gathers()) {
-    family.forms[role::indices] = buffer_form{.type = data_type::s32,
-                                              .lines_are_columns = !by_columns,
-                                              .step = valid.index_bytes() / 4,
-                                              .lines_move = false};
+    key.forms[role::indices] = buffer_form{.type = data_type::s32,
+                                           .lines_are_columns = !by_columns,
+                                           .step = valid.index_bytes() / 4,
+                                           .lines_move = false};
   }
   // Eight 4-bit rows could end in seven ways, which is too much code.
-  family.completes_groups =
+  key.completes_groups =
       desc.kind == transform_kind::pack && packed.lies_across() && packed.bits() > 4;
-  family.band_rows = band_rows_of(valid);
-  return family;
+  key.band_rows = band_rows_of(valid);
+  return key;
 }
 
-kernel_family with_source_in_bytes(kernel_family family) {
-  if (auto& source = family.forms[role::source]) source->in_nibbles = false;
-  return family;
+kernel_key with_source_in_bytes(kernel_key key) {
+  if (auto& source = key.forms[role::source]) source->in_nibbles = false;
+  return key;
 }
 
-kernel_family within_group(kernel_family family) {
+kernel_key within_group(kernel_key key) {
   for (const std::size_t side : {role::source, role::destination}) {
-    std::optional<buffer_form>& form = family.forms.at(side);
+    std::optional<buffer_form>& form = key.forms.at(side);
     if (!form || form->group == 1) continue;
     form->lines_are_columns = true;
     form->group = form->step = 1;
   }
-  family.completes_groups = false;
-  return family;
+  key.completes_groups = false;
+  return key;
 }
 
 }  // namespace tilepack::packing

@@ -44,7 +44,7 @@ struct buffer_form {
   bool operator==(const buffer_form&) const = default;
 };
 
-struct kernel_family {
+struct kernel_key {
   isa target{};
   for_each_role<std::optional<buffer_form>> forms{};
   conversion converts{};
@@ -63,13 +63,13 @@ struct kernel_family {
   // How often its tiles were made smaller, because the code of their tails came to too much.
   int times_shrunk = 0;
 
-  // NOLINTBEGIN(bugprone-unchecked-optional-access): every family has these two
+  // NOLINTBEGIN(bugprone-unchecked-optional-access): every key has these two
   const buffer_form& source() const { return *forms[role::source]; }
   const buffer_form& destination() const { return *forms[role::destination]; }
   // NOLINTEND(bugprone-unchecked-optional-access)
 
   bool has(std::size_t buffer) const { return forms.at(buffer).has_value(); }
-  bool operator==(const kernel_family&) const = default;
+  bool operator==(const kernel_key&) const = default;
 };
 
 // The usual widths are the panel widths that consumers read: 8, 16 and so on to 64. Wider panels
@@ -80,18 +80,18 @@ inline constexpr dim most_usual_columns = 64;
 // A kernel that takes its blocks with each call. It serves run-time shapes, windows and matrices
 // too large to gain from constants. Many descriptors share each.
 struct general_kernel {
-  kernel_family family;
+  kernel_key key;
   dim usual_columns = 0;  // one usual width that is folded into its passes, or 0
 
   bool operator==(const general_kernel&) const = default;
 };
 
-kernel_family family_of(const valid_desc& valid, isa target);
+kernel_key key_of(const valid_desc& valid, isa target);
 
 // For blocks whose 4-bit lines all start on a byte.
-kernel_family with_source_in_bytes(kernel_family family);
+kernel_key with_source_in_bytes(kernel_key key);
 
 // The same buffers, seen from inside one group: there each column is a run of rows.
-kernel_family within_group(kernel_family family);
+kernel_key within_group(kernel_key key);
 
 }  // namespace tilepack::packing

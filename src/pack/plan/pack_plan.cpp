@@ -25,8 +25,8 @@ std::string describe(const level& loop) {
 
 std::string describe(const pass& nest) {
   constexpr std::array route_names{
-      "direct",   "usual width",       "blocked",           "blocked, crowded",
-      "streamed", "streamed, crowded", "streamed by lanes", "within group",
+      "direct",   "usual width",       "blocked",           "blocked, aliased",
+      "streamed", "streamed, aliased", "streamed by lanes", "within group",
       "zeros",    "zeros within group"};
   constexpr std::array tile_names{"zero",    "copy lines", "copy runs", "interleave",
                                   "nibbles", "transpose",  "words"};
@@ -42,31 +42,30 @@ std::string describe(const pass& nest) {
 
 }  // namespace
 
-std::string to_string(const kernel_family& family) {
+std::string to_string(const kernel_key& key) {
   constexpr std::array kind_names{"from ", "to ", "packed"};
-  const buffer_form& plain =
-      family.kind == transform_kind::unpack ? family.destination() : family.source();
+  const buffer_form& plain = key.kind == transform_kind::unpack ? key.destination() : key.source();
   std::string text;
-  if (goes_through_f32(family.converts)) {
-    text += tilepack::to_string(family.source().type) + " as " +
-            tilepack::to_string(family.destination().type);
+  if (goes_through_f32(key.converts)) {
+    text += tilepack::to_string(key.source().type) + " as " +
+            tilepack::to_string(key.destination().type);
   } else {
-    text += number(family.source().bits()) + "-bit elements";
+    text += number(key.source().bits()) + "-bit elements";
   }
-  text += ", " + name_in(kind_names, family.kind);
-  if (family.kind != transform_kind::convert_packed) {
+  text += ", " + name_in(kind_names, key.kind);
+  if (key.kind != transform_kind::convert_packed) {
     text += plain.lines_are_columns ? "n_by_k" : "k_by_n";
   }
-  if (family.converts == conversion::sign_flip) text += ", sign flipped";
-  if (family.has(role::indices)) text += ", gathered";
-  if (family.has(role::scales)) text += ", scales";
-  if (family.has(role::zero_points)) text += ", zero points";
-  if (family.has(role::sums)) text += ", column sums";
+  if (key.converts == conversion::sign_flip) text += ", sign flipped";
+  if (key.has(role::indices)) text += ", gathered";
+  if (key.has(role::scales)) text += ", scales";
+  if (key.has(role::zero_points)) text += ", zero points";
+  if (key.has(role::sums)) text += ", column sums";
   return text;
 }
 
 std::string to_string(const pack_plan& plan) {
-  std::string text = tilepack::to_string(plan.family.target) + ", " + to_string(plan.family) +
+  std::string text = tilepack::to_string(plan.key.target) + ", " + to_string(plan.key) +
                      (plan.takes_blocks ? ", each block of a call picks one pass\n" : "\n");
   for (const pass& nest : plan.passes) text += "  " + describe(nest) + "\n";
   return text;

@@ -44,19 +44,19 @@ enum class tile_kind {
 // One loop nest, outermost level first, around one kind of tile.
 struct pass {
   route taken;
-  kernel_family family;  // as this pass sees its buffers
-  block extent;          // each field is a constant or `at_run_time`
+  kernel_key key;  // as this pass sees its buffers
+  block extent;    // each field is a constant or `at_run_time`
   tile_kind tile;
   std::vector<level> levels;
 };
 
 struct pack_plan {
-  kernel_family family;
+  kernel_key key;
   bool takes_blocks;  // if not, every pass runs once, in order
   std::vector<pass> passes;
 };
 
-std::string to_string(const kernel_family& family);
+std::string to_string(const kernel_key& key);
 std::string to_string(const pack_plan& plan);
 
 }  // namespace tilepack::packing

@@ -15,34 +15,34 @@ namespace {
 constexpr std::size_t most_specialised_span_bytes = 1 << 25;
 
 // Each block that is not zeros puts a copy of the tile and its tails into a specialised kernel.
-constexpr int most_specialised_light_blocks = 4;
-constexpr int most_specialised_heavy_blocks = 3;
+constexpr int most_specialised_copy_blocks = 4;
+constexpr int most_specialised_converting_blocks = 3;
 
-std::vector<level> loop_nest(const kernel_family& family, route taken, const block& extent) {
+std::vector<level> loop_nest(const kernel_key& key, route taken, const block& extent) {
   // A fixed block without tails can afford the tiles of a large one.
   const bool has_whole_tiles = taken == route::direct && extent.rows != at_run_time &&
-                               extent.rows % blocked_rows_multiple(family) == 0 &&
+                               extent.rows % blocked_rows_multiple(key) == 0 &&
                                extent.columns % word_line_columns == 0;
-  const tile_shape tile = tile_for(family, has_whole_tiles ? route::blocked : taken);
-  return is_light(family) && !writes_zeros(taken) ? light_nest(family, tile, taken, extent)
-                                                  : heavy_nest(family, tile, taken);
+  const tile_shape tile = tile_for(key, has_whole_tiles ? route::blocked : taken);
+  return is_copy_only(key) && !writes_zeros(taken) ? copy_nest(key, tile, taken, extent)
+                                                   : converting_nest(key, tile, taken);
 }
 
-pass pass_for(const kernel_family& whole, route taken, const block& extent) {
-  kernel_family family = is_within_group(taken) ? within_group(whole) : whole;
+pass pass_for(const kernel_key& whole, route taken, const block& extent) {
+  kernel_key key = is_within_group(taken) ? within_group(whole) : whole;
   if (writes_zeros(taken)) {
-    std::fill(family.forms.begin() + role::sums, family.forms.end(), std::nullopt);
-    family.completes_groups = false;
+    std::fill(key.forms.begin() + role::sums, key.forms.end(), std::nullopt);
+    key.completes_groups = false;
   }
-  return {taken, family, extent, tile_for(family, taken).kind, loop_nest(family, taken, extent)};
+  return {taken, key, extent, tile_for(key, taken).kind, loop_nest(key, taken, extent)};
 }
 
-// Any block of a route, with the fields that the family fixes.
-block any_block(const kernel_family& family, route taken) {
-  const bool has_bands = family.band_rows != 0 && !writes_zeros(taken) && !is_within_group(taken);
+// Any block of a route, with the fields that the key fixes.
+block any_block(const kernel_key& key, route taken) {
+  const bool has_bands = key.band_rows != 0 && !writes_zeros(taken) && !is_within_group(taken);
   block extent{has_bands ? at_run_time : 1, at_run_time, at_run_time, at_run_time, {}};
   for (std::size_t buffer = 0; buffer < role::count; ++buffer) {
-    const std::optional<buffer_form>& form = family.forms.at(buffer);
+    const std::optional<buffer_form>& form = key.forms.at(buffer);
     if (!form) continue;
     buffer_walk& walk = extent.walks.at(buffer);
     walk = {at_run_time, form->lines_move ? at_run_time : 0, at_run_time,
@@ -73,28 +73,28 @@ bool is_small_enough(const valid_desc& valid, const call& all) {
 
 general_kernel general_kernel_for(const valid_desc& valid, isa target) {
   const transform_desc& desc = valid.desc;
-  const kernel_family family = family_of(valid, target);
+  const kernel_key key = key_of(valid, target);
   dim columns = desc.dst.panel_width;
   if (desc.n != at_run_time && (columns == automatic || desc.n < columns)) columns = desc.n;
-  const bool usual = is_light(family) && columns > 0 && columns <= most_usual_columns &&
+  const bool usual = is_copy_only(key) && columns > 0 && columns <= most_usual_columns &&
                      columns % usual_columns_multiple == 0;
-  return {family, usual ? columns : 0};
+  return {key, usual ? columns : 0};
 }
 
 pack_plan plan_general(const general_kernel& kernel) {
-  const kernel_family& family = kernel.family;
-  pack_plan plan{family, true, {}};
+  const kernel_key& key = kernel.key;
+  pack_plan plan{key, true, {}};
   const auto add = [&](route taken, dim columns) {
-    block extent = any_block(family, taken);
+    block extent = any_block(key, taken);
     if (columns != 0) extent.columns = columns;
     if (taken == route::usual_width || taken == route::streamed_by_lanes) {
       extent.walks[role::destination].line = columns * group_bytes;
     }
-    plan.passes.push_back(pass_for(
-        is_for_large_blocks(taken) ? with_source_in_bytes(family) : family, taken, extent));
+    plan.passes.push_back(
+        pass_for(is_for_large_blocks(taken) ? with_source_in_bytes(key) : key, taken, extent));
   };
-  const bool pads = family.kind != transform_kind::unpack;
-  const bool has_groups = family.source().group > 1 || family.destination().group > 1;
+  const bool pads = key.kind != transform_kind::unpack;
+  const bool has_groups = key.source().group > 1 || key.destination().group > 1;
   if (kernel.usual_columns != 0) add(route::usual_width, kernel.usual_columns);
   add(route::direct, 0);
   if (has_groups) add(route::within_group, 0);
@@ -105,31 +105,30 @@ pack_plan plan_general(const general_kernel& kernel) {
 }
 
 std::optional<pack_plan> plan_specialised(const valid_desc& valid, const call& all,
-                                          const kernel_family& family, const routing& routes) {
+                                          const kernel_key& key, const routing& routes) {
   // Streaming depends on the alignment of each call's destination.
   const geometry& matrix = all.matrix;
   if (matrix.empty() || matrix.k * matrix.n >= routes.streamed_from ||
       !is_small_enough(valid, all)) {
     return std::nullopt;
   }
-  pack_plan plan{family, false, {}};
-  const bool large = is_light(family) && is_large(routes, all.window);
+  pack_plan plan{key, false, {}};
+  const bool large = is_copy_only(key) && is_large(routes, all.window);
   int blocks_left =
-      is_light(family) ? most_specialised_light_blocks : most_specialised_heavy_blocks;
+      is_copy_only(key) ? most_specialised_copy_blocks : most_specialised_converting_blocks;
   const auto add = [&](queued_block& queued) {
     if (large && queued.taken == route::direct)
-      route_large_block({family, queued.extent.columns}, routes, 0, 0, queued);
+      route_large_block({key, queued.extent.columns}, routes, 0, 0, queued);
     buffer_walk& source = queued.extent.walks[role::source];
-    const bool on_bytes = family.source().in_nibbles && starts_on_bytes(source) &&
-                          queued.taken == route::direct && keeps_to_bytes(family);
+    const bool on_bytes = key.source().in_nibbles && starts_on_bytes(source) &&
+                          queued.taken == route::direct && keeps_to_bytes(key);
     if (on_bytes) source = in_bytes(source);
     plan.passes.push_back(
-        pass_for(on_bytes ? with_source_in_bytes(family) : family, queued.taken, queued.extent));
+        pass_for(on_bytes ? with_source_in_bytes(key) : key, queued.taken, queued.extent));
     if (!writes_zeros(queued.taken)) --blocks_left;
     return blocks_left >= 0 && plan.passes.size() <= 2 * kernel_call::most_blocks;
   };
-  if (!for_each_block(valid, family, all, large ? routes.rows_multiple : 1, add))
-    return std::nullopt;
+  if (!for_each_block(valid, key, all, large ? routes.rows_multiple : 1, add)) return std::nullopt;
   return plan;
 }
 

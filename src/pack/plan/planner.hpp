@@ -16,6 +16,6 @@ pack_plan plan_general(const general_kernel& kernel);
 
 // A kernel with every extent and stride folded in, if this whole matrix gains from one.
 std::optional<pack_plan> plan_specialised(const valid_desc& valid, const call& all,
-                                          const kernel_family& family, const routing& routes);
+                                          const kernel_key& key, const routing& routes);
 
 }  // namespace tilepack::packing

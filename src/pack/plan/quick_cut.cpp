@@ -23,7 +23,7 @@ std::optional<quick_cut> quick_cut::of(const valid_desc& valid, const general_ke
   const transform_desc& desc = valid.desc;
   const bool has_plain_operands = is_vector(desc.scales) && is_vector(desc.zero_points) &&
                                   valid.sums_at == sums_place::own_array;
-  if (!kernel.family.completes_groups || valid.plain_bits < 8 || desc.dst.k_block != automatic ||
+  if (!kernel.key.completes_groups || valid.plain_bits < 8 || desc.dst.k_block != automatic ||
       !has_plain_operands || !is_power_of_two(valid.k_align) ||
       desc.dst.panel_width >= dim{1} << extent_bits) {
     return std::nullopt;
@@ -51,7 +51,7 @@ quick_cut::quick_cut(const valid_desc& valid, const general_kernel& kernel, cons
       tail_(valid.desc.dst.tail),
       rows_are_k_(valid.desc.src.order == source_order::k_by_n) {
   for (std::size_t buffer = role::sums; buffer < role::count; ++buffer) {
-    const std::optional<buffer_form>& form = kernel.family.forms.at(buffer);
+    const std::optional<buffer_form>& form = kernel.key.forms.at(buffer);
     if (!form) continue;
     // Only gathered vectors have lines, of one value each, and their indices move for them.
     operands_.at(buffer) = {form->lines_move ? form->units(1) : 0,

@@ -23,10 +23,10 @@ struct routing {
   bool has_blocked;
 };
 
-routing routing_for(const cpu::description& cpu, const kernel_family& family);
+routing routing_for(const cpu::description& cpu, const kernel_key& key);
 
 // `routing::rows_multiple`, which does not depend on the CPU.
-dim blocked_rows_multiple(const kernel_family& family);
+dim blocked_rows_multiple(const kernel_key& key);
 
 // All that `route_large_block` may give to a block of this kernel.
 std::vector<route> routes_for_large_blocks(const general_kernel& kernel);

@@ -12,27 +12,27 @@ constexpr dim lane_bits = 128;
 // Converting a row, or moving a row of nibbles, takes about 100 bytes of code in every tail.
 constexpr dim most_costly_rows = 8;
 
-dim words_in_vector(const kernel_family& family) { return has_masks(family) ? 16 : 8; }
+dim words_in_vector(const kernel_key& key) { return has_masks(key) ? 16 : 8; }
 
 // Two neighbouring columns share each byte.
 bool pairs_columns(const buffer_form& form) { return form.lies_across() && form.group_bits() == 4; }
 
-bool only_moves_bytes(const kernel_family& family) {
-  return !goes_through_f32(family.converts) && family.source().bits() >= 8;
+bool only_moves_bytes(const kernel_key& key) {
+  return !goes_through_f32(key.converts) && key.source().bits() >= 8;
 }
 
 // From `n_by_k` into 16-bit groups, where words would have to be cut in two again. Not with a sign
 // flip, which would not leave a group's padding alone.
-bool fills_halves_from_runs(const kernel_family& family) {
-  const buffer_form& dst = family.destination();
-  return family.source().lines_are_columns && dst.lies_across() && dst.group_bits() == 16 &&
-         family.converts == conversion::none && family.times_shrunk == 0;
+bool fills_halves_from_runs(const kernel_key& key) {
+  const buffer_form& dst = key.destination();
+  return key.source().lines_are_columns && dst.lies_across() && dst.group_bits() == 16 &&
+         key.converts == conversion::none && key.times_shrunk == 0;
 }
 
-bool fills_words_from_nibble_rows(const kernel_family& family) {
-  const buffer_form& dst = family.destination();
-  return pairs_columns(family.source()) && family.converts == conversion::none &&
-         dst.lies_across() && dst.group_bits() == word_bits && family.times_shrunk == 0;
+bool fills_words_from_nibble_rows(const kernel_key& key) {
+  const buffer_form& dst = key.destination();
+  return pairs_columns(key.source()) && key.converts == conversion::none && dst.lies_across() &&
+         dst.group_bits() == word_bits && key.times_shrunk == 0;
 }
 
 // An array with a value for every element, which a tile must load one at a time.
@@ -41,24 +41,24 @@ bool is_scattered(const std::optional<buffer_form>& values) {
          (values->lines_are_columns || values->in_nibbles);
 }
 
-bool has_scattered_values(const kernel_family& family) {
-  return is_scattered(family.forms[role::scales]) || is_scattered(family.forms[role::zero_points]);
+bool has_scattered_values(const kernel_key& key) {
+  return is_scattered(key.forms[role::scales]) || is_scattered(key.forms[role::zero_points]);
 }
 
 // A mask cannot end in mid-byte, so nibbles are halved even where there are masks.
-remainder column_rest(const kernel_family& family) {
-  const bool has_nibbles = std::any_of(family.forms.begin(), family.forms.end(),
+remainder column_rest(const kernel_key& key) {
+  const bool has_nibbles = std::any_of(key.forms.begin(), key.forms.end(),
                                        [](auto& form) { return form && pairs_columns(*form); });
-  return has_masks(family) && !has_nibbles ? remainder::peeled : remainder::halved;
+  return has_masks(key) && !has_nibbles ? remainder::peeled : remainder::halved;
 }
 
 // Rows that share a byte of the destination must be written by one tile.
 dim rows_in_byte(const buffer_form& dst) { return dst.bits() == 4 && !dst.lies_across() ? 2 : 1; }
 
 // The rows of a tile: what fills a word, or a lane if on either side each column is a run of rows.
-dim word_rows(const kernel_family& family) {
-  const buffer_form& src = family.source();
-  const buffer_form& dst = family.destination();
+dim word_rows(const kernel_key& key) {
+  const buffer_form& src = key.source();
+  const buffer_form& dst = key.destination();
   dim rows = word_bits / dst.bits();
   dim least = 1;
   for (const buffer_form* side : {&src, &dst}) {
@@ -72,38 +72,38 @@ dim word_rows(const kernel_family& family) {
   // Interleaved columns are stored one by one, which leaves time for a loop's instructions to show.
   const bool is_interleaved = !dst.lines_are_columns && dst.step != dst.group;
   if (is_interleaved && !src.lines_are_columns) rows *= 2;
-  if (goes_through_f32(family.converts)) rows = std::max(rows, rows_converted_together);
-  if (goes_through_f32(family.converts) || pairs_columns(src) || pairs_columns(dst)) {
+  if (goes_through_f32(key.converts)) rows = std::max(rows, rows_converted_together);
+  if (goes_through_f32(key.converts) || pairs_columns(src) || pairs_columns(dst)) {
     rows = std::min(rows, most_costly_rows);
   }
-  rows >>= has_scattered_values(family) ? most_times_shrunk : family.times_shrunk;
+  rows >>= has_scattered_values(key) ? most_times_shrunk : key.times_shrunk;
   return std::max({rows, least, rows_in_byte(dst)});
 }
 
-// The least rows of a blocked tile that converts a 4-bit `n_by_k` source; 1 for any other family.
+// The least rows of a blocked tile that converts a 4-bit `n_by_k` source; 1 for any other key.
 // With 8 rows it would load only 4 bytes, and a scale, from each column. So this tile takes a
 // whole lane of 32 rows, or as many of them as divide a band. The blocked route has no tails, so
 // there is still room for this code after the tiles have been shrunk once.
-dim nibble_run_rows(const kernel_family& family) {
-  const buffer_form& src = family.source();
+dim nibble_run_rows(const kernel_key& key) {
+  const buffer_form& src = key.source();
   const bool applies = src.bits() == 4 && src.lines_are_columns && !src.in_nibbles &&
-                       goes_through_f32(family.converts) && family.destination().lies_across() &&
-                       !has_scattered_values(family) && family.times_shrunk <= 1;
-  return applies ? std::gcd(lane_bits / src.bits(), family.band_rows) : 1;
+                       goes_through_f32(key.converts) && key.destination().lies_across() &&
+                       !has_scattered_values(key) && key.times_shrunk <= 1;
+  return applies ? std::gcd(lane_bits / src.bits(), key.band_rows) : 1;
 }
 
 // For whole bytes that are only moved: a tile that skips the words of `tile`, if there is one.
-tile_shape moving_tile(const kernel_family& family, tile_shape tile) {
-  const buffer_form& src = family.source();
-  const buffer_form& dst = family.destination();
+tile_shape moving_tile(const kernel_key& key, tile_shape tile) {
+  const buffer_form& src = key.source();
+  const buffer_form& dst = key.destination();
   if (src.lies_across() && dst.lies_across() && src.group == dst.group) {
     constexpr dim most_masked_elements = 32;
     tile = {tile_kind::copy_lines, dst.group,
             std::min(tile.columns * word_bits / dst.group_bits(), most_masked_elements),
             tile.column_rest};
-  } else if (fills_halves_from_runs(family)) {
+  } else if (fills_halves_from_runs(key)) {
     tile.kind = tile_kind::transpose;
-    tile.columns *= has_masks(family) ? 1 : 2;
+    tile.columns *= has_masks(key) ? 1 : 2;
   } else if (!src.lies_across() && !dst.lies_across()) {
     tile.kind = tile_kind::copy_runs;
     for (const buffer_form* side : {&src, &dst}) {
@@ -113,54 +113,52 @@ tile_shape moving_tile(const kernel_family& family, tile_shape tile) {
   return tile;
 }
 
-tile_shape zeros_tile(const kernel_family& family, route taken) {
-  const buffer_form& dst = family.destination();
+tile_shape zeros_tile(const kernel_key& key, route taken) {
+  const buffer_form& dst = key.destination();
   const dim rows = taken == route::zeros ? std::min(dst.group, lane_bits / dst.bits())
                                          : std::max(1, 8 / dst.bits());
-  return {tile_kind::zeros, rows, words_in_vector(family), column_rest(family)};
+  return {tile_kind::zeros, rows, words_in_vector(key), column_rest(key)};
 }
 
 }  // namespace
 
-bool is_light(const kernel_family& family) {
-  const buffer_form& src = family.source();
-  const buffer_form& dst = family.destination();
+bool is_copy_only(const kernel_key& key) {
+  const buffer_form& src = key.source();
+  const buffer_form& dst = key.destination();
   const bool gathers_columns = src.lines_are_columns && src.gathered_rows != 0;
-  return family.times_shrunk == 0 && family.kind == transform_kind::pack &&
-         only_moves_bytes(family) && dst.lies_across() && dst.group_bits() == word_bits &&
-         !gathers_columns;
+  return key.times_shrunk == 0 && key.kind == transform_kind::pack && only_moves_bytes(key) &&
+         dst.lies_across() && dst.group_bits() == word_bits && !gathers_columns;
 }
 
-bool keeps_to_bytes(const kernel_family& family) {
-  const buffer_form& src = family.source();
+bool keeps_to_bytes(const kernel_key& key) {
+  const buffer_form& src = key.source();
   if (!src.lines_are_columns && src.group == 1) return src.lies_across();
-  return tile_for(family, route::direct).rows % 2 == 0;
+  return tile_for(key, route::direct).rows % 2 == 0;
 }
 
-tile_shape tile_for(const kernel_family& family, route taken) {
-  if (writes_zeros(taken)) return zeros_tile(family, taken);
-  const buffer_form& src = family.source();
-  const buffer_form& dst = family.destination();
-  tile_shape tile{tile_kind::words, word_rows(family), words_in_vector(family),
-                  column_rest(family)};
+tile_shape tile_for(const kernel_key& key, route taken) {
+  if (writes_zeros(taken)) return zeros_tile(key, taken);
+  const buffer_form& src = key.source();
+  const buffer_form& dst = key.destination();
+  tile_shape tile{tile_kind::words, word_rows(key), words_in_vector(key), column_rest(key)};
   // Not when streaming: so tall a tile leaves more lines half written than the CPU has buffers to
   // combine streaming stores in.
-  if (taken == route::blocked) tile.rows = std::max(tile.rows, nibble_run_rows(family));
+  if (taken == route::blocked) tile.rows = std::max(tile.rows, nibble_run_rows(key));
   if (taken == route::within_group) tile.rows = rows_in_byte(dst);
   // Vectors gain nothing on loads of single values, and cost much code.
-  if (has_scattered_values(family)) tile.columns = 2;
+  if (has_scattered_values(key)) tile.columns = 2;
   // The first shrinking only takes rows.
-  tile.columns = std::max<dim>(tile.columns >> std::max(family.times_shrunk - 1, 0), 2);
+  tile.columns = std::max<dim>(tile.columns >> std::max(key.times_shrunk - 1, 0), 2);
 
-  if (is_light(family) && !src.lines_are_columns) {
+  if (is_copy_only(key) && !src.lines_are_columns) {
     // AVX-512 builds one vector of the destination at a time; AVX2 starts from one of each row.
     tile.kind = tile_kind::interleave;
-    tile.columns *= has_masks(family) ? 1 : dst.group;
-  } else if (fills_words_from_nibble_rows(family)) {
+    tile.columns *= has_masks(key) ? 1 : dst.group;
+  } else if (fills_words_from_nibble_rows(key)) {
     tile.kind = tile_kind::nibbles;
     tile.columns = lane_bits / src.bits();
-  } else if (only_moves_bytes(family) && !family.has(role::sums)) {
-    tile = moving_tile(family, tile);
+  } else if (only_moves_bytes(key) && !key.has(role::sums)) {
+    tile = moving_tile(key, tile);
   }
   return tile;
 }

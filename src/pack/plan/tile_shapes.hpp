@@ -1,4 +1,4 @@
-// Which tile serves a family, and how many rows and columns it takes.
+// Which tile serves a key, and how many rows and columns it takes.
 #pragma once
 
 #include "src/core/cache_lines.hpp"
@@ -10,7 +10,7 @@ namespace tilepack::packing {
 // it.
 inline constexpr dim fetched_row_bytes = 2 * cache_line_bytes;
 
-// The limit of `kernel_family::times_shrunk`. By then a tile has two columns and its fewest rows.
+// The limit of `kernel_key::times_shrunk`. By then a tile has two columns and its fewest rows.
 inline constexpr int most_times_shrunk = 4;
 
 // These rows share their constants and a test for NaNs, and hide each other's latencies.
@@ -23,17 +23,17 @@ struct tile_shape {
   remainder column_rest;
 };
 
-inline bool has_masks(const kernel_family& family) { return family.target >= isa::avx512; }
+inline bool has_masks(const kernel_key& key) { return key.target >= isa::avx512; }
 
-// A light family only moves whole bytes from a plain matrix into 32-bit groups. Its tiles are so
+// A copy-only key only moves whole bytes from a plain matrix into 32-bit groups. Its tiles are so
 // short that loops and branches show, and so small that a kernel can afford many copies of them.
-// Every other family is heavy.
-bool is_light(const kernel_family& family);
+// Every other key is converting.
+bool is_copy_only(const kernel_key& key);
 
 // Whether every tile of a 4-bit source starts on a byte, given that its block does and that its
 // strides are even.
-bool keeps_to_bytes(const kernel_family& family);
+bool keeps_to_bytes(const kernel_key& key);
 
-tile_shape tile_for(const kernel_family& family, route taken);
+tile_shape tile_for(const kernel_key& key, route taken);
 
 }  // namespace tilepack::packing

@@ -16,10 +16,10 @@ template <bool Basic, class Sink>
 class window_cutter {
  public:
   // Where it can, it cuts a multiple of `rows_multiple`, a power of two, from the rest.
-  window_cutter(const valid_desc& valid, const kernel_family& family, const call& asked,
+  window_cutter(const valid_desc& valid, const kernel_key& key, const call& asked,
                 dim rows_multiple, Sink& sink)
       : valid_(valid),
-        family_(family),
+        key_(key),
         asked_(asked),
         m_(asked.matrix),
         rows_multiple_(std::max(rows_multiple, asked.matrix.k_group)),
@@ -30,7 +30,7 @@ class window_cutter {
     region window = asked_.window;
     const dim last_group = window.k_end & -m_.k_group;
     const bool completes =
-        family_.completes_groups && window.k_end == m_.k && last_group >= last_row_edge();
+        key_.completes_groups && window.k_end == m_.k && last_group >= last_row_edge();
     if (!cut_rows<false>(window, completes)) return false;
     if (!Basic && valid_.unpacks()) return true;
 
@@ -89,7 +89,7 @@ class window_cutter {
   template <bool Zeros>
   [[gnu::always_inline]] row_span next_rows(dim k, dim end, bool completes) const {
     if (!Basic && m_.k_block != 0) end = k + std::min(m_.k_block - k % m_.k_block, end - k);
-    const dim band_rows = Basic || Zeros ? 0 : family_.band_rows;
+    const dim band_rows = Basic || Zeros ? 0 : key_.band_rows;
     if (band_rows != 0 && k % band_rows == 0 && end - k >= band_rows) {
       return {k, band_rows, (end - k) / band_rows, false};
     }
@@ -156,7 +156,7 @@ class window_cutter {
     const dim n = panel * m_.panel_width + column;
     const dim panel_columns = panels > 1 ? m_.panel_width : 0;
     const buffer_walk plain = plain_walk(k, n, panel_columns, band_rows);
-    const transform_kind kind = Basic ? transform_kind::pack : family_.kind;
+    const transform_kind kind = Basic ? transform_kind::pack : key_.kind;
     set(part, role::source, kind == transform_kind::pack ? plain : packed);
     set(part, role::destination, kind == transform_kind::unpack ? plain : packed);
     if constexpr (!Basic) fill_operands(part, k, n, panel_columns, band_rows);
@@ -172,7 +172,7 @@ class window_cutter {
   }
 
   void fill_operands(block& part, dim k, dim n, dim panel_columns, dim band_rows) const {
-    if (family_.has(role::sums)) {
+    if (key_.has(role::sums)) {
       const bool after_panel = m_.sums_at == sums_place::after_each_panel && panel_columns != 0;
       part.walks[role::sums] = {m_.sum_offset_bytes(n), 0,
                                 after_panel ? m_.panel_stride : panel_columns * sum_bytes, 0};
@@ -185,7 +185,7 @@ class window_cutter {
       if (!by_k) panel_columns = 0;
     }
     const auto fill_values = [&](std::size_t buffer, const value_grid& grid) {
-      const std::optional<buffer_form>& form = family_.forms.at(buffer);
+      const std::optional<buffer_form>& form = key_.forms.at(buffer);
       if (!form) return;
       const dim line = form->lines_are_columns ? grid.n_stride : grid.k_stride;
       set(part, buffer,
@@ -205,8 +205,8 @@ class window_cutter {
       out.line = in.line * bytes;
       out.panel = in.panel * bytes;
     } else {
-      // NOLINTNEXTLINE(bugprone-unchecked-optional-access): only the family's buffers are set
-      const dim bits = family_.forms[buffer]->bits();
+      // NOLINTNEXTLINE(bugprone-unchecked-optional-access): only the key's buffers are set
+      const dim bits = key_.forms[buffer]->bits();
       const dim each = address_units(bits);
       const int halved = bits == 4 && buffer == role::destination ? 1 : 0;
       out = {in.offset * each >> halved, in.line * each >> halved, in.panel * each >> halved,
@@ -215,7 +215,7 @@ class window_cutter {
   }
 
   const valid_desc& valid_;
-  const kernel_family& family_;
+  const kernel_key& key_;
   const call& asked_;
   const geometry& m_;
   dim rows_multiple_;
@@ -224,7 +224,7 @@ class window_cutter {
 
 // Calls `visit(queued_block)` for the blocks of a window that is not empty, while it returns true.
 template <class Visit>
-bool for_each_block(const valid_desc& valid, const kernel_family& family, const call& asked,
+bool for_each_block(const valid_desc& valid, const kernel_key& key, const call& asked,
                     dim rows_multiple, Visit visit) {
   struct visiting_sink {
     Visit& visit;
@@ -233,7 +233,7 @@ bool for_each_block(const valid_desc& valid, const kernel_family& family, const 
     queued_block& next() { return queued = {}; }
     bool take() { return visit(queued); }
   } sink{visit};
-  return window_cutter<false, visiting_sink>(valid, family, asked, rows_multiple, sink).cut();
+  return window_cutter<false, visiting_sink>(valid, key, asked, rows_multiple, sink).cut();
 }
 
 }  // namespace tilepack::packing
