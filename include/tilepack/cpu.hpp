@@ -22,7 +22,8 @@ struct cpu_info {
   isa best = isa::reference;  ///< The highest level that the CPU and the operating system offer.
   std::vector<cpu_feature> features;
 
-  /// The data caches that one core can use. Typical sizes stand in if the CPU lists none.
+  /// The data caches that one core can use, with its share of an L2 cache that several cores have.
+  /// Typical sizes stand in if the CPU lists none.
   std::int64_t level1_bytes = 0;
   std::int64_t level2_bytes = 0;
   std::int64_t last_level_bytes = 0;

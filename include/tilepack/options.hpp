@@ -11,7 +11,7 @@ enum class isa {
   avx2_vnni = 20,    ///< Adds AVX-VNNI.
   avx512 = 30,       ///< F, BW, VL and DQ, with BMI2.
   avx512_vnni = 40,  ///< Adds VNNI.
-  avx512_bf16 = 50,  ///< Adds BF16 and VBMI.
+  avx512_bf16 = 50,  ///< Adds BF16, and for packing VBMI.
   amx = 60,          ///< Adds AMX tiles, with their int8 and bf16 dot products.
   best = 1000,       ///< No ceiling. Nothing reports it as the level that runs.
 };

@@ -62,7 +62,7 @@ const char* tilepack_last_error() { return last_message.data(); }
 tilepack_status tilepack_best_isa(int32_t* level) {
   return status_of([&] {
     int32_t& result = required(level, "level");
-    const isa ceiling = ceiling_for({});
+    const isa ceiling = cpu::highest_level(features_for({}));
     const bool amx_is_refused = ceiling == isa::amx && why_no_amx() != nullptr;
     result = static_cast<int32_t>(amx_is_refused ? isa::avx512_bf16 : ceiling);
   });

@@ -53,30 +53,38 @@ environment process_environment() {
   return known;
 }
 
-isa ceiling_for(const options& opts) {
+cpu::feature_set features_for(const options& opts) {
   checked_row(isa_levels, opts.max_isa, "options.max_isa");
-  return std::min({cpu::host().best, process_environment().max_isa, opts.max_isa});
+  const isa ceiling = std::min(process_environment().max_isa, opts.max_isa);
+  return cpu::host().features.within(cpu::allowed_by(ceiling));
 }
 
-isa packing_isa(isa ceiling) {
-  for (const isa level : {isa::avx512_bf16, isa::avx512, isa::avx2}) {
-    if (level <= ceiling) return level;
-  }
-  return isa::reference;
+isa packing_isa(cpu::feature_set features) {
+  if (features.has(best_for_packing)) return isa::avx512_bf16;
+  if (features.has(cpu::avx512_core)) return isa::avx512;
+  return features.has(cpu::avx2_core) ? isa::avx2 : isa::reference;
 }
 
 settings settings_for(const options& opts) {
-  return {packing_isa(ceiling_for(opts)), process_environment().verify || opts.verify};
+  return {packing_isa(features_for(opts)), process_environment().verify || opts.verify};
 }
 
-std::string why_below(isa wanted, isa max_isa) {
-  const isa ceiling = ceiling_for({max_isa});
-  if (ceiling >= wanted) return "";
+std::string why_without(cpu::feature_set wanted, isa max_isa) {
+  const cpu::feature_set usable = features_for({max_isa});
+  if (usable.has(wanted)) return "";
   // A ceiling comes first, so that its answer is the same on every CPU that reaches it.
-  if (ceiling == max_isa) return "options.max_isa is " + to_string(ceiling);
-  if (ceiling == process_environment().max_isa) return "TILEPACK_MAX_ISA is " + to_string(ceiling);
-  if (ceiling == isa::reference) return "the CPU or the operating system lacks AVX2 or F16C";
-  return "the CPU or the operating system offers nothing above " + to_string(ceiling);
+  const isa ceiling = std::min(max_isa, process_environment().max_isa);
+  const bool is_capped = ceiling <= cpu::host().best() && !cpu::allowed_by(ceiling).has(wanted);
+  const bool lacks_fma = ceiling >= isa::avx2 && wanted.without(usable).has(cpu::feature::fma);
+  if (is_capped && !lacks_fma) {
+    return (ceiling == max_isa ? "options.max_isa is " : "TILEPACK_MAX_ISA is ") +
+           to_string(ceiling);
+  }
+  const isa best = cpu::host().best();
+  if (best == isa::reference) return "the CPU or the operating system lacks AVX2 or F16C";
+  if (lacks_fma) return "the CPU lacks FMA";
+  if (best >= cpu::highest_level(wanted)) return "the CPU lacks AVX512-VBMI";
+  return "the CPU or the operating system offers nothing above " + to_string(best);
 }
 
 void accept_fallback(const options& opts, status why, const std::string& reason) {

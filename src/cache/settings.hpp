@@ -6,6 +6,8 @@
 #include <tilepack/error.hpp>
 #include <tilepack/options.hpp>
 
+#include "src/cpu/features.hpp"
+
 namespace tilepack {
 
 // The TILEPACK_ variables. It fits in a lock-free atomic.
@@ -20,6 +22,7 @@ struct alignas(8) environment {
 // Reads them once. Throws `error` each time if one has a value that means nothing.
 environment process_environment();
 
+// Of a transform.
 struct settings {
   isa target;
   bool verify;
@@ -30,14 +33,16 @@ struct settings {
 // These throw likewise, and for an option that means nothing.
 settings settings_for(const options& opts);
 
-// The highest level that the CPU has and both ceilings allow.
-isa ceiling_for(const options& opts);
+// What the CPU has and both ceilings allow.
+cpu::feature_set features_for(const options& opts);
 
-// The highest level up to `ceiling` that has anything for packing.
-isa packing_isa(isa ceiling);
+// The level of the packing kernels for these features, and what the highest one needs.
+isa packing_isa(cpu::feature_set features);
+inline constexpr cpu::feature_set best_for_packing =
+    cpu::allowed_by(isa::avx512_bf16).without({cpu::feature::fma, cpu::feature::avx_vnni});
 
-// What keeps a job that could use `wanted` below that: the CPU or a ceiling. Empty if neither does.
-std::string why_below(isa wanted, isa max_isa);
+// What keeps these features from a job: the CPU or a ceiling. Empty if neither does.
+std::string why_without(cpu::feature_set wanted, isa max_isa);
 
 // Whether a ceiling, and not the machine, is why the reference runs.
 inline bool asks_for_reference(const options& opts) {

@@ -35,15 +35,16 @@ template <auto Limit>
 requires(std::has_single_bit(static_cast<std::uint64_t>(Limit))) inline constexpr int exponent_of =
     std::countr_zero(static_cast<std::uint64_t>(Limit));
 
-inline void check_dimension(dim value, const char* field) {
+// `field` is the parts of its name.
+inline void check_dimension(dim value, auto... field) {
   if (value <= limits::largest_dimension) return;
-  refuse(status::too_large, field, " is ", value, ", but a dimension may be at most 2^",
+  refuse(status::too_large, field..., " is ", value, ", but a dimension may be at most 2^",
          exponent_of<limits::largest_dimension>);
 }
 
-inline void check_stride(dim value, const char* field) {
+inline void check_stride(dim value, auto... field) {
   if (value <= limits::largest_stride) return;
-  refuse(status::too_large, field, " is ", value, ", but a stride may be at most 2^",
+  refuse(status::too_large, field..., " is ", value, ", but a stride may be at most 2^",
          exponent_of<limits::largest_stride>, " elements");
 }
 

@@ -92,12 +92,12 @@ const auto* find_row(const Table& table, Enum value) {
   return row == table.end() ? nullptr : &*row;
 }
 
-// Refuses a value outside the enum in the name of `field`.
+// Refuses a value outside the enum in the name of `field`, which may come in parts.
 template <class Table, class Enum>
-const auto& checked_row(const Table& table, Enum value, const char* field) {
+const auto& checked_row(const Table& table, Enum value, auto... field) {
   const auto* row = find_row(table, value);
   if (row == nullptr) {
-    refuse(status::invalid_argument, field, " is ", static_cast<int>(value),
+    refuse(status::invalid_argument, field..., " is ", static_cast<int>(value),
            ", but must be one of ", list_names(table).c_str());
   }
   return *row;

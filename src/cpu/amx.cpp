@@ -24,7 +24,7 @@ tile_palette read_palette() {
 }
 
 const char* find_obstacle() {
-  if (host().best < isa::amx) return "the CPU or the operating system does not offer AMX";
+  if (host().best() < isa::amx) return "the CPU or the operating system does not offer AMX";
   if (const char* obstacle = palette_obstacle(read_palette())) return obstacle;
   constexpr int request_permission = 0x1023;  // ARCH_REQ_XCOMP_PERM
   constexpr int tile_data = 18;               // XFEATURE_XTILEDATA

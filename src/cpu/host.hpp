@@ -4,26 +4,22 @@
 #include <algorithm>
 #include <array>
 #include <cstdint>
-#include <tilepack/options.hpp>
+
+#include "src/cpu/features.hpp"
 
 namespace tilepack::cpu {
 
-struct feature {
-  const char* name = nullptr;
-  bool present = false;
-};
+enum class vendor : std::uint8_t { other, intel, amd };
 
 struct description {
-  isa best = isa::reference;
+  feature_set features;
   std::int64_t level1_bytes = 0;
-  std::int64_t level2_bytes = 0;
+  std::int64_t level2_bytes = 0;  // one core's share
   std::int64_t last_level_bytes = 0;
-  bool has_fma = false;
-  bool has_avx_vnni = false;  // which some CPUs above that level lack
-
-  // Only for `describe_cpu`.
+  vendor maker = vendor::other;
   std::array<char, 49> name{};
-  std::array<feature, 15> features{};
+
+  isa best() const { return highest_level(features); }
 
   // A server's last level can be hundreds of MiB, but it belongs to all of its cores.
   std::int64_t usable_last_level_bytes() const {

@@ -86,7 +86,8 @@ packed_layout gemm::preferred_layout(data_type a, data_type b, const options& op
   b = type_or(b, a);
   multiplying::check_input_types(a, b);
   // As if AMX were granted: asking for it would limit the whole process's signal stacks.
-  const isa target = multiplying::multiply_isa(a, ceiling_for(opts), cpu::host());
+  const isa target =
+      multiplying::multiply_isa(a, cpu::highest_level(features_for(opts)), cpu::host());
   const multiplying::microkernel_family family = multiplying::family_for(a, b, target);
   return {.type = b, .panel_width = family.tile_strips * multiplying::strip_columns};
 }
@@ -96,7 +97,7 @@ matmul::matmul(const matmul_desc& desc, const options& opts)
 
 const char* why_no_amx() noexcept try {
   // Permission cannot be given back, so it is not asked for in vain.
-  const bool capped = cpu::host().best >= isa::amx && ceiling_for({}) < isa::amx;
+  const bool capped = cpu::host().best() >= isa::amx && !features_for({}).has(cpu::amx_core);
   return capped ? "TILEPACK_MAX_ISA is below amx" : cpu::amx_obstacle();
 } catch (const std::exception&) {
   return "a TILEPACK_ environment variable has an unknown value";

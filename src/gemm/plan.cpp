@@ -79,13 +79,14 @@ scratch_layout lay_out_scratch(const gemm_plan& plan, const valid_product& valid
 }  // namespace
 
 isa multiply_isa(data_type a_type, isa ceiling, const cpu::description& cpu) {
-  if (ceiling < isa::avx2 || !cpu.has_fma) return isa::reference;
+  if (ceiling < isa::avx2 || !cpu.features.has(cpu::feature::fma)) return isa::reference;
   const isa plain = ceiling >= isa::avx512 ? isa::avx512 : isa::avx2;
   if (a_type == data_type::f32) return plain;
   if (ceiling >= isa::amx) return isa::amx;
   if (a_type == data_type::bf16) return ceiling >= isa::avx512_bf16 ? isa::avx512_bf16 : plain;
   if (ceiling >= isa::avx512_vnni) return isa::avx512_vnni;
-  return ceiling == isa::avx2_vnni && cpu.has_avx_vnni ? isa::avx2_vnni : plain;
+  return ceiling == isa::avx2_vnni && cpu.features.has(cpu::feature::avx_vnni) ? isa::avx2_vnni
+                                                                               : plain;
 }
 
 microkernel_family family_for(data_type a_type, data_type b_type, isa target) {

@@ -133,12 +133,15 @@ void add_kernels(prepared_product& prepared, const options& opts) {
 std::string explain_level(const prepared_product& prepared, const options& opts) {
   const isa wanted = prepared.valid.a_type == data_type::f32 ? isa::avx512 : isa::amx;
   if (prepared.target == wanted) return "";
-  std::string reason = why_below(wanted, opts.max_isa);
+  std::string reason = why_without(
+      cpu::allowed_by(wanted).without({cpu::feature::avx_vnni, cpu::feature::avx512vbmi}),
+      opts.max_isa);
   if (prepared.target == isa::reference && !asks_for_reference(opts)) {
-    if (ceiling_for(opts) != isa::reference) reason = "the CPU lacks FMA";
+    if (cpu::highest_level(features_for(opts)) != isa::reference) reason = "the CPU lacks FMA";
     accept_fallback(opts, status::unsupported, reason);
-  } else if (prepared.valid.is_integer() && prepared.target < ceiling_for(opts) &&
-             ceiling_for(opts) == isa::avx2_vnni) {
+  } else if (prepared.valid.is_integer() &&
+             prepared.target < cpu::highest_level(features_for(opts)) &&
+             cpu::highest_level(features_for(opts)) == isa::avx2_vnni) {
     reason += ", and the CPU lacks AVX-VNNI";
   } else if (reason.empty()) {
     reason = cpu::amx_obstacle();
@@ -149,7 +152,7 @@ std::string explain_level(const prepared_product& prepared, const options& opts)
 
 // It asks for AMX only if it would use it.
 isa usable_isa(data_type a_type, const options& opts) {
-  const isa wanted = multiply_isa(a_type, ceiling_for(opts), cpu::host());
+  const isa wanted = multiply_isa(a_type, cpu::highest_level(features_for(opts)), cpu::host());
   if (wanted != isa::amx || cpu::amx_obstacle() == nullptr) return wanted;
   return multiply_isa(a_type, isa::avx512_bf16, cpu::host());
 }

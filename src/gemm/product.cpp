@@ -23,25 +23,6 @@ constexpr std::array<name_row<granularity>, 3> granularities{{
 constexpr std::array<name_row<bias_type>, 3> bias_types{
     {{bias_type::none, "none"}, {bias_type::s32, "s32"}, {bias_type::f32, "f32"}}};
 
-// B keeps the rules of a transform, but its fields have other names here.
-template <class Check>
-auto in_terms_of_b(Check check) {
-  try {
-    return check();
-  } catch (const error& refusal) {
-    std::string message = refusal.what();
-    for (const auto& [old_name, new_name] : {std::pair<std::string_view, const char*>{"src.", "b."},
-                                             {"dst.", "b."},
-                                             {"src_ld", "ldb"},
-                                             {"dst_ld", "ldb"}}) {
-      for (std::size_t at = 0; (at = message.find(old_name)) != std::string::npos;) {
-        message.replace(at, old_name.size(), new_name);
-      }
-    }
-    throw error(refusal.status(), message);
-  }
-}
-
 void check_output(const valid_product& valid) {
   const output_stage& stage = valid.output;
   checked_row(granularities, stage.b_zero_points, "output.b_zero_points");
@@ -100,7 +81,7 @@ valid_product validate_with(const Desc& desc, const transform_desc& b, bool b_is
   const valid_product valid{desc.m,      desc.lda,
                             desc.ldc,    desc.a_type,
                             desc.c_type, desc.accumulate,
-                            desc.output, in_terms_of_b([&] { return packing::validate(b); }),
+                            desc.output, packing::validate(b, {"b", "b"}),
                             b_is_plain,  checked_row(data_types, desc.c_type, "c_type").bits / 8};
   check_multipliable(valid.b);
   check_output(valid);
@@ -152,10 +133,7 @@ product measure(const valid_product& valid, const gemm_args& args) {
   rules::check_agrees(valid.ldc, shape.ldc, "ldc", "ldc");
   run_time_shape b_shape{.k = shape.k, .n = shape.n, .panel_stride = shape.panel_stride};
   (valid.b_is_plain ? b_shape.src_ld : b_shape.dst_ld) = shape.ldb;
-  const geometry b = in_terms_of_b([&] {
-    return valid.b.is_basic ? packing::measure_call<true>(valid.b, b_shape)
-                            : measure_call(valid.b, b_shape);
-  });
+  const geometry b = packing::measure(valid.b, b_shape);
   product whole{rules::extent(valid.m, shape.m, "m"),
                 rules::stride(valid.lda, shape.lda, b.k),
                 rules::stride(valid.ldc, shape.ldc, b.n),
@@ -168,12 +146,12 @@ product measure(const valid_product& valid, const gemm_args& args) {
            panel_multiple, " or cover n, which is ", b.n);
   }
   if (whole.m != 0 && b.k != 0) {
-    rules::check_rows(whole.m, b.k, whole.lda, b.plain_bits, "lda", "m is ", whole.m, ", k is ",
+    rules::check_rows(whole.m, b.k, whole.lda, b.plain_bits, "", "lda", "m is ", whole.m, ", k is ",
                       b.k);
   }
   if (whole.m != 0 && b.n != 0) {
-    rules::check_rows(whole.m, b.n, whole.ldc, 8 * valid.c_element_bytes, "ldc", "m is ", whole.m,
-                      ", n is ", b.n);
+    rules::check_rows(whole.m, b.n, whole.ldc, 8 * valid.c_element_bytes, "", "ldc", "m is ",
+                      whole.m, ", n is ", b.n);
   }
   gemm_range& range = whole.range;
   range.m_end = rules::checked_end(range.m_begin, range.m_end, whole.m, "range", "m");

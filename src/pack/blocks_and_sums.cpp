@@ -76,7 +76,7 @@ void place_blocks_and_sums(const valid_desc& valid, geometry& m) {
   if (m.column_interleave > 1 && m.panels() > 1) {
     geometry filled = m;
     filled.tail = column_tail::zero_filled;
-    rules::check_panels_apart(filled);
+    rules::check_panels_apart(filled, "dst");
   }
 }
 

@@ -61,9 +61,10 @@ template <bool Basic = false>
     if (!m.plain.empty() && (Basic || desc.kind != transform_kind::convert_packed)) {
       // Any two rows of a gathered buffer may be asked for.
       rules::check_rows(!Basic && valid.gathers() ? 2 : m.plain_rows(), m.plain_row_length(),
-                        m.src_ld, m.plain_bits, "src.ld", "k is ", m.k, ", n is ", m.n);
+                        m.src_ld, m.plain_bits, valid.names.plain, ".ld", "k is ", m.k, ", n is ",
+                        m.n);
     }
-    rules::check_destination(m);
+    rules::check_packed(m, valid.names.packed);
   }
   if constexpr (!Basic) {
     if (valid.is_basic) return m;

@@ -21,7 +21,7 @@ value_grid grid_of(const valid_desc& valid, const geometry& matrix, const block_
   if (valid.gathers() && (by_k ? values.k : values.n) != automatic) rows = 2;
 
   const dim ld = values.ld == automatic ? row_length : values.ld;
-  rules::check_rows(rows, row_length, ld, grid.bits, ld_field, "k is ", matrix.k, ", n is ",
+  rules::check_rows(rows, row_length, ld, grid.bits, "", ld_field, "k is ", matrix.k, ", n is ",
                     matrix.n);
   // A stride that is never taken could overflow in bytes.
   (by_k ? grid.k_stride : grid.n_stride) = rows > 1 ? ld : 0;

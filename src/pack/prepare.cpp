@@ -123,7 +123,7 @@ std::shared_ptr<const prepared_transform> prepare(const transform_desc& desc, co
   try {
     auto found = find_or_generate({desc, chosen});
     if (chosen.target == isa::reference && !asks_for_reference(opts)) {
-      accept_fallback(opts, status::unsupported, why_below(isa::avx2, opts.max_isa));
+      accept_fallback(opts, status::unsupported, why_without(cpu::avx2_core, opts.max_isa));
     }
     return found;
   } catch (const error& refusal) {

@@ -199,7 +199,7 @@ isa transform::selected_isa() const noexcept { return prepared(state_.get()).cho
 
 std::string transform::why_no_better_isa() const {
   const prepared_transform& self = prepared(state_.get());
-  return self.refusal ? *self.refusal : why_below(isa::avx512_bf16, max_isa_);
+  return self.refusal ? *self.refusal : why_without(best_for_packing, max_isa_);
 }
 
 kernel_info transform::inspect() const {
@@ -213,7 +213,7 @@ kernel_info transform::inspect() const {
 
 kernel_info transform::inspect(const transform_desc& desc, isa level) {
   const packing::valid_desc valid = packing::validate(desc);
-  const isa target = packing_isa(checked_row(isa_levels, level, "level").value);
+  const isa target = packing_isa(cpu::allowed_by(checked_row(isa_levels, level, "level").value));
   if (target == isa::reference) return reference_info();
   return info_of(packing::whole_matrix_plan(valid, target));
 }

@@ -10,13 +10,13 @@ namespace {
 
 constexpr dim largest_k_group = 16;
 
-void check_enumerators(const transform_desc& desc) {
-  checked_row(source_orders, desc.src.order, "src.order");
-  checked_row(nibble_orders, desc.src.nibbles, "src.nibbles");
-  checked_row(column_tails, desc.dst.tail, "dst.tail");
-  checked_row(block_tails, desc.dst.last_block, "dst.last_block");
-  checked_row(nibble_orders, desc.dst.nibbles, "dst.nibbles");
-  checked_row(sums_places, desc.dst.sums_at, "dst.sums_at");
+void check_enumerators(const transform_desc& desc, layout_names names) {
+  checked_row(source_orders, desc.src.order, names.plain, ".order");
+  checked_row(nibble_orders, desc.src.nibbles, names.plain, ".nibbles");
+  checked_row(column_tails, desc.dst.tail, names.packed, ".tail");
+  checked_row(block_tails, desc.dst.last_block, names.packed, ".last_block");
+  checked_row(nibble_orders, desc.dst.nibbles, names.packed, ".nibbles");
+  checked_row(sums_places, desc.dst.sums_at, names.packed, ".sums_at");
   checked_row(sums_places, desc.sums_at, "sums_at");
   checked_row(index_types, desc.gather, "gather");
   checked_row(transform_kinds, desc.kind, "kind");
@@ -36,19 +36,19 @@ void check_sums(const transform_desc& desc) {
   }
 }
 
-sums_place checked_sums_place(const transform_desc& desc) {
+sums_place checked_sums_place(const transform_desc& desc, const char* owner) {
   const bool is_asked = desc.sums_at != sums_place::own_array;
   const sums_place place = is_asked ? desc.sums_at : desc.dst.sums_at;
   if (place == sums_place::own_array) return place;
   const auto refuse_place = [&](auto... because) {
-    refuse(status::invalid_argument, is_asked ? "sums_at is " : "dst.sums_at is ", name_of(place),
-           ", but ", because...);
+    refuse(status::invalid_argument, is_asked ? "" : owner,
+           is_asked ? "sums_at is " : ".sums_at is ", name_of(place), ", but ", because...);
   };
   if (desc.dst.sums_at != sums_place::own_array && desc.dst.sums_at != place) {
     refuse_place("dst.sums_at is ", name_of(desc.dst.sums_at), "; name one place");
   }
   if (!is_byte_integer(desc.dst.type)) {
-    refuse_place("dst.type is ", row_of(desc.dst.type).name,
+    refuse_place(owner, ".type is ", row_of(desc.dst.type).name,
                  " and only s8 and u8 are summed; use own_array");
   }
   if (place == sums_place::after_each_panel && desc.dst.k_block != automatic) {
@@ -73,28 +73,28 @@ void check_packed_source(const transform_desc& desc) {
   }
 }
 
-void check_not_at_run_time(dim value, const char* field) {
+void check_not_at_run_time(dim value, const char* owner, const char* field) {
   if (value != at_run_time) return;
-  refuse(status::invalid_argument, field,
-         " is at_run_time, but only k, n, src.ld, dst.ld and dst.panel_stride can be");
+  refuse(status::invalid_argument, owner, field,
+         " is at_run_time, but only extents, ld and panel_stride can be");
 }
 
-dim checked_k_group(dim k_group, dim bits) {
+dim checked_k_group(dim k_group, dim bits, const char* owner) {
   if (k_group == automatic) return 8 * group_bytes / bits;
-  check_not_at_run_time(k_group, "dst.k_group");
+  check_not_at_run_time(k_group, owner, ".k_group");
   if (k_group < 1 || k_group > largest_k_group || (k_group & (k_group - 1)) != 0) {
-    refuse(status::invalid_argument, "dst.k_group is ", k_group,
+    refuse(status::invalid_argument, owner, ".k_group is ", k_group,
            ", but must be 1, 2, 4, 8 or 16, or automatic");
   }
   return k_group;
 }
 
-dim checked_k_align(dim k_align, dim k_group) {
+dim checked_k_align(dim k_align, dim k_group, const char* owner) {
   if (k_align == automatic) return k_group;
-  check_not_at_run_time(k_align, "dst.k_align");
-  rules::check_dimension(k_align, "dst.k_align");
+  check_not_at_run_time(k_align, owner, ".k_align");
+  rules::check_dimension(k_align, owner, ".k_align");
   if (k_align < 1 || k_align % k_group != 0) {
-    refuse(status::invalid_argument, "dst.k_align is ", k_align,
+    refuse(status::invalid_argument, owner, ".k_align is ", k_align,
            ", but must be a positive multiple of the k_group, ", k_group, ", or automatic");
   }
   return k_align;
@@ -105,27 +105,27 @@ void check_extent(dim extent, const char* field) {
   rules::check_not_negative(extent, field);
 }
 
-void check_panel_width(const transform_desc& desc) {
+void check_panel_width(const transform_desc& desc, const char* owner) {
   const dim width = desc.dst.panel_width;
-  check_not_at_run_time(width, "dst.panel_width");
-  rules::check_dimension(width, "dst.panel_width");
+  check_not_at_run_time(width, owner, ".panel_width");
+  rules::check_dimension(width, owner, ".panel_width");
   // A caller who writes N for the width is not wrong when N is 0.
   if (width >= 1 || width == automatic || (width == 0 && desc.n == 0)) return;
-  refuse(status::invalid_argument, "dst.panel_width is ", width,
+  refuse(status::invalid_argument, owner, ".panel_width is ", width,
          ", but must be 1 or more, or automatic");
 }
 
-void check_k_block(const packed_layout& dst, dim k_align) {
-  check_not_at_run_time(dst.k_block, "dst.k_block");
-  check_not_at_run_time(dst.k_block_stride, "dst.k_block_stride");
+void check_k_block(const packed_layout& dst, dim k_align, const char* owner) {
+  check_not_at_run_time(dst.k_block, owner, ".k_block");
+  check_not_at_run_time(dst.k_block_stride, owner, ".k_block_stride");
   if (dst.k_block == automatic) {
     if (dst.k_block_stride == automatic) return;
-    refuse(status::invalid_argument, "dst.k_block_stride is ", dst.k_block_stride,
-           ", but there is no dst.k_block; set one, or leave the stride automatic");
+    refuse(status::invalid_argument, owner, ".k_block_stride is ", dst.k_block_stride,
+           ", but there is no ", owner, ".k_block; set one, or leave the stride automatic");
   }
-  rules::check_dimension(dst.k_block, "dst.k_block");
+  rules::check_dimension(dst.k_block, owner, ".k_block");
   if (dst.k_block < 1 || dst.k_block % k_align != 0) {
-    refuse(status::invalid_argument, "dst.k_block is ", dst.k_block,
+    refuse(status::invalid_argument, owner, ".k_block is ", dst.k_block,
            ", but must be a positive multiple of the k_align, ", k_align, ", or automatic");
   }
 }
@@ -183,22 +183,23 @@ void check_smallest_shape(const valid_desc& valid) {
 
 }  // namespace
 
-valid_desc validate(const transform_desc& given) {
+valid_desc validate(const transform_desc& given, layout_names names) {
   valid_desc valid{};
+  valid.names = names;
   const transform_desc& desc = valid.desc = with_named_types(given);
-  check_enumerators(desc);
+  check_enumerators(desc, names);
   valid.converts = checked_conversion(desc);
   valid.plain_bits = row_of(desc.src.type).bits;
   valid.packed_bits = row_of(desc.dst.type).bits;
   check_sums(desc);
-  valid.sums_at = checked_sums_place(desc);
+  valid.sums_at = checked_sums_place(desc, names.packed);
   check_packed_source(desc);
   check_extent(desc.k, "k");
   check_extent(desc.n, "n");
-  check_panel_width(desc);
-  valid.k_group = checked_k_group(desc.dst.k_group, valid.packed_bits);
-  valid.k_align = checked_k_align(desc.dst.k_align, valid.k_group);
-  check_k_block(desc.dst, valid.k_align);
+  check_panel_width(desc, names.packed);
+  valid.k_group = checked_k_group(desc.dst.k_group, valid.packed_bits, names.packed);
+  valid.k_align = checked_k_align(desc.dst.k_align, valid.k_group, names.packed);
+  check_k_block(desc.dst, valid.k_align, names.packed);
   check_column_interleave(desc.dst, valid.k_group * valid.packed_bits);
   valid.is_basic = is_basic(valid);
   check_smallest_shape(valid);

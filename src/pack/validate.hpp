@@ -8,6 +8,12 @@
 
 namespace tilepack::packing {
 
+// What messages call the two layouts. A product's B is one or the other.
+struct layout_names {
+  const char* plain = "src";
+  const char* packed = "dst";
+};
+
 // A descriptor that keeps those rules, with the fields that no shape can change filled in.
 struct valid_desc {
   transform_desc desc;
@@ -21,6 +27,8 @@ struct valid_desc {
   // It packs whole bytes into plain panels, and takes no buffer but the source and the
   // destination. Calls on such a descriptor are compiled apart, without the rules for the rest.
   bool is_basic;
+
+  layout_names names;
 
   bool unpacks() const { return desc.kind == transform_kind::unpack; }
   bool gathers() const { return desc.gather != index_type::none; }
@@ -46,7 +54,7 @@ constexpr transform_desc with_named_types(transform_desc desc) {
 }
 
 // Enough for arithmetic on the layout.
-valid_desc validate(const transform_desc& given);
+valid_desc validate(const transform_desc& given, layout_names names = {});
 
 // Also refuses to write a matrix that its layout alone would misdescribe to a reader.
 valid_desc validate_to_run(const transform_desc& desc);

@@ -19,10 +19,10 @@ TEST(IsaChoice, TakesTheBestPackerUnderTheCeiling) {
                                           {isa::amx, isa::avx512_bf16},
                                           {isa::best, isa::avx512_bf16}}) {
     const isa selected = transform(plain_desc(4, 4), {ceiling}).selected_isa();
-    if (expected <= cpu::host().best) {
+    if (expected <= cpu::host().best()) {
       EXPECT_EQ(selected, expected);
     } else {
-      EXPECT_LE(selected, cpu::host().best);
+      EXPECT_LE(selected, cpu::host().best());
     }
   }
 }

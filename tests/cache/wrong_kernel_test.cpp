@@ -30,7 +30,7 @@ void write_nothing(const void* /*src*/, void* /*dst*/) {}
 }  // namespace
 
 const cpu::description& cpu::host() noexcept {
-  static const description avx2{isa::avx2, 32 << 10, 1 << 20, 32 << 20, true};
+  static const description avx2{allowed_by(isa::avx2), 32 << 10, 1 << 20, 32 << 20};
   return avx2;
 }
 

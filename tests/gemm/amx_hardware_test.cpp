@@ -32,7 +32,7 @@ constexpr int no_such_stack = 77;
 }
 
 TEST(AmxHardwareDeathTest, ASmallSignalStackTurnsAmxOffWithAReason) {
-  if (cpu::host().best < isa::amx) GTEST_SKIP() << "this CPU lacks amx";
+  if (cpu::host().best() < isa::amx) GTEST_SKIP() << "this CPU lacks amx";
   // Permission is asked once, so this needs a process of its own.
   GTEST_FLAG_SET(death_test_style, "threadsafe");
   bool has_no_such_stack = false;

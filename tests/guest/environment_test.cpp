@@ -53,7 +53,7 @@ TEST(Variables, AnUnknownCeilingIsRefusedByEveryConstructorWithTheValidOnes) {
 class WithKernels : public testing::Test {
  protected:
   void SetUp() override {
-    if (cpu::host().best < isa::avx2 || !cpu::host().has_fma) {
+    if (cpu::host().best() < isa::avx2 || !cpu::host().features.has(cpu::feature::fma)) {
       GTEST_SKIP() << "this CPU lacks avx2, so no kernel is made";
     }
   }

@@ -48,7 +48,7 @@ bool may_refuse(const transform_desc& desc) {
 
 isa best_packing_isa() {
   for (const isa level : {isa::avx512_bf16, isa::avx512, isa::avx2})
-    if (cpu::host().best >= level) return level;
+    if (cpu::host().best() >= level) return level;
   return isa::reference;
 }
 

@@ -78,7 +78,7 @@ TEST(Validation, RefusesValuesOutOfRange) {
   EXPECT_THAT(verdict([](auto& d) { d.dst.k_align = 3; }),
               StartsWith("dst.k_align is 3, but must be a positive multiple of the k_group, 2"));
   EXPECT_THAT(verdict([](auto& d) { d.dst.panel_width = at_run_time; }),
-              StartsWith("dst.panel_width is at_run_time, but only k, n,"));
+              StartsWith("dst.panel_width is at_run_time, but only extents,"));
 }
 
 TEST(Validation, RefusesValuesOutsideAnEnum) {

@@ -170,9 +170,9 @@ instruction decode(std::span<const std::uint8_t> code, std::size_t offset, instr
   if (is_legacy_sse(raw, result)) return refused<legacy_sse>(result);
   if (is_avx2_masked_move(raw.mnemonic)) return refused<masked_move>(result);
 
-  const std::optional<isa> level = lowest_level_with(raw.meta.isa_set);
-  if (!level) return refused<no_level>(result);
-  result.needs = *level;
+  const std::optional<cpu::feature_set> needs = features_of(raw.meta.isa_set);
+  if (!needs) return refused<no_level>(result);
+  result.needs = *needs;
 
   const table_row* row = find_row(raw.mnemonic);
   if (row == nullptr) return refused<unknown>(result);

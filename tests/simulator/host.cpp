@@ -7,12 +7,10 @@ namespace tilepack {
 namespace {
 
 // Caches this small send small test matrices through the plans for large ones.
-constexpr cpu::description usual{.best = isa::amx,
+constexpr cpu::description usual{.features = cpu::allowed_by(isa::amx),
                                  .level1_bytes = 1 << 10,
                                  .level2_bytes = 4 << 10,
-                                 .last_level_bytes = 16 << 10,
-                                 .has_fma = true,
-                                 .has_avx_vnni = true};
+                                 .last_level_bytes = 16 << 10};
 
 cpu::description simulated = usual;
 
@@ -27,6 +25,14 @@ simulator::cache_override::cache_override(std::int64_t level1_bytes, std::int64_
   simulated.last_level_bytes = last_level_bytes.value_or(usual.last_level_bytes);
 }
 
-simulator::cache_override::~cache_override() { simulated = usual; }
+simulator::cache_override::~cache_override() {
+  simulated = {simulated.features, usual.level1_bytes, usual.level2_bytes, usual.last_level_bytes};
+}
+
+simulator::missing_features::missing_features(cpu::feature_set missing) {
+  simulated.features = usual.features.without(missing);
+}
+
+simulator::missing_features::~missing_features() { simulated.features = usual.features; }
 
 }  // namespace tilepack

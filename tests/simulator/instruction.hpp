@@ -3,7 +3,6 @@
 
 #include <array>
 #include <cstdint>
-#include <tilepack/options.hpp>
 
 namespace tilepack::simulator {
 
@@ -48,7 +47,7 @@ struct instruction {
   std::uint64_t immediate = 0;  // Sign-extended. For a relative jump, the target's offset.
   std::uint64_t displacement = 0;
   std::uint32_t offset = 0;
-  isa needs = isa::avx2;
+  cpu::feature_set needs;
   std::array<operand, 4> operands{};  // in Intel's order, without the write mask
   std::uint16_t tested_flags = 0;
   std::uint8_t length = 0;

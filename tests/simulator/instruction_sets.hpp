@@ -1,15 +1,17 @@
-// Which of Zydis's instruction sets each `isa` level permits.
+// The CPU features that each of Zydis's instruction sets needs.
 #pragma once
 
 #include <Zydis/MetaInfo.h>
 
 #include <optional>
-#include <tilepack/options.hpp>
+
+#include "src/cpu/features.hpp"
 
 namespace tilepack::simulator {
 
 // Nothing, if no level promises the set.
-inline std::optional<isa> lowest_level_with(ZydisISASet set) {
+inline std::optional<cpu::feature_set> features_of(ZydisISASet set) {
+  using cpu::feature;
   switch (set) {
     case ZYDIS_ISA_SET_I86:
     case ZYDIS_ISA_SET_I186:
@@ -26,10 +28,11 @@ inline std::optional<isa> lowest_level_with(ZydisISASet set) {
     case ZYDIS_ISA_SET_AVX:
     case ZYDIS_ISA_SET_AVX2:
     case ZYDIS_ISA_SET_F16C:
+      return cpu::avx2_core;
     case ZYDIS_ISA_SET_FMA:
-      return isa::avx2;
+      return feature::fma;
     case ZYDIS_ISA_SET_AVX_VNNI:
-      return isa::avx2_vnni;
+      return feature::avx_vnni;
     case ZYDIS_ISA_SET_BMI2:
     case ZYDIS_ISA_SET_AVX512F_128:
     case ZYDIS_ISA_SET_AVX512F_128N:
@@ -48,31 +51,26 @@ inline std::optional<isa> lowest_level_with(ZydisISASet set) {
     case ZYDIS_ISA_SET_AVX512DQ_512:
     case ZYDIS_ISA_SET_AVX512DQ_KOP:
     case ZYDIS_ISA_SET_AVX512DQ_SCALAR:
-      return isa::avx512;
+      return cpu::avx512_core;
     case ZYDIS_ISA_SET_AVX512_VNNI_128:
     case ZYDIS_ISA_SET_AVX512_VNNI_256:
     case ZYDIS_ISA_SET_AVX512_VNNI_512:
-      return isa::avx512_vnni;
+      return feature::avx512_vnni;
     case ZYDIS_ISA_SET_AVX512_BF16_128:
     case ZYDIS_ISA_SET_AVX512_BF16_256:
     case ZYDIS_ISA_SET_AVX512_BF16_512:
+      return feature::avx512_bf16;
     case ZYDIS_ISA_SET_AVX512_VBMI_128:
     case ZYDIS_ISA_SET_AVX512_VBMI_256:
     case ZYDIS_ISA_SET_AVX512_VBMI_512:
-      return isa::avx512_bf16;
+      return feature::avx512vbmi;
     case ZYDIS_ISA_SET_AMX_TILE:
     case ZYDIS_ISA_SET_AMX_INT8:
     case ZYDIS_ISA_SET_AMX_BF16:
-      return isa::amx;
+      return cpu::amx_core;
     default:
       return std::nullopt;
   }
-}
-
-// Each level has all that those below it have, but for AVX-VNNI, which many AVX-512 CPUs lack.
-inline bool permits(isa allowed, isa needed) {
-  if (needed == isa::avx2_vnni) return allowed == needed || allowed == isa::best;
-  return needed <= allowed;
 }
 
 }  // namespace tilepack::simulator

@@ -4,9 +4,9 @@
 #include <random>
 #include <utility>
 
+#include "src/cpu/host.hpp"
 #include "tests/simulator/decode.hpp"
 #include "tests/simulator/fault.hpp"
-#include "tests/simulator/instruction_sets.hpp"
 #include "tests/simulator/machine.hpp"
 
 namespace tilepack::simulator {
@@ -72,6 +72,7 @@ std::string interpret(const kernel& code, const argument_registers& arguments, i
   machine m{.registers = junk(), .memory = address_space(code.bytes(), log)};
   pass_arguments(m, code, arguments);
 
+  const cpu::feature_set usable = cpu::host().features.within(cpu::allowed_by(allowed));
   std::string stopped;
   std::size_t offset = 0;
   std::int64_t executed = 0;
@@ -81,7 +82,7 @@ std::string interpret(const kernel& code, const argument_registers& arguments, i
       m.next_offset = at->end;
       for (const instruction& next : at->instructions) {
         offset = next.offset;
-        if (!permits(allowed, next.needs)) throw fault("an instruction outside the allowed set");
+        if (!usable.has(next.needs)) throw fault("an instruction outside the allowed set");
         m.needs_vzeroupper |= next.wide;
         next.execute(m, next);
         ++executed;

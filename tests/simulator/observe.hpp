@@ -9,6 +9,7 @@
 #include <tilepack/options.hpp>
 #include <vector>
 
+#include "src/cpu/features.hpp"
 #include "tests/simulator/instruction_mix.hpp"
 
 namespace tilepack::simulator {
@@ -53,6 +54,14 @@ struct cache_override {
   cache_override(const cache_override&) = delete;
   cache_override& operator=(const cache_override&) = delete;
   ~cache_override();
+};
+
+// While one lives, the simulated CPU lacks these features, and their instructions fault.
+struct missing_features {
+  explicit missing_features(cpu::feature_set missing);
+  missing_features(const missing_features&) = delete;
+  missing_features& operator=(const missing_features&) = delete;
+  ~missing_features();
 };
 
 }  // namespace tilepack::simulator

@@ -18,7 +18,7 @@ namespace tilepack::test {
 class each_isa : public testing::TestWithParam<isa> {
  protected:
   void SetUp() override {
-    if (cpu::host().best < GetParam()) {
+    if (cpu::host().best() < GetParam()) {
       GTEST_SKIP() << "this CPU lacks " << GetParam() << "; the simulated run covers it";
     }
   }

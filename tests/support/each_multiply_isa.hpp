@@ -14,7 +14,8 @@ class each_multiply_isa : public each_isa {
  protected:
   void SetUp() override {
     const isa level = GetParam();
-    if (cpu::host().best < level || (level == isa::avx2_vnni && !cpu::host().has_avx_vnni) ||
+    if (cpu::host().best() < level ||
+        (level == isa::avx2_vnni && !cpu::host().features.has(cpu::feature::avx_vnni)) ||
         (level == isa::amx && why_no_amx() != nullptr)) {
       GTEST_SKIP() << "this CPU lacks " << level << "; the simulated run covers it";
     }

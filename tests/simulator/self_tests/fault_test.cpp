@@ -71,10 +71,15 @@ TEST(SimulatorFault, InstructionsAboveTheAllowedLevel) {
                   [](assembler& a) { a.vpdpbusd(ymm0, ymm1, ymm2); });
   expect_boundary(isa::avx512_vnni, isa::avx512_bf16,
                   [](assembler& a) { a.vdpbf16ps(zmm0, zmm1, zmm2); });
-  for (const isa other : {isa::avx2, isa::avx512, isa::avx512_vnni, isa::amx}) {
-    expect_boundary(other, isa::avx2_vnni,
-                    [](assembler& a) { a.vpdpbusd(ymm0, ymm1, ymm2, Xbyak::VexEncoding); });
-  }
+  expect_boundary(isa::avx2, isa::avx2_vnni,
+                  [](assembler& a) { a.vpdpbusd(ymm0, ymm1, ymm2, Xbyak::VexEncoding); });
+}
+
+TEST(SimulatorFault, InstructionsThatTheCpuLacks) {
+  const missing_features cooper_lake(cpu::feature::avx512vbmi);
+  EXPECT_EQ(fault_of([](assembler& a) { a.vdpbf16ps(zmm0, zmm1, zmm2); }, isa::best), "");
+  EXPECT_TRUE(says(fault_of([](assembler& a) { a.vpermb(zmm0, zmm1, zmm2); }, isa::best),
+                   "outside the allowed set"));
 }
 
 TEST(SimulatorFault, LegacySse) {
