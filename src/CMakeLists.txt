@@ -40,6 +40,7 @@ add_library(tilepack_portable OBJECT
   pack/presets.cpp
   pack/reference.cpp
   pack/self_check.cpp
+  pack/self_check_inputs.cpp
   pack/sizes.cpp
   pack/transform.cpp
   pack/validate.cpp

@@ -10,7 +10,7 @@ target_link_libraries(tilepack_safetensors PRIVATE nlohmann_json::nlohmann_json)
 
 # Apart too, so that a test can run it on kernels that are wrong.
 add_library(tilepack_verify OBJECT
-  call_inputs.cpp check_descriptor.cpp sweep.cpp verify_command.cpp)
+  any_desc.cpp product_sweep.cpp sweep.cpp verify_command.cpp)
 target_link_libraries(tilepack_verify PUBLIC tilepack_safetensors)
 
 # Apart too, so that a test can hold many pictures against real calls.

@@ -3,6 +3,7 @@
 #include <array>
 #include <nlohmann/json.hpp>
 #include <ostream>
+#include <set>
 #include <tilepack/text.hpp>
 
 namespace tilepack::cli {
@@ -185,8 +186,18 @@ void print_json(std::ostream& out, const verify_report& report) {
   const json failures = array_of(report.first_failures, [](const kernel_fault& each) -> json {
     return {{"isa", to_string(each.level)}, {"fault", each.fault}, {"command", each.command}};
   });
-  print_object(out, {{"isas", array_of(report.levels, [](isa level) { return to_string(level); })},
-                     {"descriptors", report.descriptors},
+  std::set<isa> ran;
+  json matched = json::object();
+  for (const auto& [level, counts] : report.matched) {
+    ran.insert(level);
+    matched[to_string(level)] = {{"descriptors", counts.descriptors}, {"products", counts.products}};
+  }
+  for (const kernel_fault& each : report.first_failures) ran.insert(each.level);
+  print_object(out, {{"isas", array_of(ran, [](isa level) { return to_string(level); })},
+                     {"descriptors", report.swept.descriptors},
+                     {"products", report.swept.products},
+                     {"matched", matched},
+                     {"why_no_amx", report.why_no_amx.empty() ? json() : json(report.why_no_amx)},
                      {"failed", report.failed},
                      {"failures", failures}});
 }

@@ -51,8 +51,8 @@ dim parse_extent(std::string_view text) {
   return parse_at_least(1, text, ", or automatic");
 }
 
-std::optional<transform_desc> parse_optional_desc(std::string_view text) {
-  return parse_transform_desc(text);
+std::optional<any_desc> parse_optional_desc(std::string_view text) {
+  return parse_any_desc(std::string(text));
 }
 
 std::optional<data_type> parse_optional_type(std::string_view text) {
@@ -186,7 +186,7 @@ void add_verify_command(CLI::App& app, verify_arguments& arguments) {
   CLI::Option* seed =
       add_value(command, "--seed", "N", arguments.seed, parse_count, "Chooses the sweep [1]");
   CLI::Option* cases = add_value(command, "--cases", "N", arguments.cases, parse_count,
-                                 "Random descriptors in the sweep [3000]");
+                                 "Random transforms in the sweep; fewer also mean fewer products [3000]");
   add_value(command, "--desc", "TEXT", arguments.only, parse_optional_desc,
             "Check this descriptor alone, as a failing sweep prints it")
       ->excludes(seed, cases);
@@ -194,7 +194,8 @@ void add_verify_command(CLI::App& app, verify_arguments& arguments) {
   command.footer(
       "Example:\n"
       "  tilepack verify --cases 50\n"
-      "  tilepack verify --desc 'k=33 n=17 src.type=bf16 dst.panel_width=16'");
+      "  tilepack verify --desc 'k=33 n=17 src.type=bf16 dst.panel_width=16'\n"
+      "  tilepack verify --desc 'm=4 k=33 n=17 a_type=u8 dst.type=s8'");
   command.callback([&arguments, json_flag = add_json(command)] {
     if (!is_on(json_flag)) return run_verify(arguments, std::cout);
     const verify_report report = check_kernels(arguments);

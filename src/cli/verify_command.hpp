@@ -2,17 +2,22 @@
 
 #include <functional>
 #include <iosfwd>
+#include <map>
 #include <optional>
 #include <string>
 #include <tilepack/tilepack.hpp>
 #include <vector>
 
+#include "src/cli/any_desc.hpp"
+
 namespace tilepack::cli {
+
+inline constexpr dim default_verify_cases = 3000;
 
 struct verify_arguments {
   dim seed = 1;
-  dim cases = 3000;
-  std::optional<transform_desc> only;  // Checked in place of the sweep.
+  dim cases = default_verify_cases;
+  std::optional<any_desc> only;  // Checked in place of the sweep.
   options kernel_options;
 };
 
@@ -22,11 +27,17 @@ struct kernel_fault {
   std::string command;  ///< Repeats it.
 };
 
+struct verify_counts {
+  dim descriptors = 0;  ///< Of transforms.
+  dim products = 0;
+};
+
 struct verify_report {
-  std::vector<isa> levels;
-  dim descriptors = 0;
-  dim failed = 0;  ///< Checks, of which each descriptor has one for each level.
-  std::vector<kernel_fault> first_failures{};
+  verify_counts swept;
+  std::map<isa, verify_counts> matched;  ///< By the level that ran.
+  std::string why_no_amx;                ///< If the CPU has it, and it is left out.
+  dim failed = 0;
+  std::vector<kernel_fault> first_failures;
 };
 
 /// Calls `on_failure`, if there is one, as each of the first failures is found.

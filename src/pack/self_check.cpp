@@ -5,7 +5,6 @@
 #include <cstdint>
 #include <cstring>
 #include <limits>
-#include <random>
 #include <vector>
 
 #include <tilepack/text.hpp>
@@ -14,86 +13,104 @@
 #include "src/core/refuse.hpp"
 #include "src/pack/kernel_calls.hpp"
 #include "src/pack/plan/tile_shapes.hpp"
+#include "src/pack/self_check_inputs.hpp"
 #include "src/pack/sizes.hpp"
 
 namespace tilepack::packing {
 namespace {
 
 constexpr std::size_t margin_bytes = 256;
+constexpr std::size_t most_checked_bytes = std::size_t{1} << 30;
 constexpr std::uint8_t stale = 0xA5;
 
-using byte_list = std::vector<std::uint8_t>;
-
-byte_list random_bytes(std::size_t count) {
-  byte_list made(count + margin_bytes);
-  std::minstd_rand random;
-  for (std::uint8_t& byte : made) byte = static_cast<std::uint8_t>(random() >> 8);
-  return made;
-}
-
-// The rows of the plain buffer, last first.
-byte_list reversing_indices(const valid_desc& valid, dim rows) {
-  const auto each = static_cast<std::size_t>(valid.index_bytes());
-  byte_list indices(valid.gathers() ? static_cast<std::size_t>(rows) * each : 0);
-  for (std::size_t at = 0; at < indices.size(); at += each) {
-    --rows;
-    std::memcpy(&indices[at], &rows, each);
-  }
-  return indices;
-}
-
 // A way to call a kernel, and what it is called in a report.
-struct probe_call {
+struct check_call {
   const char* how = "";
-  matrix_window window{};
-  store_hint stores = store_hint::cached;
   std::size_t past_line_bytes = 0;  // of the destination
-  dim src_ld_bytes = 0;             // 0 if it is dense
+  store_hint stores = store_hint::by_size;
+  dim k_cut = 0;  // these two divide the matrix into up to four windows
+  dim n_cut = 0;
 };
 
-// `run(asked, args)` calls the kernel.
-template <class Run>
-void compare_with_reference(const valid_desc& valid, const probe_call& probe, isa target, Run run) {
-  const transform_desc& desc = valid.desc;
-  transform_args args{.window = probe.window, .stores = probe.stores};
-  const call asked = measure_args(valid, args);
-  const dim source_rows = asked.matrix.plain_rows();
-  const transform_bytes sizes = buffer_bytes(valid, asked, source_rows);
-  const byte_list inputs = random_bytes(std::max({sizes.src, sizes.scales, sizes.zero_points}));
-  const byte_list indices = reversing_indices(valid, source_rows);
-  args.src = inputs.data();
-  args.scales = &inputs[margin_bytes / 2];
-  args.zero_points = &inputs[margin_bytes];
-  args.indices = indices.data();
-
-  byte_list actual(sizes.dst + 3 * margin_bytes, stale);
-  byte_list expected = actual;
-  const std::size_t start = margin_bytes + probe.past_line_bytes -
-                            reinterpret_cast<std::uintptr_t>(actual.data()) % cache_line_bytes;
-  // Kernels only ever add to the sums, so stale ones show a kernel that overwrites them.
-  byte_list actual_sums(sizes.column_sums + 2 * margin_bytes, stale);
-  byte_list expected_sums = actual_sums;
-  const auto writing_to = [&](byte_list& dst, byte_list& sums) {
-    args.dst = &dst[start];
-    args.column_sums = reinterpret_cast<std::int32_t*>(&sums[margin_bytes]);
-    return args;
-  };
-  const reference::ieee_arithmetic modes;
-  run(asked, writing_to(actual, actual_sums));
-  reference::pack_window(valid, asked, writing_to(expected, expected_sums));
-
-  const auto compare = [&](const auto& got, const auto& wanted, std::size_t first, const char* of) {
-    if (got == wanted) return;
-    const auto wrong = std::mismatch(got.begin(), got.end(), wanted.begin()).first;
-    refuse(status::wrong_kernel, "the ", to_string(target).c_str(),
-           " kernel differs from the reference at byte ",
-           wrong - got.begin() - static_cast<std::ptrdiff_t>(first), of, " for '",
-           to_string(desc).c_str(), "'", probe.how,
-           "; lower options.max_isa, and please report this");
-  };
-  compare(actual, expected, start, "");
-  compare(actual_sums, expected_sums, margin_bytes, " of the column sums");
+transform_bytes whole_bytes_of(const valid_desc& valid) {
+  const call all = whole_call(valid);
+  return buffer_bytes(valid, all, std::max<dim>(all.matrix.plain_rows(), 1));
 }
+
+// One matrix with its inputs and the reference's result, which any number of calls must give.
+class matrix_check {
+ public:
+  matrix_check(const valid_desc& valid, isa target)
+      : valid_(valid),
+        target_(target),
+        sizes_(whole_bytes_of(valid)),
+        inputs_(valid, sizes_),
+        expected_(sums_start_bytes() + sizes_.column_sums + margin_bytes, stale),
+        actual_(expected_.size() + 2 * cache_line_bytes) {
+    reference::pack_window(valid, whole_call(valid), writing_to(expected_.data()));
+  }
+
+  void run_specialised(const prepared_transform& prepared, const check_call& way) {
+    compare(way, [&](const transform_args& args) { run_specialised_kernel(prepared, args); });
+  }
+
+  // A window that wrote into another's part shows if it comes later, so the lower ones go first.
+  void run_general(const shared_kernel& kernel, const check_call& way) {
+    const dim step = row_of(valid_.type_written()).bits == 4 ? 2 : 1;
+    const dim k = (way.k_cut + step - 1) / step * step;
+    const dim n = (way.n_cut + step - 1) / step * step;
+    compare(way, [&](transform_args args) {
+      args.stores = way.stores;
+      for (const matrix_window& part : {matrix_window{k, automatic, n, automatic},
+                                        {0, k, n, automatic},
+                                        {k, automatic, 0, n},
+                                        {0, k, 0, n}}) {
+        args.window = part;
+        const call asked = measure_args(valid_, args);
+        if (!asked.window.empty()) run_general_kernel(valid_, kernel, asked, args);
+      }
+    });
+  }
+
+ private:
+  // The outputs are the destination and then the sums, with margins around both.
+  std::size_t sums_start_bytes() const { return (sizes_.dst / margin_bytes + 3) * margin_bytes; }
+
+  // Kernels only ever add to the sums, so stale ones show a kernel that overwrites them.
+  transform_args writing_to(std::uint8_t* outputs) const {
+    transform_args args = inputs_.args();
+    args.dst = outputs + margin_bytes;
+    args.column_sums = reinterpret_cast<std::int32_t*>(outputs + sums_start_bytes());
+    return args;
+  }
+
+  template <class Run>
+  void compare(const check_call& way, Run run) {
+    const std::size_t to_line = -reinterpret_cast<std::uintptr_t>(actual_.data()) % cache_line_bytes;
+    std::uint8_t* actual = &actual_[to_line + way.past_line_bytes];
+    std::memset(actual, stale, expected_.size());
+    const reference::ieee_arithmetic modes;
+    run(writing_to(actual));
+    if (std::memcmp(actual, expected_.data(), expected_.size()) == 0) return;
+
+    const std::uint8_t* wrong = std::mismatch(expected_.begin(), expected_.end(), actual).second;
+    const std::uint8_t* sums = actual + sums_start_bytes();
+    const bool is_sum = sizes_.column_sums != 0 && wrong >= sums - margin_bytes / 2;
+    refuse(status::wrong_kernel, "the ", to_string(target_).c_str(),
+           " kernel differs from the reference at byte ",
+           wrong - (is_sum ? sums : actual + margin_bytes), is_sum ? " of the column sums" : "",
+           " for '", to_string(valid_.desc).c_str(), "'", way.how,
+           way.past_line_bytes != 0 ? " off a cache line" : "",
+           "; lower options.max_isa, and please report this");
+  }
+
+  valid_desc valid_;
+  isa target_;
+  transform_bytes sizes_;
+  self_check_inputs inputs_;
+  std::vector<std::uint8_t> expected_;
+  std::vector<std::uint8_t> actual_;
+};
 
 // A small matrix of the same kernel key, with two panels and a tail, and padding all round.
 valid_desc probe_of(const valid_desc& valid, dim k, dim run_columns, dim src_ld_bytes) {
@@ -121,47 +138,61 @@ valid_desc probe_of(const valid_desc& valid, dim k, dim run_columns, dim src_ld_
   return validate(desc);
 }
 
-}  // namespace
-
-void check_specialised_kernel(const prepared_transform& prepared) {
-  compare_with_reference(prepared.valid, {}, prepared.chosen.target,
-                         [&](const call& /*asked*/, const transform_args& args) {
-                           run_specialised_kernel(prepared, args);
-                         });
+// The same code, which takes the routes for large blocks from this many elements on.
+shared_kernel blocking_from(dim elements, const shared_kernel& general) {
+  shared_kernel routed;
+  routed.fitted = general.fitted;
+  routed.routes = general.routes;
+  routed.routes.blocked_from = elements;
+  routed.code = general.code;
+  return routed;
 }
 
-void check_general_kernel(const prepared_transform& prepared) {
-  const dim usual = prepared.general().fitted.usual_columns;
-  shared_kernel probe;
-  probe.fitted = prepared.general().fitted;
-  probe.routes = prepared.general().routes;
-  probe.code = prepared.general().code;
-  const auto compare = [&](dim k, dim width, const probe_call& each) {
-    const valid_desc valid = probe_of(prepared.valid, k, width, each.src_ld_bytes);
-    compare_with_reference(valid, each, prepared.chosen.target,
-                           [&](const call& asked, const transform_args& args) {
-                             run_general_kernel(valid, probe, asked, args);
-                           });
-  };
-  const auto compare_tails = [&](const probe_call& call) {
-    // 63 columns and 76 rows hold every half of a tile; the rows after them begin a group.
-    for (const dim width : {usual != 0 ? usual : 64, dim{63}}) {
-      for (const dim k : {77, 78, 79}) compare(k, width, call);
-    }
-  };
-  probe.routes.blocked_from = std::numeric_limits<dim>::max();
-  compare_tails({" with its shape at run time"});
-  const bool writes_pairs = row_of(prepared.valid.type_written()).bits == 4;
-  compare(writes_pairs ? 60 : 59, 63, {" from inside a group", {.k_begin = writes_pairs ? 2 : 1}});
+}  // namespace
 
-  probe.routes.blocked_from = 0;
-  compare_tails({" on the blocked route, which only larger matrices take"});
-  compare_tails({" with streaming stores", {}, store_hint::streaming});
-  if (!is_copy_only(probe.fitted.key)) return;
-  const dim width = usual != 0 ? usual : 63;
-  compare(77, width, {" with streaming stores off a cache line", {}, store_hint::streaming, 16});
-  for (const store_hint stores : {store_hint::cached, store_hint::streaming}) {
-    compare(333, width, {" with source lines 4 KiB apart", {}, stores, 0, 4096});
+void check_general_kernel(const prepared_transform& prepared) {
+  const shared_kernel direct = blocking_from(std::numeric_limits<dim>::max(), prepared.general());
+  const shared_kernel blocked = blocking_from(0, prepared.general());
+  const auto probe = [&](dim k, dim width, dim src_ld_bytes = 0) {
+    return matrix_check(probe_of(prepared.valid, k, width, src_ld_bytes), prepared.chosen.target);
+  };
+  const dim usual = direct.fitted.usual_columns;
+  const bool only_copies = is_copy_only(direct.fitted.key);
+  using enum store_hint;
+  // 63 columns and 76 rows hold every half of a tile; the rows after them begin a group.
+  for (const dim width : {usual != 0 ? usual : 64, dim{63}}) {
+    for (const dim k : {77, 78, 79}) {
+      matrix_check matrix = probe(k, width);
+      matrix.run_general(direct, {" with its shape at run time", 0, cached});
+      matrix.run_general(blocked, {" on the route for larger matrices", 0, cached});
+      matrix.run_general(blocked, {" with streaming stores", 0, streaming});
+      if (k != 77) continue;
+      matrix.run_general(direct, {" from inside a group", 0, cached, 1});
+      if (only_copies) matrix.run_general(blocked, {" with streaming stores", 16, streaming});
+    }
+  }
+  if (!only_copies) return;
+  matrix_check aliased = probe(333, usual != 0 ? usual : 63, 4096);
+  for (const store_hint stores : {cached, streaming}) {
+    aliased.run_general(blocked, {" with source rows 4 KiB apart", 0, stores});
+  }
+}
+
+bool has_matrix_to_check(const valid_desc& valid) {
+  if (first_run_time_field(valid.desc) != nullptr) return false;
+  const transform_bytes sizes = whole_bytes_of(valid);
+  return std::max({sizes.src, sizes.dst, sizes.column_sums, sizes.scales, sizes.zero_points,
+                   sizes.indices}) <= most_checked_bytes;
+}
+
+void check_own_matrix(const prepared_transform& prepared) {
+  const transform_desc& desc = prepared.valid.desc;
+  matrix_check matrix(prepared.valid, prepared.chosen.target);
+  for (const std::size_t past_line_bytes : {0U, 1U}) {
+    if (prepared.specialised_code) matrix.run_specialised(prepared, {"", past_line_bytes});
+    matrix.run_general(prepared.general(), {" with its shape at run time", past_line_bytes});
+    matrix.run_general(prepared.general(), {" in windows", past_line_bytes, store_hint::by_size,
+                                            desc.k / 2, desc.n / 3});
   }
 }
 
