@@ -41,12 +41,14 @@ def judge_info(output: Output, level: str) -> Result:
     return Result(name, "passed")
 
 
-def judge_verify(output: Output, level: str) -> Result:
+def judge_verify(output: Output, packs: str, multiplies: str) -> Result:
+    """`packs` and `multiplies` list the levels that must have run, lowest first."""
     name = "tilepack verify"
     if output.status != 0:
         return Result(name, "failed", output.ending())
-    if level not in re.findall(r"\w+", output.text):
-        return Result(name, "failed", f"it does not name {level}:\n{output.text}")
+    for noun, levels in (("descriptor", packs), ("product", multiplies)):
+        if re.findall(rf"^(\w+): [1-9]\d* {noun}", output.text, re.MULTILINE) != levels.split():
+            return Result(name, "failed", f"expected {noun}s at {levels}:\n{output.text}")
     return Result(name, "passed")
 
 

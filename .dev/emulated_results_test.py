@@ -51,8 +51,18 @@ class EmulatedResults(unittest.TestCase):
         self.assertEqual(judge_info(info("avx512"), "avx512").outcome, "passed")
         self.assertEqual(judge_info(info("avx2"), "avx512").outcome, "failed")
 
-    def test_verify_must_succeed_and_name_the_level(self) -> None:
-        report = "avx2, avx512: right"
-        self.assertEqual(judge_verify(Output(report, 0), "avx512").outcome, "passed")
-        self.assertEqual(judge_verify(Output(report, 1), "avx512").outcome, "failed")
-        self.assertEqual(judge_verify(Output(report, 0), "avx512_bf16").outcome, "failed")
+    def test_verify_must_succeed_and_name_the_levels_of_each_job(self) -> None:
+        report = (
+            "avx2: 30 descriptors match the reference\n"
+            "avx2: 6 products match the reference\n"
+            "avx2_vnni: 1 product matches the reference\n"
+        )
+        for status, packs, multiplies, outcome in (
+            (0, "avx2", "avx2 avx2_vnni", "passed"),
+            (1, "avx2", "avx2 avx2_vnni", "failed"),
+            (0, "avx2 avx2_vnni", "avx2 avx2_vnni", "failed"),
+            (0, "avx2", "avx2 avx2_vnni avx512", "failed"),
+            (0, "avx2", "avx2", "failed"),
+        ):
+            result = judge_verify(Output(report, status), packs, multiplies)
+            self.assertEqual(result.outcome, outcome)

@@ -22,7 +22,8 @@ from emulated_results import END, Result, judge_info, judge_tests, judge_verify,
 class Model:
     cpu: str  # in Bochs's configuration
     level: str  # its best
-    verified: str  # a level that `tilepack verify` must name
+    packs: str  # the levels at which `tilepack verify` must pack, and no other
+    multiplies: str  # likewise
     has_every_form: bool = False  # of the simulator's, so they are compared here
 
 
@@ -31,12 +32,15 @@ MODELS = {
     "sapphire-rapids": Model(
         'model=sapphire_rapids, exclude_features="amx amx_int8 amx_bf16"',
         "avx512_bf16",
-        "avx512_bf16",
+        packs="avx2 avx512 avx512_bf16",
+        multiplies="avx2 avx2_vnni avx512 avx512_vnni avx512_bf16",
         has_every_form=True,
     ),
-    "skylake-x": Model("model=corei7_skylake_x", "avx512", "avx512"),
-    "ice-lake": Model("model=corei7_icelake_u", "avx512_vnni", "avx512"),
-    "arrow-lake": Model("model=arrow_lake", "avx2_vnni", "avx2"),
+    "skylake-x": Model("model=corei7_skylake_x", "avx512", "avx2 avx512", "avx2 avx512"),
+    "ice-lake": Model(
+        "model=corei7_icelake_u", "avx512_vnni", "avx2 avx512", "avx2 avx512 avx512_vnni"
+    ),
+    "arrow-lake": Model("model=arrow_lake", "avx2_vnni", "avx2", "avx2 avx2_vnni"),
 }
 
 # In ctest's names. Any host can compare the forms that are left out.
@@ -152,7 +156,7 @@ def run_model(
     level = judge_info(next(outputs), model.level)
     required = {test.gtest_name for test in tests if is_at_level(test, model)}
     tested = [r for names in programs.values() for r in judge_tests(next(outputs), names, required)]
-    results = [level, *tested, *(judge_verify(output, model.verified) for output in outputs)]
+    results = [level, *tested, *(judge_verify(output, model.packs, model.multiplies) for output in outputs)]
     report(f"{name} at {model.level}, {time.monotonic() - start:.0f} s", results, logs)
     return results
 

@@ -43,6 +43,7 @@ add_executable(native_tests
   pack/reference_stages_test.cpp
   pack/address_sanitizer_test.cpp
   gemm/amx_hardware_test.cpp
+  cache/cpu_caches_test.cpp
   pack/calls_test.cpp)
 add_executable(simulated_tests
   counts/counts_test.cpp
@@ -50,6 +51,7 @@ add_executable(simulated_tests
   pack/simulated_reads_test.cpp
   pack/simulated_stores_test.cpp
   gemm/amx_state_test.cpp
+  cache/cpu_features_test.cpp
   cache/self_check_test.cpp)
 
 target_link_libraries(simulated_tests PRIVATE work_counts)

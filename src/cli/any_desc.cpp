@@ -119,13 +119,15 @@ Product read_product(field_values given) {
   Product desc;
   const bool names_a = given.contains("a_type");
   const bool names_c = given.contains("c_type");
-  for_each_product_field(desc, [&](const char* name, auto& field) { take_field(given, name, field); });
+  for_each_product_field(desc,
+                         [&](const char* name, auto& field) { take_field(given, name, field); });
   if (given.contains("dst.type")) given.emplace("src.type", given.at("dst.type"));
   std::string b_text;
   for (const auto& [field, value] : given) {
     if (!describes_b<Product>(field) && field != "dst.type") {
       fail(quote(field), " is not a field of a product by a ",
-           has_plain_b<Product> ? "plain B, which has src." : "packed B, which has dst.", " fields");
+           has_plain_b<Product> ? "plain B, which has src." : "packed B, which has dst.",
+           " fields");
     }
     b_text.append(field).append("=").append(value).append(" ");
   }

@@ -190,7 +190,8 @@ void print_json(std::ostream& out, const verify_report& report) {
   json matched = json::object();
   for (const auto& [level, counts] : report.matched) {
     ran.insert(level);
-    matched[to_string(level)] = {{"descriptors", counts.descriptors}, {"products", counts.products}};
+    matched[to_string(level)] = {{"descriptors", counts.descriptors},
+                                 {"products", counts.products}};
   }
   for (const kernel_fault& each : report.first_failures) ran.insert(each.level);
   print_object(out, {{"isas", array_of(ran, [](isa level) { return to_string(level); })},

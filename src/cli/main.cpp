@@ -185,8 +185,9 @@ void add_verify_command(CLI::App& app, verify_arguments& arguments) {
                   "Hold generated code against the reference on every instruction set of this CPU");
   CLI::Option* seed =
       add_value(command, "--seed", "N", arguments.seed, parse_count, "Chooses the sweep [1]");
-  CLI::Option* cases = add_value(command, "--cases", "N", arguments.cases, parse_count,
-                                 "Random transforms in the sweep; fewer also mean fewer products [3000]");
+  CLI::Option* cases =
+      add_value(command, "--cases", "N", arguments.cases, parse_count,
+                "Random transforms in the sweep; fewer also mean fewer products [1000]");
   add_value(command, "--desc", "TEXT", arguments.only, parse_optional_desc,
             "Check this descriptor alone, as a failing sweep prints it")
       ->excludes(seed, cases);
@@ -244,7 +245,7 @@ void add_call(CLI::App& command, explain_arguments& arguments) {
 
 void add_explain_command(CLI::App& app, explain_flags& flags) {
   CLI::App& command = add_command(
-      app, "explain", "Show a descriptor's sizes, plan, masks and a picture of its layout");
+      app, "explain", "Show a product's plan, or a transform's sizes, plan, masks and picture");
   explain_arguments& arguments = flags.arguments;
   add_descriptor(command, flags);
   add_call(command, arguments);

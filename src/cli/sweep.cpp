@@ -3,6 +3,7 @@
 #include <array>
 #include <cstdint>
 #include <random>
+#include <vector>
 
 namespace tilepack::cli {
 namespace {
@@ -150,22 +151,24 @@ void vary_if_valid(dice& roll, const variation& change, transform_desc& desc) tr
 
 void for_each_large(dice& roll, dim count,
                     const std::function<void(const transform_desc&)>& visit) {
-  const auto visit_large = [&](transform_desc desc, dim panel_width) {
-    if (count-- <= 0) return;
-    desc.k = 1000 + roll.below(100);
-    desc.n = large_bytes / (element_bits(desc.dst.type) / 8) / desc.k;
-    desc.dst.panel_width = panel_width;
-    visit(desc);
-  };
+  std::vector<transform_desc> kinds;
   for (const data_type type : moved_types) {
     for (const source_order order : orders) {
       // Each width up to 64 has a kernel of its own, and the wider ones share another.
       for (const dim width : {16, 32, 48, 64, 128})
-        visit_large({0, 0, {type, order}, {type}}, width);
+        kinds.push_back({0, 0, {type, order}, {.type = type, .panel_width = width}});
     }
   }
   for (const char* fields : large_stages) {
-    visit_large(parse_transform_desc(std::string("k=0 n=0 ") + fields), 32);
+    kinds.push_back(parse_transform_desc(std::string("k=0 n=0 dst.panel_width=32 ") + fields));
+  }
+  for (; count > 0 && !kinds.empty(); --count) {
+    const auto drawn = kinds.begin() + roll.below(std::ssize(kinds));
+    transform_desc desc = *drawn;
+    kinds.erase(drawn);
+    desc.k = 1000 + roll.below(100);
+    desc.n = large_bytes / (element_bits(desc.dst.type) / 8) / desc.k;
+    visit(desc);
   }
 }
 

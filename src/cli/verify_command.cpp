@@ -99,8 +99,8 @@ verdict construct_under(const std::vector<isa>& ceilings, const any_desc& desc) 
     const crash_report report(last_words);
     const options checking{.max_isa = level, .verify = true, .allow_fallback = false};
     try {
-      found.matched.insert(
-          std::visit([&](const auto& each) { return create(each, checking).selected_isa(); }, desc));
+      found.matched.insert(std::visit(
+          [&](const auto& each) { return create(each, checking).selected_isa(); }, desc));
     } catch (const error& refusal) {
       if (refusal.status() != status::wrong_kernel) throw;
       const std::string message = refusal.what();

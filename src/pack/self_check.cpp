@@ -86,7 +86,8 @@ class matrix_check {
 
   template <class Run>
   void compare(const check_call& way, Run run) {
-    const std::size_t to_line = -reinterpret_cast<std::uintptr_t>(actual_.data()) % cache_line_bytes;
+    const std::size_t to_line =
+        -reinterpret_cast<std::uintptr_t>(actual_.data()) % cache_line_bytes;
     std::uint8_t* actual = &actual_[to_line + way.past_line_bytes];
     std::memset(actual, stale, expected_.size());
     const reference::ieee_arithmetic modes;
@@ -112,8 +113,8 @@ class matrix_check {
   std::vector<std::uint8_t> actual_;
 };
 
-// A small matrix of the same kernel key, with two panels and a tail, and padding all round.
-valid_desc probe_of(const valid_desc& valid, dim k, dim run_columns, dim src_ld_bytes) {
+// A small matrix of the same kernel key, with whole panels and a tail, and padding all round.
+valid_desc probe_of(const valid_desc& valid, dim k, dim run_columns, dim panels, dim src_ld_bytes) {
   transform_desc desc = valid.desc;
   // Rows of 4-bit elements may not end in mid-byte.
   const bool needs_pairs = row_of(valid.type_written()).bits == 4 || valid.packed_bits == 4;
@@ -122,7 +123,7 @@ valid_desc probe_of(const valid_desc& valid, dim k, dim run_columns, dim src_ld_
   // Each run is a block of its own, so many of them need not be long.
   const dim width = (runs > 4 ? 18 : even(run_columns)) * runs;
   desc.k = valid.unpacks() ? even(k) : k;
-  desc.n = even(2 * width + 3);
+  desc.n = even(panels * width + 3);
   desc.src.ld = src_ld_bytes != 0 ? 8 * src_ld_bytes / valid.plain_bits : automatic;
   desc.dst = {.type = desc.dst.type,
               .k_group = valid.k_group,
@@ -153,8 +154,9 @@ shared_kernel blocking_from(dim elements, const shared_kernel& general) {
 void check_general_kernel(const prepared_transform& prepared) {
   const shared_kernel direct = blocking_from(std::numeric_limits<dim>::max(), prepared.general());
   const shared_kernel blocked = blocking_from(0, prepared.general());
-  const auto probe = [&](dim k, dim width, dim src_ld_bytes = 0) {
-    return matrix_check(probe_of(prepared.valid, k, width, src_ld_bytes), prepared.chosen.target);
+  const auto probe = [&](dim k, dim width, dim panels, dim src_ld_bytes = 0) {
+    return matrix_check(probe_of(prepared.valid, k, width, panels, src_ld_bytes),
+                        prepared.chosen.target);
   };
   const dim usual = direct.fitted.usual_columns;
   const bool only_copies = is_copy_only(direct.fitted.key);
@@ -162,7 +164,8 @@ void check_general_kernel(const prepared_transform& prepared) {
   // 63 columns and 76 rows hold every half of a tile; the rows after them begin a group.
   for (const dim width : {usual != 0 ? usual : 64, dim{63}}) {
     for (const dim k : {77, 78, 79}) {
-      matrix_check matrix = probe(k, width);
+      // The reference takes most of the time, so only one matrix has a second panel.
+      matrix_check matrix = probe(k, width, k == 77 ? 2 : 1);
       matrix.run_general(direct, {" with its shape at run time", 0, cached});
       matrix.run_general(blocked, {" on the route for larger matrices", 0, cached});
       matrix.run_general(blocked, {" with streaming stores", 0, streaming});
@@ -172,7 +175,7 @@ void check_general_kernel(const prepared_transform& prepared) {
     }
   }
   if (!only_copies) return;
-  matrix_check aliased = probe(333, usual != 0 ? usual : 63, 4096);
+  matrix_check aliased = probe(333, usual != 0 ? usual : 63, 2, 4096);
   for (const store_hint stores : {cached, streaming}) {
     aliased.run_general(blocked, {" with source rows 4 KiB apart", 0, stores});
   }

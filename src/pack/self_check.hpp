@@ -1,6 +1,6 @@
-// `options::verify`: runs kernels on made-up data, and throws `status::wrong_kernel` if a byte in or
-// beside the destination or the column sums is not what the reference leaves there. A read past the
-// end of an input faults.
+// `options::verify`: runs kernels on made-up data, and throws `status::wrong_kernel` if a byte in
+// or beside the destination or the column sums is not what the reference leaves there. A read past
+// the end of an input faults.
 #pragma once
 
 #include "src/pack/prepared_transform.hpp"

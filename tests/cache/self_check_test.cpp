@@ -30,11 +30,25 @@ TEST_P(VerifyOption, RunsEachNewKernelOnceAndOnlyIfAsked) {
       EXPECT_GT(observe_creating(desc, verifying).streaming_stores, 0) << "a route is unchecked";
       EXPECT_EQ(observe_creating(desc, verifying).kernel_calls, 0);
 
-      desc.k = 9;  // shares the general kernel, and adds a specialised one
-      EXPECT_EQ(observe_creating(desc, verifying).kernel_calls, 1);
+      // It shares the general kernel, and adds a specialised one. At two alignments, each packs the
+      // whole matrix, and the first also four windows.
+      desc.k = 9;
+      EXPECT_EQ(observe_creating(desc, verifying).kernel_calls, 2 * (2 + 4));
       EXPECT_EQ(observe_creating(desc, verifying).kernel_calls, 0);
     }
   }
+}
+
+TEST_P(VerifyOption, LeavesAMatrixOfOver1GiBToTheCheckedGeneralKernel) {
+  transform_desc desc = plain_desc(at_run_time, 4);
+  const options verifying{GetParam(), true};
+  observe_creating(desc, verifying);
+  const transform general(desc, verifying);
+  desc.k = 4;
+  desc.src.ld = dim{1} << 28;
+  EXPECT_EQ(observe_creating(desc, verifying).kernel_calls, 0);
+  EXPECT_EQ(transform(desc, verifying).inspect().address, general.inspect().address);
+  EXPECT_NE(transform(desc, {GetParam()}).inspect().address, general.inspect().address);
 }
 
 // The variable is read once, so each value needs a process of its own.

@@ -1,5 +1,6 @@
-// A program of its own, on a host whose every kernel is wrong, to show that verifying can fail.
+// A program of its own, on a host whose kernels are wrong, to show that verifying can fail.
 #include <gmock/gmock.h>
+#include <sys/mman.h>
 
 #include <cstdint>
 #include <cstdlib>
@@ -19,6 +20,7 @@
 namespace tilepack {
 namespace {
 
+int right_kernels = 0;  // this many of the next ones are spared
 void (*misbehave)(const void* src, void* dst) = nullptr;
 
 void wrong_kernel(const void* src, void* dst, const void* /*blocks*/) noexcept {
@@ -38,9 +40,17 @@ const char* cpu::amx_obstacle() noexcept { return "this host has none"; }
 cpu::tile_config cpu::read_tile_config() noexcept { std::abort(); }
 void cpu::load_tile_config(const tile_config& /*config*/) noexcept { std::abort(); }
 
-jit::executable_code jit::make_executable(std::span<const std::uint8_t> /*code*/,
+jit::executable_code jit::make_executable(std::span<const std::uint8_t> code,
                                           code_pages /*pages*/) {
-  return {reinterpret_cast<const void*>(pack_kernel{wrong_kernel}), [](const void*) {}};
+  if (right_kernels == 0) {
+    return {reinterpret_cast<const void*>(pack_kernel{wrong_kernel}), [](const void*) {}};
+  }
+  --right_kernels;
+  const std::size_t bytes = code.size();
+  void* pages = ::mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  std::memcpy(pages, code.data(), bytes);
+  EXPECT_EQ(::mprotect(pages, bytes, PROT_READ | PROT_EXEC), 0);
+  return {pages, [bytes](void* mapped) { ::munmap(mapped, bytes); }};
 }
 
 namespace test {
@@ -56,7 +66,7 @@ std::string failing_verify(const cli::verify_arguments& arguments) {
   return out.str();
 }
 
-cli::verify_arguments only(const transform_desc& desc) {
+cli::verify_arguments only(const cli::any_desc& desc) {
   cli::verify_arguments arguments;
   arguments.only = desc;
   return arguments;
@@ -94,32 +104,67 @@ TEST(WrongKernel, OfAMultiplicationIsRefusedUnderVerify) {
   misbehave = write_nothing;
   const gemm_desc desc{4, 4, 4, data_type::f32, {data_type::f32}, data_type::f32};
   EXPECT_THAT(refusal([&] { gemm(desc, {.verify = true}); }, status::wrong_kernel),
-              StartsWith("the avx2 kernels for f32 times f32 differ from the reference at m=1"));
+              StartsWith("the avx2 kernel"));
 }
 
-TEST(WrongKernel, MakesTheSweepPrintACommandThatRepeatsIt) {
+TEST(WrongKernel, MakesTheSweepPrintACommandThatRepeatsEachFailure) {
   misbehave = write_nothing;
   cli::verify_arguments sweep;
   sweep.cases = 1;
   const std::string printed = failing_verify(sweep);
-  ASSERT_THAT(printed, HasSubstr("\n  tilepack verify --max-isa avx2 --desc 'k="));
-  const std::size_t start = printed.find('\'') + 1;
-  const std::string desc = printed.substr(start, printed.rfind('\'') - start);
-  EXPECT_EQ(failing_verify(only(parse_transform_desc(desc))), printed);
+  const std::string command = "\n  tilepack verify --max-isa avx2 --desc '";
+  EXPECT_THAT(printed, HasSubstr(command + "k="));
+  EXPECT_THAT(printed, HasSubstr(command + "m="));
+  std::string repeated;
+  for (std::size_t at = 0; (at = printed.find(command, at)) != std::string::npos;) {
+    at += command.size();
+    const std::string desc = printed.substr(at, printed.find('\'', at) - at);
+    repeated += failing_verify(only(cli::parse_any_desc(desc)));
+  }
+  EXPECT_EQ(repeated, printed);
 }
 
-TEST(WrongKernel, IsCaughtWritingPastItsEnd) {
-  misbehave = [](const void* src, void* dst) {
-    std::memset(dst, 0, 5);
-    std::memcpy(dst, src, 4);
-  };
-  EXPECT_THAT(failing_verify(only(plain_desc(1, 1, data_type::f32))),
-              StartsWith("avx2: byte 4 differs from the reference"));
+// The general kernel is right, and the one made for a matrix of a single f32 misbehaves.
+class WrongSmallKernel : public testing::Test {  // NOLINT(readability-identifier-naming): a suite
+ protected:
+  void SetUp() override {
+    if (!__builtin_cpu_supports("avx2")) GTEST_SKIP() << "the right kernel needs AVX2";
+    cache::clear();
+  }
+  void TearDown() override { cache::clear(); }
+
+  static std::string verdict_on(void (*behaviour)(const void* src, void* dst)) {
+    misbehave = behaviour;
+    right_kernels = 1;
+    return failing_verify(only(plain_desc(1, 1, data_type::f32)));
+  }
+};
+
+TEST_F(WrongSmallKernel, IsCaughtWritingBesideTheDestination) {
+  EXPECT_THAT(verdict_on([](const void* src, void* dst) {
+                std::memset(dst, 0, 5);
+                std::memcpy(dst, src, 4);
+              }),
+              StartsWith("avx2: the avx2 kernel differs from the reference at byte 4 for 'k=1 "));
+  cache::clear();
+  EXPECT_THAT(verdict_on([](const void* src, void* dst) {
+                static_cast<char*>(std::memcpy(dst, src, 4))[-1] = 0;
+              }),
+              HasSubstr(" at byte -1 "));
 }
 
-TEST(WrongKernelDeathTest, IsNamedWhenItReadsPastTheSource) {
-  misbehave = [](const void* src, void* dst) { std::memcpy(dst, src, 5); };
-  EXPECT_EXIT(failing_verify(only(plain_desc(1, 1, data_type::f32))), testing::ExitedWithCode(1),
+TEST_F(WrongSmallKernel, IsCaughtNeedingAlignment) {
+  EXPECT_THAT(verdict_on([](const void* src, void* dst) {
+                if (reinterpret_cast<std::uintptr_t>(dst) % 4 == 0) std::memcpy(dst, src, 4);
+              }),
+              HasSubstr("' off a cache line; to repeat it:"));
+}
+
+using WrongSmallKernelDeathTest = WrongSmallKernel;  // NOLINT(readability-identifier-naming)
+
+TEST_F(WrongSmallKernelDeathTest, IsNamedWhenItReadsPastTheSource) {
+  EXPECT_EXIT(verdict_on([](const void* src, void* dst) { std::memcpy(dst, src, 5); }),
+              testing::ExitedWithCode(1),
               "a kernel crashed; to repeat it: tilepack verify --max-isa avx2 --desc 'k=1 n=1 ");
 }
 

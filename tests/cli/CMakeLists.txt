@@ -14,7 +14,8 @@ add_executable(tilepack_cli_tests
   quantized_test.cpp
   safetensors_test.cpp
   sweep_test.cpp
-  unpack_test.cpp)
+  unpack_test.cpp
+  verify_test.cpp)
 target_link_libraries(tilepack_cli_tests PRIVATE
   tilepack_picture tilepack_verify tilepack::tilepack nlohmann_json::nlohmann_json GTest::gtest_main)
 target_compile_definitions(tilepack_cli_tests PRIVATE

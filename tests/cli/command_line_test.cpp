@@ -58,40 +58,6 @@ TEST_F(CommandLine, UsageErrorsAreOneLineAndStatusTwo) {
   }
 }
 
-TEST_F(CommandLine, VerifySweepsOrChecksOneDescriptor) {
-  const outcome sweep = run({"verify", "--seed", "7", "--cases", "100"});
-  if (contains(sweep.err, "nothing to verify")) GTEST_SKIP() << "this CPU runs no generated code";
-  EXPECT_TRUE(succeeded(sweep));
-  EXPECT_TRUE(contains(sweep.out, "avx2: 101 descriptors match the reference\n"));
-
-  const outcome one = run({"verify", "--max-isa", "avx2", "--desc", "k=3 n=5 src.type=u8"});
-  EXPECT_TRUE(succeeded(one));
-  EXPECT_EQ(one.out, "avx2: 1 descriptor matches the reference\n");
-  EXPECT_TRUE(refused(run({"verify", "--desc", "k=3 n=5 src.type=u8 dst.ld=4"}), "dst.ld is 4"));
-  EXPECT_TRUE(refused(run({"verify", "--desc", "k=99999 n=99999 src.type=u8"}), "at most"));
-  EXPECT_TRUE(refused(run({"verify", "--desc", "k=at_run_time n=5 src.type=u8"}), "give a number"));
-}
-
-TEST_F(CommandLine, VerifyChecksADescriptorWithStages) {
-  for (const std::string stages :
-       {"src.type=f8_e4m3 dst.type=bf16 gather=s64 scales.type=f32 scales.k=1",
-        "src.type=u8 dst.type=s8 dst.k_block=16 column_sums=true",
-        "src.type=u4 dst.type=f16 kind=convert_packed zero_points.type=u4 zero_points.n=1",
-        "src.type=s4 dst.panel_width=8 dst.column_interleave=2 gather=s32 kind=unpack"}) {
-    const outcome result = run({"verify", "--desc", "k=37 n=22 " + stages});
-    if (contains(result.err, "nothing to verify"))
-      GTEST_SKIP() << "this CPU runs no generated code";
-    EXPECT_TRUE(succeeded(result)) << stages;
-    EXPECT_TRUE(contains(result.out, "avx2: 1 descriptor matches the reference\n"));
-  }
-}
-
-TEST_F(CommandLine, VerifyRefusesWhatWouldCheckNothing) {
-  EXPECT_TRUE(refused(run({"verify", "--max-isa", "reference"}), "nothing to verify"));
-  EXPECT_TRUE(refused(run({"verify", "--cases", "0"}), "--cases", 2));
-  EXPECT_TRUE(refused(run({"verify", "--desc", "k=3"}), "lacks n", 2));
-}
-
 TEST_F(CommandLine, DemoDrawsVerifiesAndTimes) {
   const outcome result = run({"demo"});
   ASSERT_TRUE(succeeded(result));

@@ -69,12 +69,5 @@ TEST_F(Json, InfoAgreesWithTheLibraryAndNamesTheCeiling) {
   }
 }
 
-TEST_F(Json, VerifyCountsItsChecks) {
-  const outcome result = run({"verify", "--cases", "5", "--max-isa", "avx2", "--json"});
-  if (contains(result.err, "nothing to verify")) GTEST_SKIP() << "this CPU runs no generated code";
-  EXPECT_EQ(json_of(result).dump(),
-            R"({"descriptors":5,"failed":0,"failures":[],"isas":["avx2"]})");
-}
-
 }  // namespace
 }  // namespace tilepack::cli

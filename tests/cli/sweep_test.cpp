@@ -4,14 +4,18 @@
 #include <gtest/gtest.h>
 
 #include <map>
+#include <set>
 #include <string>
+
+#include "src/cli/product_sweep.hpp"
+#include "src/cli/verify_command.hpp"
 
 namespace tilepack::cli {
 namespace {
 
 TEST(Sweep, VisitsEveryFeatureOften) {
   std::map<std::string, int> visits;
-  for_each_in_sweep(1, 3000, [&](const transform_desc& desc) {
+  for_each_in_sweep(1, default_verify_cases, [&](const transform_desc& desc) {
     const std::string text = to_string(desc).append(" ");
     for (const char* feature :
          {" dst.k_group=1 ", " dst.k_group=16 ", " src.type=s4 ", " dst.type=f4_e2m1 ",
@@ -23,7 +27,39 @@ TEST(Sweep, VisitsEveryFeatureOften) {
     }
     visits["conversion"] += desc.src.type == desc.dst.type ? 0 : 1;
   });
-  for (const auto& [feature, count] : visits) EXPECT_GE(count, 30) << feature;
+  for (const auto& [feature, count] : visits) EXPECT_GE(count, 10) << feature;
+}
+
+// A failure is repeated from its text.
+TEST(Sweep, EachProductComesBackFromItsText) {
+  std::set<std::string> texts;
+  for_each_product(1, [&](const any_desc& desc) {
+    const std::string text = text_of(desc);
+    EXPECT_TRUE(texts.insert(text).second) << "two products are written as " << text;
+    EXPECT_EQ(parse_any_desc(text).index(), desc.index());
+    EXPECT_EQ(text_of(parse_any_desc(text)), text);
+  });
+  EXPECT_GE(texts.size(), 50U);
+}
+
+// So a pair of types that the library learns cannot be forgotten.
+TEST(Sweep, EvenTheShortestMultipliesEveryPairOfTypesThatTheLibraryTakes) {
+  std::set<std::pair<data_type, data_type>> swept;
+  for_each_product(0, [&](const any_desc& desc) {
+    swept.emplace(std::get<gemm_desc>(desc).a_type, std::get<gemm_desc>(desc).b.type);
+  });
+  constexpr int type_count = static_cast<int>(data_type::f8_e8m0) + 1;
+  for (int pair = 0; pair < type_count * type_count; ++pair) {
+    const auto a = static_cast<data_type>(pair / type_count);
+    const auto b = static_cast<data_type>(pair % type_count);
+    bool is_taken = true;
+    try {
+      gemm::preferred_layout(a, b);
+    } catch (const error&) {
+      is_taken = false;
+    }
+    EXPECT_EQ(swept.contains({a, b}), is_taken) << a << " x " << b;
+  }
 }
 
 }  // namespace
