@@ -149,8 +149,8 @@ void vary_if_valid(dice& roll, const variation& change, transform_desc& desc) tr
   return;
 }
 
-void for_each_large(dice& roll, dim count,
-                    const std::function<void(const transform_desc&)>& visit) {
+// An empty matrix for each kernel that only copies.
+std::vector<transform_desc> copying_kinds() {
   std::vector<transform_desc> kinds;
   for (const data_type type : moved_types) {
     for (const source_order order : orders) {
@@ -159,6 +159,12 @@ void for_each_large(dice& roll, dim count,
         kinds.push_back({0, 0, {type, order}, {.type = type, .panel_width = width}});
     }
   }
+  return kinds;
+}
+
+void for_each_large(dice& roll, dim count,
+                    const std::function<void(const transform_desc&)>& visit) {
+  std::vector<transform_desc> kinds = copying_kinds();
   for (const char* fields : large_stages) {
     kinds.push_back(parse_transform_desc(std::string("k=0 n=0 dst.panel_width=32 ") + fields));
   }
@@ -177,6 +183,7 @@ void for_each_large(dice& roll, dim count,
 void for_each_in_sweep(dim seed, dim cases,
                        const std::function<void(const transform_desc&)>& visit) {
   dice roll(seed);
+  std::vector<transform_desc> not_yet_seen = copying_kinds();
   for (dim i = 0; i < cases; ++i) {
     transform_desc desc = plain_packing(roll);
     // Plain packing has the most routes of its own, so it keeps a third of the cases.
@@ -184,6 +191,12 @@ void for_each_in_sweep(dim seed, dim cases,
       for (const variation& change : variations) {
         if (roll.below(100) < change.percent) vary_if_valid(roll, change, desc);
       }
+    } else if (!not_yet_seen.empty()) {
+      // These are the kernels that most programs run, so chance must not miss one.
+      desc = not_yet_seen.back();
+      not_yet_seen.pop_back();
+      desc.k = 1 + roll.below(100);
+      desc.n = desc.dst.panel_width + roll.below(100);
     } else if (roll.one_in(3)) {
       widen_panel_stride(roll, desc);
     }

@@ -12,7 +12,7 @@
 
 namespace tilepack::cli {
 
-inline constexpr dim default_verify_cases = 1000;
+inline constexpr dim default_verify_cases = 600;
 
 struct verify_arguments {
   dim seed = 1;

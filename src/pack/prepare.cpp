@@ -110,8 +110,6 @@ std::shared_ptr<const prepared_transform> find_or_generate(const transform_key& 
     auto made = without_kernels(key.desc, key.chosen);
     if (key.chosen.target == isa::reference) return made;
     add_general_kernel(turn, *made);
-    // A specialised kernel can only be checked on its own matrix.
-    if (key.chosen.verify && !has_matrix_to_check(made->valid)) return made;
     add_specialised_kernel(*made);
     if (key.chosen.verify) check_own_matrix(*made);
     return made;

@@ -37,6 +37,13 @@ transform_bytes whole_bytes_of(const valid_desc& valid) {
   return buffer_bytes(valid, all, std::max<dim>(all.matrix.plain_rows(), 1));
 }
 
+bool has_matrix_to_check(const valid_desc& valid) {
+  if (first_run_time_field(valid.desc) != nullptr) return false;
+  const transform_bytes sizes = whole_bytes_of(valid);
+  return std::max({sizes.src, sizes.dst, sizes.column_sums, sizes.scales, sizes.zero_points,
+                   sizes.indices}) <= most_checked_bytes;
+}
+
 // One matrix with its inputs and the reference's result, which any number of calls must give.
 class matrix_check {
  public:
@@ -181,14 +188,8 @@ void check_general_kernel(const prepared_transform& prepared) {
   }
 }
 
-bool has_matrix_to_check(const valid_desc& valid) {
-  if (first_run_time_field(valid.desc) != nullptr) return false;
-  const transform_bytes sizes = whole_bytes_of(valid);
-  return std::max({sizes.src, sizes.dst, sizes.column_sums, sizes.scales, sizes.zero_points,
-                   sizes.indices}) <= most_checked_bytes;
-}
-
 void check_own_matrix(const prepared_transform& prepared) {
+  if (!has_matrix_to_check(prepared.valid)) return;
   const transform_desc& desc = prepared.valid.desc;
   matrix_check matrix(prepared.valid, prepared.chosen.target);
   for (const std::size_t past_line_bytes : {0U, 1U}) {

@@ -22,10 +22,11 @@ constexpr std::size_t guard_page_bytes = 4096;
 }
 
 void fill_bits(std::span<std::uint8_t> bytes, std::mt19937_64& random) {
-  for (std::size_t i = 0; i < bytes.size(); i += sizeof(std::uint64_t)) {
+  for (; bytes.size() >= sizeof(std::uint64_t); bytes = bytes.subspan(sizeof(std::uint64_t))) {
     const std::uint64_t word = random();
-    std::memcpy(&bytes[i], &word, std::min(sizeof word, bytes.size() - i));
+    std::memcpy(bytes.data(), &word, sizeof word);
   }
+  for (std::uint8_t& byte : bytes) byte = static_cast<std::uint8_t>(random());
 }
 
 // Random bits of a type with a wide range would nearly all saturate or vanish in arithmetic, which

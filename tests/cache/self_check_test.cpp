@@ -39,16 +39,15 @@ TEST_P(VerifyOption, RunsEachNewKernelOnceAndOnlyIfAsked) {
   }
 }
 
-TEST_P(VerifyOption, LeavesAMatrixOfOver1GiBToTheCheckedGeneralKernel) {
-  transform_desc desc = plain_desc(at_run_time, 4);
+TEST_P(VerifyOption, RunsNoMatrixOfMoreThan1GiB) {
+  transform_desc desc = plain_desc(at_run_time, 4, data_type::f32);
   const options verifying{GetParam(), true};
-  observe_creating(desc, verifying);
   const transform general(desc, verifying);
-  desc.k = 4;
+  desc.k = 2;
   desc.src.ld = dim{1} << 28;
   EXPECT_EQ(observe_creating(desc, verifying).kernel_calls, 0);
-  EXPECT_EQ(transform(desc, verifying).inspect().address, general.inspect().address);
-  EXPECT_NE(transform(desc, {GetParam()}).inspect().address, general.inspect().address);
+  EXPECT_EQ(transform(desc, verifying).inspect().address, general.inspect().address)
+      << "a kernel is unchecked";
 }
 
 // The variable is read once, so each value needs a process of its own.

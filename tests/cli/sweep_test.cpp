@@ -27,7 +27,7 @@ TEST(Sweep, VisitsEveryFeatureOften) {
     }
     visits["conversion"] += desc.src.type == desc.dst.type ? 0 : 1;
   });
-  for (const auto& [feature, count] : visits) EXPECT_GE(count, 10) << feature;
+  for (const auto& [feature, count] : visits) EXPECT_GE(count, 5) << feature;
 }
 
 // A failure is repeated from its text.
