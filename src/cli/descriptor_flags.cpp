@@ -1,7 +1,6 @@
 #include "src/cli/descriptor_flags.hpp"
 
 #include <array>
-#include <tilepack/text.hpp>
 
 #include "src/cli/message.hpp"
 
@@ -12,6 +11,8 @@ constexpr const char* matrix_group =
     "Matrix (k, n, both lds and the panel stride may be at_run_time)";
 constexpr const char* layout_group = "Layout (N is a number, or automatic)";
 constexpr const char* stages_group = "Stages (any flag for scales or zero points adds them)";
+constexpr const char* product_group =
+    "Product (--m makes the matrix its B; the output stage goes in --desc)";
 
 constexpr auto all_descriptor_flags = std::to_array<descriptor_flag>({
     {matrix_group, "-k,--k", "k", "N", "Rows: the extent that a product sums over"},
@@ -56,6 +57,13 @@ constexpr auto all_descriptor_flags = std::to_array<descriptor_flag>({
     {stages_group, "--zero-points-ld", "zero_points.ld", "N",
      "Zero points from row to row [dense]"},
     {stages_group, "--gather", "gather", "INDEX", "Plain rows go by s32 or s64 indices [none]"},
+    {product_group, "-m,--m", "m", "N", "Rows of A and C, or at_run_time"},
+    {product_group, "--a-type", "a_type", "TYPE", "The type of A [B's]"},
+    {product_group, "--c-type", "c_type", "TYPE", "The type of C [f32; s32 for integers]"},
+    {product_group, "--lda", "lda", "N", "Elements from one row of A to the next [dense]"},
+    {product_group, "--ldc", "ldc", "N", "Elements from one row of C to the next [dense]"},
+    {product_group, "--accumulate", "accumulate", nullptr, "Add to the old C"},
+    {product_group, "--plain-b", "plain_b", nullptr, "B is not packed: a matmul, with --order"},
 });
 
 // A space would start another field, and -1 and -2 would be read as automatic and at_run_time.
@@ -72,7 +80,7 @@ void check_flag_value(const std::string& field, const std::string& value) {
 
 std::span<const descriptor_flag> descriptor_flags() { return all_descriptor_flags; }
 
-transform_desc descriptor_from(const std::string& text, std::map<std::string, std::string> values) {
+any_desc descriptor_from(const std::string& text, std::map<std::string, std::string> values) {
   if (text.empty()) {
     if (values.contains("dst.type")) values.emplace("src.type", values.at("dst.type"));
     if (!values.contains("k") || !values.contains("n") || !values.contains("src.type")) {
@@ -84,7 +92,7 @@ transform_desc descriptor_from(const std::string& text, std::map<std::string, st
     check_flag_value(field, value);
     pairs.append(" ").append(field).append("=").append(value);
   }
-  return parse_transform_desc(pairs);
+  return parse_any_desc(pairs);
 }
 
 }  // namespace tilepack::cli

@@ -1,10 +1,11 @@
-// A descriptor as flags. Each is one field of `parse_transform_desc`, which does the reading.
+// A descriptor as flags. Each is one field of `parse_any_desc`, which does the reading.
 #pragma once
 
 #include <map>
 #include <span>
 #include <string>
-#include <tilepack/descriptor.hpp>
+
+#include "src/cli/any_desc.hpp"
 
 namespace tilepack::cli {
 
@@ -20,6 +21,6 @@ std::span<const descriptor_flag> descriptor_flags();
 
 /// The descriptor in `text`, with the `values` that flags gave its other fields. Throws `failure`
 /// or `error` for what cannot be read.
-transform_desc descriptor_from(const std::string& text, std::map<std::string, std::string> values);
+any_desc descriptor_from(const std::string& text, std::map<std::string, std::string> values);
 
 }  // namespace tilepack::cli

@@ -2,6 +2,7 @@
 
 #include <span>
 #include <tilepack/tilepack.hpp>
+#include <type_traits>
 
 #include "src/cli/message.hpp"
 #include "src/cli/output_file.hpp"
@@ -18,17 +19,18 @@ transform_desc with_resolved_fields(transform_desc desc) {
   return desc;
 }
 
-// With half of a shape, `with_shape` names what is missing.
-bool shape_is_unknown(const explain_arguments& arguments) {
-  const run_time_shape& shape = arguments.shape;
-  const bool any_given = shape.k != automatic || shape.n != automatic ||
-                         shape.src_ld != automatic || shape.dst_ld != automatic ||
-                         shape.panel_stride != automatic;
-  return !any_given && (arguments.desc.k == at_run_time || arguments.desc.n == at_run_time);
+gemm_desc with_resolved_fields(gemm_desc desc) {
+  desc.b = resolve({desc.k, desc.n, {desc.b.type}, desc.b});
+  return desc;
 }
 
-explained_call explain_call(const explain_arguments& arguments) {
-  const transform_desc desc = with_shape(arguments.desc, arguments.shape);
+bool is_given(const run_time_shape& shape) {
+  return shape.k != automatic || shape.n != automatic || shape.src_ld != automatic ||
+         shape.dst_ld != automatic || shape.panel_stride != automatic;
+}
+
+explained_call explain_call(const transform_desc& given, const explain_arguments& arguments) {
+  const transform_desc desc = with_shape(given, arguments.shape);
   dim source_rows = arguments.source_rows;
   if (desc.gather != index_type::none && source_rows == automatic) {
     source_rows = desc.src.order == source_order::k_by_n ? desc.k : desc.n;
@@ -39,18 +41,54 @@ explained_call explain_call(const explain_arguments& arguments) {
           draw_destination(desc, arguments.draws_all ? detail::full : detail::elided)};
 }
 
-void inspect_kernel(const explain_arguments& arguments, explanation& found) {
+template <class Desc>
+void inspect_kernel(const Desc& desc, const explain_arguments& arguments, explanation& found) {
+  using object = decltype(create(desc, {}));
   if (arguments.level) {
-    found.kernel = transform::inspect(arguments.desc, *arguments.level);
+    found.kernel = object::inspect(desc, *arguments.level);
     found.why_this_level =
         "chosen by --isa " + to_string(*arguments.level) +
         (found.kernel.level > describe_cpu().best ? "; this CPU cannot run it" : "");
     return;
   }
-  const transform packer(arguments.desc, arguments.kernel_options);
-  found.kernel = packer.inspect();
-  const std::string reason = packer.why_no_better_isa();
+  const object made = create(desc, arguments.kernel_options);
+  found.kernel = made.inspect();
+  const std::string reason = made.why_no_better_isa();
   found.why_this_level = "what runs here" + (reason.empty() ? "" : ": " + reason);
+}
+
+explanation explain_desc(const transform_desc& desc, const explain_arguments& arguments) {
+  explanation found;
+  found.resolved = with_resolved_fields(desc);
+  if (arguments.source_rows == 0) {
+    fail("--source-rows is 0, but an index must name a row; use 1 or more");
+  }
+  if (arguments.source_rows != automatic && desc.gather == index_type::none) {
+    fail("--source-rows is ", arguments.source_rows, ", but nothing is gathered; add --gather");
+  }
+  // With half of a shape, `with_shape` names what is missing.
+  if (is_given(arguments.shape) || (desc.k != at_run_time && desc.n != at_run_time)) {
+    found.call = explain_call(desc, arguments);
+  }
+  inspect_kernel(desc, arguments, found);
+  return found;
+}
+
+template <class Product>
+explanation explain_desc(const Product& desc, const explain_arguments& arguments) {
+  if (is_given(arguments.shape) || arguments.source_rows != automatic || arguments.draws_all) {
+    fail(
+        "--call-*, --source-rows and --full are for a transform's picture, but m makes this a "
+        "product; leave them out");
+  }
+  explanation found;
+  inspect_kernel(desc, arguments, found);  // first, so that a refusal names the product's fields
+  if constexpr (std::is_same_v<Product, gemm_desc>) {
+    found.resolved = with_resolved_fields(desc);
+  } else {
+    found.resolved = desc;
+  }
+  return found;
 }
 
 std::string shell_word(const std::string& text) {
@@ -73,16 +111,8 @@ kernel_dump dump_kernel(const kernel_info& kernel, const std::string& path, bool
 }  // namespace
 
 explanation explain(const explain_arguments& arguments) {
-  explanation found;
-  found.resolved = with_resolved_fields(arguments.desc);
-  if (arguments.source_rows == 0) {
-    fail("--source-rows is 0, but an index must name a row; use 1 or more");
-  }
-  if (arguments.source_rows != automatic && arguments.desc.gather == index_type::none) {
-    fail("--source-rows is ", arguments.source_rows, ", but nothing is gathered; add --gather");
-  }
-  if (!shape_is_unknown(arguments)) found.call = explain_call(arguments);
-  inspect_kernel(arguments, found);
+  explanation found =
+      std::visit([&](const auto& desc) { return explain_desc(desc, arguments); }, arguments.desc);
   if (arguments.dump_path) {
     found.dump = dump_kernel(found.kernel, *arguments.dump_path, arguments.force);
   }

@@ -3,15 +3,15 @@
 
 #include <optional>
 #include <string>
-#include <tilepack/descriptor.hpp>
 #include <tilepack/options.hpp>
 
+#include "src/cli/any_desc.hpp"
 #include "src/cli/explanation.hpp"
 
 namespace tilepack::cli {
 
 struct explain_arguments {
-  transform_desc desc;
+  any_desc desc;
   run_time_shape shape;
   dim source_rows = automatic;
   std::optional<isa> level;  ///< Shown in place of the one that would run.

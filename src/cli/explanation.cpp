@@ -13,8 +13,8 @@ namespace tilepack::cli {
 namespace {
 
 // A line for the extents, for each side, and for each array.
-void print_fields(std::ostream& out, const transform_desc& desc) {
-  std::istringstream pairs(to_string(desc));
+void print_fields(std::ostream& out, const any_desc& desc) {
+  std::istringstream pairs(text_of(desc));
   std::string last_owner = "none";
   for (std::string pair; pairs >> pair;) {
     const std::string owner = pair.substr(0, pair.find('.') + 1);
@@ -42,6 +42,21 @@ void print_sizes(std::ostream& out, const explained_call& call) {
   if (call.sizes.indices != 0) print("indices", call.sizes.indices, "bytes read");
 }
 
+void print_call(std::ostream& out, const transform_desc& desc,
+                const std::optional<explained_call>& call) {
+  if (!call) {
+    out << "\nThe sizes and the picture depend on each call. To see one, add"
+        << (desc.k == at_run_time ? " --call-k N" : "")
+        << (desc.n == at_run_time ? " --call-n N" : "") << '\n';
+    return;
+  }
+  if (call->resolved != desc) {
+    out << "\nIn this call";
+    print_fields(out, call->resolved);
+  }
+  print_sizes(out, *call);
+}
+
 void print_plan(std::ostream& out, const explanation& found) {
   out << "\nPlan for " << found.kernel.level << " (" << found.why_this_level << ")\n";
   if (found.kernel.code.empty()) {
@@ -52,6 +67,10 @@ void print_plan(std::ostream& out, const explanation& found) {
   std::string line;
   std::getline(lines, line);
   out << "  " << line << "; " << found.kernel.code.size() << " bytes of code\n";
+  if (!std::holds_alternative<transform_desc>(found.resolved)) {
+    while (std::getline(lines >> std::ws, line)) out << "  " << line << '\n';
+    return;
+  }
   for (int pass = 0; std::getline(lines >> std::ws, line); ++pass) {
     out << "  pass " << pass << ": " << line << '\n';
   }
@@ -138,16 +157,8 @@ void print_destination(std::ostream& out, const explained_call& call) {
 void print_text(std::ostream& out, const explanation& found) {
   out << "Resolved fields";
   print_fields(out, found.resolved);
-  if (!found.call) {
-    out << "\nThe sizes and the picture depend on each call. To see one, add"
-        << (found.resolved.k == at_run_time ? " --call-k N" : "")
-        << (found.resolved.n == at_run_time ? " --call-n N" : "") << '\n';
-  } else {
-    if (found.call->resolved != found.resolved) {
-      out << "\nIn this call";
-      print_fields(out, found.call->resolved);
-    }
-    print_sizes(out, *found.call);
+  if (const auto* desc = std::get_if<transform_desc>(&found.resolved)) {
+    print_call(out, *desc, found.call);
   }
   print_plan(out, found);
   print_masks(out, found.kernel);

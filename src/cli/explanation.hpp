@@ -7,6 +7,7 @@
 #include <string>
 #include <tilepack/transform.hpp>
 
+#include "src/cli/any_desc.hpp"
 #include "src/cli/picture.hpp"
 
 namespace tilepack::cli {
@@ -26,8 +27,8 @@ struct kernel_dump {
 };
 
 struct explanation {
-  transform_desc resolved;
-  std::optional<explained_call> call;  ///< Unless `k` or `n` is still unknown.
+  any_desc resolved;
+  std::optional<explained_call> call;  ///< Of a transform, unless `k` or `n` is still unknown.
   kernel_info kernel;
   std::string why_this_level;
   std::optional<kernel_dump> dump;

@@ -125,10 +125,11 @@ json stored_json(const tensor_entry& tensor) {
 }  // namespace
 
 void print_json(std::ostream& out, const explanation& found) {
+  const auto* packing = std::get_if<transform_desc>(&found.resolved);
   json dump;
   if (found.dump) dump = {{"path", found.dump->path}, {"command", found.dump->command}};
-  print_object(out, {{"descriptor", to_string(found.resolved)},
-                     {"fields", fields_json(found.resolved)},
+  print_object(out, {{"descriptor", text_of(found.resolved)},
+                     {"fields", packing != nullptr ? fields_json(*packing) : json()},
                      {"call", found.call ? call_json(*found.call) : json()},
                      {"isa", to_string(found.kernel.level)},
                      {"why", found.why_this_level},

@@ -187,7 +187,7 @@ void add_verify_command(CLI::App& app, verify_arguments& arguments) {
       add_value(command, "--seed", "N", arguments.seed, parse_count, "Chooses the sweep [1]");
   CLI::Option* cases =
       add_value(command, "--cases", "N", arguments.cases, parse_count,
-                "Random transforms in the sweep; fewer also mean fewer products [1000]");
+                "Random transforms in the sweep; fewer also mean fewer products [600]");
   add_value(command, "--desc", "TEXT", arguments.only, parse_optional_desc,
             "Check this descriptor alone, as a failing sweep prints it")
       ->excludes(seed, cases);
@@ -260,6 +260,7 @@ void add_explain_command(CLI::App& app, explain_flags& flags) {
   command.footer(
       "Example:\n"
       "  tilepack explain --k 5 --n 7 --type bf16 --panel-width 4\n"
+      "  tilepack explain --m 32 --k 64 --n 64 --type bf16 --panel-width 32 --isa amx\n"
       "  tilepack explain --desc 'k=33 n=17 src.type=int8' --isa avx512 --dump kernel.bin");
   command.callback([&flags, json_flag = add_json(command)] {
     try {
