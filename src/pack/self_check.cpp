@@ -189,7 +189,7 @@ void check_general_kernel(const prepared_transform& prepared) {
 }
 
 void check_own_matrix(const prepared_transform& prepared) {
-  if (!has_matrix_to_check(prepared.valid)) return;
+  if (!prepared.specialised_code && !has_matrix_to_check(prepared.valid)) return;
   const transform_desc& desc = prepared.valid.desc;
   matrix_check matrix(prepared.valid, prepared.chosen.target);
   for (const std::size_t past_line_bytes : {0U, 1U}) {

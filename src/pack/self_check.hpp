@@ -10,8 +10,8 @@ namespace tilepack::packing {
 // On small matrices that take each of its routes and tails, since it has no shape of its own.
 void check_general_kernel(const prepared_transform& prepared);
 
-// Each kernel of a descriptor on the matrix that it names, whole and in windows. It does nothing if
-// a field is `at_run_time` or a buffer has more than 1 GiB; such a matrix has no kernel of its own.
+// Each kernel of a descriptor on the matrix that it names, whole and in windows. Without a
+// specialised kernel, it does nothing if a field is `at_run_time` or a buffer has more than 1 GiB.
 void check_own_matrix(const prepared_transform& prepared);
 
 }  // namespace tilepack::packing
