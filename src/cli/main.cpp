@@ -51,8 +51,8 @@ dim parse_extent(std::string_view text) {
   return parse_at_least(1, text, ", or automatic");
 }
 
-std::optional<transform_desc> parse_optional_desc(std::string_view text) {
-  return parse_transform_desc(text);
+std::optional<any_desc> parse_optional_desc(std::string_view text) {
+  return parse_any_desc(std::string(text));
 }
 
 std::optional<data_type> parse_optional_type(std::string_view text) {
@@ -185,8 +185,9 @@ void add_verify_command(CLI::App& app, verify_arguments& arguments) {
                   "Hold generated code against the reference on every instruction set of this CPU");
   CLI::Option* seed =
       add_value(command, "--seed", "N", arguments.seed, parse_count, "Chooses the sweep [1]");
-  CLI::Option* cases = add_value(command, "--cases", "N", arguments.cases, parse_count,
-                                 "Random descriptors in the sweep [3000]");
+  CLI::Option* cases =
+      add_value(command, "--cases", "N", arguments.cases, parse_count,
+                "Random transforms in the sweep; fewer also mean fewer products [600]");
   add_value(command, "--desc", "TEXT", arguments.only, parse_optional_desc,
             "Check this descriptor alone, as a failing sweep prints it")
       ->excludes(seed, cases);
@@ -194,7 +195,8 @@ void add_verify_command(CLI::App& app, verify_arguments& arguments) {
   command.footer(
       "Example:\n"
       "  tilepack verify --cases 50\n"
-      "  tilepack verify --desc 'k=33 n=17 src.type=bf16 dst.panel_width=16'");
+      "  tilepack verify --desc 'k=33 n=17 src.type=bf16 dst.panel_width=16'\n"
+      "  tilepack verify --desc 'm=4 k=33 n=17 a_type=u8 dst.type=s8'");
   command.callback([&arguments, json_flag = add_json(command)] {
     if (!is_on(json_flag)) return run_verify(arguments, std::cout);
     const verify_report report = check_kernels(arguments);
@@ -243,7 +245,7 @@ void add_call(CLI::App& command, explain_arguments& arguments) {
 
 void add_explain_command(CLI::App& app, explain_flags& flags) {
   CLI::App& command = add_command(
-      app, "explain", "Show a descriptor's sizes, plan, masks and a picture of its layout");
+      app, "explain", "Show a product's plan, or a transform's sizes, plan, masks and picture");
   explain_arguments& arguments = flags.arguments;
   add_descriptor(command, flags);
   add_call(command, arguments);
@@ -258,6 +260,7 @@ void add_explain_command(CLI::App& app, explain_flags& flags) {
   command.footer(
       "Example:\n"
       "  tilepack explain --k 5 --n 7 --type bf16 --panel-width 4\n"
+      "  tilepack explain --m 32 --k 64 --n 64 --type bf16 --panel-width 32 --isa amx\n"
       "  tilepack explain --desc 'k=33 n=17 src.type=int8' --isa avx512 --dump kernel.bin");
   command.callback([&flags, json_flag = add_json(command)] {
     try {
