@@ -138,7 +138,7 @@ def main(build_dir: str, names: list[str]) -> int:
     sources = {Path(name).resolve() for name in names}
     status = 0
     for source in sorted(sources - built.keys()):
-        if source.match("bench/peer_*.cpp") or source.match("tests/onednn/*.cpp"):
+        if source.match("bench/peers/*.cpp") or source.match("tests/onednn/*.cpp"):
             print(f"{source}: not checked, since its peer is not installed")
         else:
             print(f"{source}: no CMake target compiles it, so it cannot be checked")

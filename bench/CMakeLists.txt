@@ -1,60 +1,48 @@
 tilepack_find_dependency(libbenchmark-dev benchmark)
 find_package(Threads REQUIRED)
-find_package(xbyak REQUIRED)
-include(${PROJECT_SOURCE_DIR}/.dev/onednn.cmake)
-include(${CMAKE_CURRENT_SOURCE_DIR}/libxsmm.cmake)
-include(${CMAKE_CURRENT_SOURCE_DIR}/soak.cmake)
+if(NOT TARGET tilepack_measure)
+  add_subdirectory(${PROJECT_SOURCE_DIR}/src/cli/measure measure)
+endif()
+add_subdirectory(soak)
 
 add_executable(tilepack_bench
-  buffers.cpp
-  bytes_written.cpp
-  create_rows.cpp
-  fastest_copy.cpp
-  generated_shapes.cpp
-  main.cpp
-  pack_rows.cpp
-  packer_turns.cpp
-  peak.cpp
-  peers.cpp
-  plots.cpp
-  product_data.cpp
-  product_rows.cpp
-  products.cpp
-  report_goals.cpp
-  report_products.cpp
-  report_shapes.cpp
-  report_stages.cpp
-  separate_passes.cpp
-  shapes.cpp
-  stage_call.cpp
-  stage_rows.cpp
-  stages.cpp
-  table.cpp
-  thread_rows.cpp
-  turn_order.cpp
-  turns.cpp)
-target_include_directories(tilepack_bench PRIVATE ${PROJECT_SOURCE_DIR})
-target_compile_definitions(tilepack_bench PRIVATE
-  TILEPACK_SHAPES_PATH="${CMAKE_CURRENT_SOURCE_DIR}/pack-shapes.csv")
-target_link_libraries(tilepack_bench PRIVATE tilepack::tilepack benchmark::benchmark xbyak::xbyak
-                                             Threads::Threads)
+  cases/attention_rows.cpp
+  cases/bytes_written.cpp
+  cases/create_rows.cpp
+  cases/generated_shapes.cpp
+  cases/pack_rows.cpp
+  cases/product_rows.cpp
+  cases/separate_passes.cpp
+  cases/stage_call.cpp
+  cases/stage_rows.cpp
+  cases/stages.cpp
+  cases/thread_rows.cpp
+  harness/main.cpp
+  peers/peers.cpp)
+target_link_libraries(tilepack_bench PRIVATE tilepack_measure benchmark::benchmark Threads::Threads
+                                             ${CMAKE_DL_LIBS})
 
+# A peer's headers reach its own files alone.
+function(add_peer)
+  target_sources(tilepack_bench PRIVATE ${ARGN})
+  set_source_files_properties(${ARGN} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+endfunction()
+
+# The other peers need the newer C and C++ libraries that come with oneDNN.
+include(${PROJECT_SOURCE_DIR}/.dev/onednn.cmake)
 if(TARGET peer::onednn)
-  target_sources(tilepack_bench PRIVATE peer_onednn.cpp peer_onednn_matmul.cpp
-                                        peer_onednn_reorder.cpp)
-  target_compile_definitions(tilepack_bench PRIVATE TILEPACK_HAS_ONEDNN)
+  add_peer(peers/onednn.cpp peers/onednn_matmul.cpp peers/onednn_reorder.cpp)
   target_link_libraries(tilepack_bench PRIVATE peer::onednn)
 endif()
-if(TARGET peer::libxsmm)
-  target_sources(tilepack_bench PRIVATE peer_libxsmm.cpp)
-  target_compile_definitions(tilepack_bench PRIVATE TILEPACK_HAS_LIBXSMM)
-  target_link_libraries(tilepack_bench PRIVATE peer::libxsmm)
-  set_target_properties(tilepack_bench PROPERTIES CXX_EXTENSIONS ON)  # Its header needs them.
-endif()
 
-# Their headers and target attributes should reach no other file.
-set_source_files_properties(fastest_copy.cpp peer_libxsmm.cpp peer_onednn.cpp peer_onednn_matmul.cpp
-                            peer_onednn_reorder.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+set(TILEPACK_CONDA_ROOT "" CACHE PATH "Where .dev/fetch_conda_peers.sh put its packages")
+if(TARGET peer::onednn AND EXISTS ${TILEPACK_CONDA_ROOT}/lib/libxsmm.so)
+  add_peer(peers/blas.cpp peers/libxsmm.cpp)
+  target_compile_definitions(tilepack_bench PRIVATE TILEPACK_CONDA_ROOT="${TILEPACK_CONDA_ROOT}")
+  target_include_directories(tilepack_bench SYSTEM PRIVATE ${TILEPACK_CONDA_ROOT}/include)
+  target_link_libraries(tilepack_bench PRIVATE ${TILEPACK_CONDA_ROOT}/lib/libxsmm.so)
+  set_target_properties(tilepack_bench PROPERTIES CXX_EXTENSIONS ON)  # For libxsmm's header.
+endif()
 
 # `run` starts the benchmark, through oneDNN's launcher if there is one.
 set(command ${onednn_launcher} $<TARGET_FILE:tilepack_bench>)

@@ -1,0 +1,120 @@
+// Multiplications beside the peers' and the CPU's peak, or beside a neighbour of their own.
+#include <tilepack/text.hpp>
+
+#include "bench/cases/rows.hpp"
+#include "src/cli/measure/peak.hpp"
+
+namespace tilepack::bench {
+namespace {
+
+std::string name_of(const product& shape) { return shape.types.name + ("/" + shape.extents()); }
+
+template <class Job>
+void add_beside_peers(const campaign& run, const std::string& name, const product& shape,
+                      Job peer::*job) {
+  run.add(name, [&run, shape, job](race& row) {
+    const product_data data(shape);
+    const isa level = enter_product(row, ours, data);
+    enter_peak(row, shape.types.a, level);
+    if (shape.types.b == data_type::bf16 || shape.types.b == data_type::f16) {
+      product widened = shape;
+      widened.types = f32_types;
+      enter_product(row, "in f32", product_data(widened));
+    }
+    run.enter_peers(row, job, [&](const std::string& rival, const Job& make) {
+      const work multiply = make(data);
+      if (!multiply) return;
+      if (!data.is_computed_by(multiply)) throw peer_refusal("gives wrong sums");
+      row.contenders.push_back(timed(rival, multiply));
+    });
+    row.run();
+  });
+}
+
+void add_beside(const campaign& run, const std::string& name, const product& shape,
+                const std::string& rival, const product& neighbour, dim panel_width = automatic) {
+  run.add(name, [=](race& row) {
+    enter_product(row, ours, product_data(shape), {}, panel_width);
+    enter_product(row, rival, product_data(neighbour));
+    row.run();
+  });
+}
+
+void add_large(const campaign& run, const std::string& call, weights form) {
+  for (const product_types& types : {f32_types, bf16_types, u8s8_types}) {
+    for (product shape : large_products(types)) {
+      shape.form = form;
+      // Weights that stay in the cache from the packing to the product, and ones that may not.
+      if (form == weights::repacked && shape.m != 128) continue;
+      add_beside_peers(run, call + "/" + name_of(shape), shape, &peer::multiply);
+    }
+  }
+}
+
+void add_few_rows(const campaign& run) {
+  for (const dim m : {1, 2, 4, 8, 16, 32, 64}) {
+    for (const source_order order : {source_order::k_by_n, source_order::n_by_k}) {
+      for (const auto& [n, k, mode] : {std::tuple{256, 256, cache::warm},
+                                       {768, 768, cache::warm},
+                                       {1536, 576, cache::cold},
+                                       {4096, 4096, cache::cold}}) {
+        const product shape{f32_types, m, n, k, 1, weights::plain, order, mode};
+        add_beside_peers(
+            run, "few_rows/" + name_of(mode) + "/" + to_string(order) + "/" + shape.extents(),
+            shape, &peer::multiply);
+      }
+    }
+  }
+}
+
+void add_panels(const campaign& run) {
+  for (const product_types& types : {f32_types, bf16_types, u8s8_types}) {
+    for (const dim m : {1, 8, 128}) {
+      const product shape{types, m, 768, 768};
+      for (const dim width : {16, 32, 48, 64})
+        add_beside(run, "panel/" + name_of(shape) + "/" + std::to_string(width), shape, "preferred",
+                   shape, width);
+    }
+  }
+}
+
+void add_ragged(const campaign& run) {
+  for (const product_types& types : {f32_types, bf16_types, u8s8_types}) {
+    for (const dim m : {1, 32}) {
+      for (const dim n : {7, 17, 31, 33, 49, 100}) {
+        const product shape{types, m, n, 256};
+        add_beside(run, "ragged/" + name_of(shape), shape, "whole N",
+                   {types, m, (n + 15) / 16 * 16, shape.k});
+      }
+    }
+  }
+}
+
+void add_output(const campaign& run, const std::string& step, const output_stage& output) {
+  for (const product_types& types : {f32_types, bf16_types}) {
+    for (const dim k : {64, 128, 512, 2048}) {
+      const product alone{types, 128, 768, k};
+      product shape = alone;
+      shape.types.c = data_type::bf16;
+      shape.output = output;
+      add_beside(run, "output/" + step + "/" + name_of(shape), shape, "alone", alone);
+    }
+  }
+}
+
+}  // namespace
+
+void add_product_rows(const campaign& run) {
+  for (const product_types& types : {f32_types, bf16_types})
+    for (const product& shape : small_products(types))
+      add_beside_peers(run, "small/" + name_of(shape), shape, &peer::multiply_small);
+  add_few_rows(run);
+  add_large(run, "gemm", weights::packed);
+  add_large(run, "matmul", weights::plain);
+  add_large(run, "pack_then_multiply", weights::repacked);
+  add_panels(run);
+  add_ragged(run);
+  add_output(run, "bias", {.bias = bias_type::f32});
+}
+
+}  // namespace tilepack::bench
