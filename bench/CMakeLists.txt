@@ -37,11 +37,25 @@ endif()
 
 set(TILEPACK_CONDA_ROOT "" CACHE PATH "Where .dev/fetch_conda_peers.sh put its packages")
 if(TARGET peer::onednn AND EXISTS ${TILEPACK_CONDA_ROOT}/lib/libxsmm.so)
-  add_peer(peers/blas.cpp peers/libxsmm.cpp)
+  add_peer(peers/blas.cpp peers/libxsmm.cpp peers/onnxruntime.cpp)
   target_compile_definitions(tilepack_bench PRIVATE TILEPACK_CONDA_ROOT="${TILEPACK_CONDA_ROOT}")
-  target_include_directories(tilepack_bench SYSTEM PRIVATE ${TILEPACK_CONDA_ROOT}/include)
+  target_include_directories(tilepack_bench SYSTEM PRIVATE
+    ${TILEPACK_CONDA_ROOT}/include ${TILEPACK_CONDA_ROOT}/include/onnxruntime/core/session)
   target_link_libraries(tilepack_bench PRIVATE ${TILEPACK_CONDA_ROOT}/lib/libxsmm.so)
   set_target_properties(tilepack_bench PROPERTIES CXX_EXTENSIONS ON)  # For libxsmm's header.
+endif()
+
+set(TILEPACK_GGML_ROOT "" CACHE PATH "Where .dev/fetch_ggml.sh put ggml")
+set(ggml_libraries ${TILEPACK_GGML_ROOT}/usr/lib/x86_64-linux-gnu)
+if(TARGET peer::onednn AND TILEPACK_GGML_ROOT)
+  execute_process(COMMAND ${onednn_launcher} --list ${ggml_libraries}/libggml-base.so
+                  RESULT_VARIABLE ggml_status OUTPUT_QUIET ERROR_QUIET)
+endif()
+if(ggml_status EQUAL 0)
+  add_peer(peers/ggml.cpp)
+  target_compile_definitions(tilepack_bench PRIVATE TILEPACK_GGML_LIBRARIES="${ggml_libraries}")
+  target_include_directories(tilepack_bench SYSTEM PRIVATE ${TILEPACK_GGML_ROOT}/usr/include)
+  target_link_libraries(tilepack_bench PRIVATE ${ggml_libraries}/libggml-base.so)
 endif()
 
 # `run` starts the benchmark, through oneDNN's launcher if there is one.

@@ -18,7 +18,7 @@ constexpr float score_scale = 0.125F;
 
 // A query row's state. The loops over it are simple enough for a compiler's vectors.
 struct running_softmax {
-  float largest = -1e30F;
+  float largest = -1e6F;
   float sums[page_tokens] = {};
 };
 
@@ -28,19 +28,20 @@ struct running_softmax {
   const int whole = static_cast<int>(power);
   const float rest = power - static_cast<float>(whole);
   const float fraction = 1 + rest * (0.691593F + rest * (0.231031F + rest * 0.039492F));
-  return fraction * std::bit_cast<float>(std::max(whole + 127, 0) << 23);
+  return std::bit_cast<float>(std::bit_cast<int>(fraction) + std::max(whole, -100) * (1 << 23));
 }
 
 // Turns a page's scores into bf16 weights, and rescales what the earlier pages gave.
 [[gnu::target_clones("avx512f", "avx2", "default")]] void update_softmax(
-    std::vector<running_softmax>& rows, int count, const float* __restrict scores,
+    std::vector<running_softmax>& rows, int count, float* __restrict scores,
     std::uint16_t* __restrict weights, float* __restrict mixed) {
   for (running_softmax& row : rows) {
+    std::fill(scores + count, scores + page_tokens, -1e6F);
     int is_larger = 0;
     for (int i = 0; i < page_tokens; ++i) is_larger |= static_cast<int>(scores[i] > row.largest);
     if (is_larger != 0) {
-      const float largest = std::max(row.largest, *std::max_element(scores, scores + count));
-      const float factor = std::exp((row.largest - largest) * score_scale);
+      const float largest = *std::max_element(scores, scores + page_tokens);
+      const float factor = quick_exp((row.largest - largest) * score_scale);
       for (float& sum : row.sums) sum *= factor;
       for (dim i = 0; i < head_size; ++i) mixed[i] *= factor;
       row.largest = largest;
@@ -50,7 +51,7 @@ struct running_softmax {
     for (int i = 0; i < page_tokens; ++i) {
       const auto bits =
           std::bit_cast<std::uint32_t>(quick_exp((scores[i] - largest) * score_scale));
-      const std::uint32_t rounded = (bits + 0x8000) & (i < count ? 0xffff0000 : 0);
+      const std::uint32_t rounded = (bits + 0x8000) & 0xffff0000;
       row.sums[i] += std::bit_cast<float>(rounded);
       weights[i] = static_cast<std::uint16_t>(rounded >> 16);
     }

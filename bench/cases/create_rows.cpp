@@ -1,6 +1,6 @@
 // Creating a kernel, new or cached, beside the peers. Calls go round the shapes.
 #include <algorithm>
-#include <tilepack/transform.hpp>
+#include <tilepack/tilepack.hpp>
 
 #include "bench/cases/rows.hpp"
 #include "src/cli/timing.hpp"
@@ -68,6 +68,21 @@ void measure_creation(race& row, const campaign& run, Job peer::*job, Job our_jo
   row.run();
 }
 
+// What a shape adds to a cache that has the kernel which its key shares: code and bookkeeping.
+std::string kernel_sizes(const campaign& run) {
+  std::vector<std::size_t> sizes;
+  for (shape each : run.shapes) {
+    tilepack::cache::clear();
+    const transform sibling(each.desc);
+    const std::size_t before = tilepack::cache::statistics().bytes;
+    each.desc.src.ld += 64;
+    const transform added(each.desc);
+    sizes.push_back(tilepack::cache::statistics().bytes - before);
+  }
+  std::sort(sizes.begin(), sizes.end());
+  return "a kernel takes a median of " + std::to_string(sizes[sizes.size() / 2]) + " bytes";
+}
+
 void measure_cached_gemm(race& row) {
   const packed_layout layout = gemm::preferred_layout(data_type::bf16, data_type::bf16);
   const gemm_desc desc{32, 64, 64, data_type::bf16, layout, data_type::f32};
@@ -82,6 +97,7 @@ void measure_cached_gemm(race& row) {
 void add_create_rows(const campaign& run) {
   run.add("create/new", [&](race& row) {
     measure_creation(row, run, &peer::create_kernel, &create_transform, creator);
+    row.notes.push_back(kernel_sizes(run));
   });
   run.add("create/cached", [&](race& row) {
     measure_creation(row, run, &peer::find_kernel, &find_transform, seeker);

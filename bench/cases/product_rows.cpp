@@ -7,34 +7,27 @@
 namespace tilepack::bench {
 namespace {
 
-std::string name_of(const product& shape) { return shape.types.name + ("/" + shape.extents()); }
-
 template <class Job>
 void add_beside_peers(const campaign& run, const std::string& name, const product& shape,
                       Job peer::*job) {
   run.add(name, [&run, shape, job](race& row) {
     const product_data data(shape);
     const isa level = enter_product(row, ours, data);
-    enter_peak(row, shape.types.a, level);
-    if (shape.types.b == data_type::bf16 || shape.types.b == data_type::f16) {
+    enter_peak(row, "peak", shape, level);
+    if (shape.types.b == data_type::bf16) {
       product widened = shape;
       widened.types = f32_types;
       enter_product(row, "in f32", product_data(widened));
     }
-    run.enter_peers(row, job, [&](const std::string& rival, const Job& make) {
-      const work multiply = make(data);
-      if (!multiply) return;
-      if (!data.is_computed_by(multiply)) throw peer_refusal("gives wrong sums");
-      row.contenders.push_back(timed(rival, multiply));
-    });
+    run.enter_peers(row, job, data);
     row.run();
   });
 }
 
 void add_beside(const campaign& run, const std::string& name, const product& shape,
-                const std::string& rival, const product& neighbour, dim panel_width = automatic) {
+                const std::string& rival, const product& neighbour) {
   run.add(name, [=](race& row) {
-    enter_product(row, ours, product_data(shape), {}, panel_width);
+    enter_product(row, ours, product_data(shape));
     enter_product(row, rival, product_data(neighbour));
     row.run();
   });
@@ -46,7 +39,7 @@ void add_large(const campaign& run, const std::string& call, weights form) {
       shape.form = form;
       // Weights that stay in the cache from the packing to the product, and ones that may not.
       if (form == weights::repacked && shape.m != 128) continue;
-      add_beside_peers(run, call + "/" + name_of(shape), shape, &peer::multiply);
+      add_beside_peers(run, call + "/" + shape.name(), shape, &peer::multiply);
     }
   }
 }
@@ -71,9 +64,12 @@ void add_panels(const campaign& run) {
   for (const product_types& types : {f32_types, bf16_types, u8s8_types}) {
     for (const dim m : {1, 8, 128}) {
       const product shape{types, m, 768, 768};
-      for (const dim width : {16, 32, 48, 64})
-        add_beside(run, "panel/" + name_of(shape) + "/" + std::to_string(width), shape, "preferred",
-                   shape, width);
+      for (const dim width : {16, 32, 48, 64}) {
+        product forced = shape;
+        forced.panel_width = width;
+        add_beside(run, "panel/" + shape.name() + "/" + std::to_string(width), forced, "preferred",
+                   shape);
+      }
     }
   }
 }
@@ -83,7 +79,7 @@ void add_ragged(const campaign& run) {
     for (const dim m : {1, 32}) {
       for (const dim n : {7, 17, 31, 33, 49, 100}) {
         const product shape{types, m, n, 256};
-        add_beside(run, "ragged/" + name_of(shape), shape, "whole N",
+        add_beside(run, "ragged/" + shape.name(), shape, "whole N",
                    {types, m, (n + 15) / 16 * 16, shape.k});
       }
     }
@@ -97,7 +93,7 @@ void add_output(const campaign& run, const std::string& step, const output_stage
       product shape = alone;
       shape.types.c = data_type::bf16;
       shape.output = output;
-      add_beside(run, "output/" + step + "/" + name_of(shape), shape, "alone", alone);
+      add_beside(run, "output/" + step + "/" + shape.name(), shape, "alone", alone);
     }
   }
 }
@@ -107,7 +103,7 @@ void add_output(const campaign& run, const std::string& step, const output_stage
 void add_product_rows(const campaign& run) {
   for (const product_types& types : {f32_types, bf16_types})
     for (const product& shape : small_products(types))
-      add_beside_peers(run, "small/" + name_of(shape), shape, &peer::multiply_small);
+      add_beside_peers(run, "small/" + shape.name(), shape, &peer::multiply_small);
   add_few_rows(run);
   add_large(run, "gemm", weights::packed);
   add_large(run, "matmul", weights::plain);

@@ -30,6 +30,17 @@ struct campaign {
       }
     }
   }
+
+  // The same for a product, whose result it checks.
+  template <class Job>
+  void enter_peers(race& row, Job peer::*job, const product_data& data) const {
+    enter_peers(row, job, [&](const std::string& name, const Job& make) {
+      const work multiply = make(data);
+      if (!multiply) return;
+      if (!data.is_computed_by(multiply)) throw peer_refusal("gives wrong sums");
+      row.contenders.push_back(timed(name, multiply));
+    });
+  }
 };
 
 inline std::string name_of(cache mode) { return mode == cache::warm ? "warm" : "cold"; }

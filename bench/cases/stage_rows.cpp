@@ -1,5 +1,6 @@
 // One stage beside its run-time twin and a copy, and a fused one beside its passes and the peer.
 #include <algorithm>
+#include <cstring>
 #include <tilepack/tilepack.hpp>
 
 #include "bench/cases/rows.hpp"
@@ -11,6 +12,26 @@ namespace {
 
 // Where oneDNN has only its reference code, one call takes seconds.
 constexpr double reorder_budget_seconds = 1;
+
+// What a user would write for a bf16 token. The strides come with the call, as a cache's do.
+packer plain_append(const transform_desc& desc) {
+  const dim last = stored_rows(desc) - 1;
+  const packed_layout layout = resolve(desc);
+  if (desc.src.order == source_order::n_by_k) {
+    return make_packer(
+        [k = desc.k, ld = layout.ld, first = element_offset(desc, 0, last)](const operands& at) {
+          for (dim i = 0; i < k; i += 2)
+            std::memcpy(at.dst + 2 * (first + i * ld), at.src + 2 * i, 4);
+        });
+  }
+  return make_packer(
+      [n = desc.n, layout, first = element_offset(desc, last, 0)](const operands& at) {
+        for (dim begin = 0, panel = first; begin < n;
+             begin += layout.panel_width, panel += layout.panel_stride)
+          for (dim i = 0; i < layout.panel_width; ++i)
+            std::memcpy(at.dst + 2 * (panel + 2 * i), at.src + 2 * (begin + i), 2);
+      });
+}
 
 void measure_stage(race& row, const stage& timed_stage, cache mode, const campaign& run) {
   const packer_turns turns{mode, timed_stage.moved_bytes()};
@@ -27,6 +48,7 @@ void measure_stage(race& row, const stage& timed_stage, cache mode, const campai
   enter(ours, call.specialised_packer());
   enter("run-time", call.run_time_packer());
   row.contenders.push_back(enter_fastest_copy("copy", turns, memory));
+  if (timed_stage.appends) enter("plain loop", plain_append(timed_stage.desc));
   if (!timed_stage.is_fused()) return row.run();
 
   const std::vector<pass_order> orders = separate_passes(call);

@@ -12,14 +12,9 @@ namespace {
 const std::string blis = TILEPACK_CONDA_ROOT "/lib/libblis.so.4";
 const std::string openblas = TILEPACK_CONDA_ROOT "/lib/libopenblas.so.0";
 
-template <class Function>
-Function* find(const std::string& library, const char* name) {
-  return reinterpret_cast<Function*>(find_symbol(library, name));
-}
-
 peer blas_peer(const std::string& library, const std::string& version) {
-  auto* const sgemm = find<decltype(cblas_sgemm)>(library, "cblas_sgemm");
-  auto* const sgemv = find<decltype(cblas_sgemv)>(library, "cblas_sgemv");
+  auto* const sgemm = TILEPACK_FIND(library, cblas_sgemm);
+  auto* const sgemv = TILEPACK_FIND(library, cblas_sgemv);
   const auto multiply = [=](const product_data& data) -> work {
     const product& shape = data.shape;
     if (shape.types.b != data_type::f32) return {};

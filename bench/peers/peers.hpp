@@ -40,6 +40,8 @@ struct peer {
   work (*find_kernel)(const transform_desc&) = nullptr;
   std::function<work(const product_data&)> multiply{};
   work (*multiply_small)(const product_data&) = nullptr;
+  work (*multiply_quantized)(const product_data&) = nullptr;
+  work (*quantize)(const product_data&) = nullptr;  // B alone. It checks its own result.
   page_product (*make_page_product)(const product&, bool accumulates) = nullptr;
 };
 
@@ -57,6 +59,14 @@ std::vector<peer> load_peers();
 
 // Of a shared library whose symbols must stay its own. It is never closed.
 void* find_symbol(const std::string& library, const char* name);
+
+template <class Function>
+Function* find(const std::string& library, const char* name) {
+  return reinterpret_cast<Function*>(find_symbol(library, name));
+}
+
+// With the type that its header declares.
+#define TILEPACK_FIND(library, function) find<decltype(function)>(library, #function)
 
 // B for a small product: one panel whose rows are whole vectors.
 inline packed_layout one_panel(const product& shape) {

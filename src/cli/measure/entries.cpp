@@ -51,39 +51,37 @@ packer whole_matrix_packer(const transform& kernel) {
   return make_packer([kernel](const operands& at) { kernel.execute(at.src, at.dst); });
 }
 
-isa enter_product(race& row, const std::string& name, const product_data& data, const options& opts,
-                  dim panel_width) {
-  const product& shape = data.shape;
-  const product_types& types = shape.types;
-  const source_layout plain{types.b, shape.order};
-  packed_layout layout = gemm::preferred_layout(types.a, types.b, opts);
-  if (panel_width != automatic) layout.panel_width = panel_width;
-  const auto described = [&](auto desc) {
-    desc.output = shape.output;
-    return desc;
-  };
+packed_layout layout_for(const product& shape, const options& opts) {
+  packed_layout layout = gemm::preferred_layout(shape.types.a, shape.types.b, opts);
+  if (shape.panel_width != automatic) layout.panel_width = shape.panel_width;
+  return layout;
+}
 
-  const bool packs = shape.form != weights::plain;
-  const multiplication kernel =
-      packs ? multiplication(gemm(
-                  described(gemm_desc{shape.m, shape.n, shape.k, types.a, layout, types.c}), opts))
-            : matmul(described(matmul_desc{shape.m, shape.n, shape.k, types.a, plain, types.c}),
-                     opts);
-  const aligned_bytes b = packs ? data.packed_b(layout) : data.b;
+multiplication kernel_for(const product& shape, const options& opts) {
+  if (shape.form == weights::plain) return matmul(shape.plain_desc(), opts);
+  gemm_desc desc{shape.m, shape.n, shape.k, shape.types.a, layout_for(shape, opts), shape.types.c};
+  desc.output = shape.output;
+  return gemm(desc, opts);
+}
+
+isa enter_product(race& row, const std::string& name, const product_data& data,
+                  const options& opts) {
+  const product& shape = data.shape;
+  const multiplication kernel = kernel_for(shape, opts);
+  const packed_layout layout = layout_for(shape, opts);
+  const aligned_bytes b = shape.form == weights::plain ? data.b : data.packed_b(layout);
   work multiply = calls_of(kernel, data, b);
   if (shape.form == weights::repacked) {
-    multiply =
-        repeat([pack = transform({shape.k, shape.n, plain, layout}, opts), data, b, multiply] {
-          pack.execute(data.b.data(), b.data());
-          multiply(1);
-        });
+    const transform pack({shape.k, shape.n, shape.plain_desc().b, layout}, opts);
+    multiply = repeat([pack, data, b, multiply] {
+      pack.execute(data.b.data(), b.data());
+      multiply(1);
+    });
   }
-  // An activation's last bit may round a bf16 the other way.
-  if (!data.is_computed_by(multiply, types.c == data_type::bf16 ? 0x1p-8 : 0))
-    throw std::runtime_error(name + " differs from the reference: " + types.name + " " +
-                             shape.extents());
+  if (!data.is_computed_by(multiply))
+    throw std::runtime_error(name + " differs from the reference: " + shape.name());
+  if (row.contenders.empty()) row.operations = shape.operations();
   row.contenders.push_back(timed(name, multiply));
-  if (name == ours) row.operations = shape.operations();
   return kernel.selected_isa();
 }
 

@@ -27,9 +27,13 @@ struct packing {
 
 packer whole_matrix_packer(const transform& kernel);
 
-// Enters `gemm` or `matmul`, and returns the level that runs. An automatic width is the preferred.
+// The layout that B is packed in, and the `gemm` or `matmul`.
+packed_layout layout_for(const product& shape, const options& opts = {});
+multiplication kernel_for(const product& shape, const options& opts = {});
+
+// Returns the level that runs.
 isa enter_product(race& row, const std::string& name, const product_data& data,
-                  const options& opts = {}, dim panel_width = automatic);
+                  const options& opts = {});
 
 // One kernel's worth of work each, and layers.
 std::vector<product> small_products(const product_types& types);

@@ -72,11 +72,12 @@ peak_loop float_loop(data_type type, isa level) {
 
 }  // namespace
 
-void enter_peak(race& row, data_type type, isa level) {
+void enter_peak(race& row, const std::string& name, const product& shape, isa level) {
   if (level == isa::reference) return;
+  const data_type type = shape.types.a;
   const peak_loop loop = element_bits(type) == 8 ? integer_loop(level) : float_loop(type, level);
-  row.contenders.push_back(timed("peak", repeat(loop.run)));
-  row.contenders.back().calls_per_row = row.operations / (2.0 * trips * loop.products_per_trip);
+  row.contenders.push_back(timed(name, repeat(loop.run)));
+  row.contenders.back().calls_per_row = shape.operations() / (2.0 * trips * loop.products_per_trip);
 }
 
 }  // namespace tilepack::bench

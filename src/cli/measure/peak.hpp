@@ -1,15 +1,15 @@
 // How fast this CPU multiplies when nothing has to be loaded.
 #pragma once
 
-#include <tilepack/descriptor.hpp>
+#include <string>
 #include <tilepack/options.hpp>
 
-#include "src/cli/measure/race.hpp"
+#include "src/cli/measure/product.hpp"
 
 namespace tilepack::bench {
 
-// Enters `peak`: the row's operations on registers alone, by the instructions that multiply `type`
-// exactly at `level`, which must be a multiplication's `selected_isa()`. The reference has none.
-void enter_peak(race& row, data_type type, isa level);
+// Enters the product's operations on registers alone, by the instructions that multiply its types
+// exactly at `level`, which must be its kernel's `selected_isa()`. The reference has none.
+void enter_peak(race& row, const std::string& name, const product& shape, isa level);
 
 }  // namespace tilepack::bench

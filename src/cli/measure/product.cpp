@@ -1,6 +1,7 @@
 #include "src/cli/measure/product.hpp"
 
 #include <bit>
+#include <cmath>
 #include <cstring>
 #include <random>
 #include <tilepack/reference.hpp>
@@ -26,6 +27,12 @@ double element_of(const std::uint8_t* matrix, data_type type, dim index) {
   std::memcpy(&bits, matrix + bytes_of(index, type), bytes_of(1, type));
   if (type == data_type::s32) return std::bit_cast<std::int32_t>(bits);
   return std::bit_cast<float>(type == data_type::bf16 ? bits << 16 : bits);
+}
+
+// For the root mean square of the error, over that of the result.
+double tolerance(const product& shape) {
+  if (shape.quantized) return element_bits(shape.quantized->type) == 4 ? 0.06 : 0.01;
+  return shape.types.c == data_type::bf16 ? 0x1p-8 : 0;  // An activation may tip the rounding.
 }
 
 }  // namespace
@@ -90,13 +97,10 @@ std::vector<gemm_term> product_data::terms_with(const aligned_bytes& any_b) cons
   return terms;
 }
 
-bool product_data::is_computed_by(const work& multiply, double tolerance) const {
+bool product_data::is_computed_by(const work& multiply) const {
   std::memset(c.data(), unwritten, c.size());
   multiply(1);
 
-  matmul_desc desc{shape.m, shape.n, shape.k, shape.types.a, {shape.types.b, shape.order}};
-  desc.c_type = shape.types.c;
-  desc.output = shape.output;
   const std::vector<gemm_term> terms = terms_with(b);
   gemm_args args{.c = c.data(), .batch = terms.data(), .batch_size = shape.terms};
   if (shape.output.bias != bias_type::none) args.output.bias = bias.data();
@@ -109,12 +113,12 @@ bool product_data::is_computed_by(const work& multiply, double tolerance) const 
     const dim column = i < 4 ? i % 2 * (shape.n - 1) : static_cast<dim>(random()) % shape.n;
     const double computed = element_of(c.data(), shape.types.c, row * shape.n + column);
     args.range = {row, row + 1, column, column + 1};
-    reference::multiply(desc, args);
+    reference::multiply(shape.plain_desc(), args);
     const double expected = element_of(c.data(), shape.types.c, row * shape.n + column);
     squares += expected * expected;
     error_squares += (computed - expected) * (computed - expected);
   }
-  return error_squares <= tolerance * tolerance * squares;
+  return std::sqrt(error_squares) <= tolerance(shape) * std::sqrt(squares);
 }
 
 }  // namespace tilepack::bench

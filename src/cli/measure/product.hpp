@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <memory>
+#include <optional>
 #include <string>
 #include <tilepack/gemm_descriptor.hpp>
 #include <vector>
@@ -30,6 +31,14 @@ enum class weights {
   repacked,  // By a call of its own before every multiplication.
 };
 
+// How an f32 B is stored: as small integers, with an f16 scale for each `group` rows.
+struct quantization {
+  data_type type;
+  dim group = 32;
+  bool zero_points = false;
+  bool quantize_a = true;
+};
+
 struct product {
   product_types types;
   dim m;
@@ -38,11 +47,18 @@ struct product {
   dim terms = 1;  // Of a batch.
   weights form = weights::packed;
   source_order order = source_order::n_by_k;
-  cache mode = cache::warm;  // Of B.
-  output_stage output{};     // Its only operand is an f32 bias.
+  cache mode = cache::warm;     // Of B.
+  output_stage output{};        // Its only operand is an f32 bias.
+  dim panel_width = automatic;  // Automatic: the preferred one.
+  std::optional<quantization> quantized{};
 
   // Such as "128x768x768", or with terms "16x32x32x32".
   std::string extents() const;
+  std::string name() const { return std::string(types.name).append("/").append(extents()); }
+
+  matmul_desc plain_desc() const {
+    return {m, n, k, types.a, {types.b, order}, types.c, automatic, automatic, false, output};
+  }
 
   // A multiplication and an addition count as two.
   double operations() const { return 2 * static_cast<double>(terms * m * n * k); }
@@ -81,9 +97,9 @@ struct product_data {
   // The terms of A, and of a B that is like the result of `packed_b`.
   std::vector<gemm_term> terms_with(const aligned_bytes& any_b) const;
 
-  // Compares C's corners and a scattered sample with the reference. `tolerance` bounds the root
-  // mean square of the error over that of the sample.
-  bool is_computed_by(const work& multiply, double tolerance = 0) const;
+  // Compares C's corners and a scattered sample with the reference. They must be equal unless
+  // the product rounds something.
+  bool is_computed_by(const work& multiply) const;
 
   product shape;
   aligned_bytes a;
