@@ -17,7 +17,10 @@ target_link_libraries(tilepack_verify PUBLIC tilepack_safetensors)
 add_library(tilepack_picture OBJECT destination_map.cpp picture.cpp)
 target_link_libraries(tilepack_picture PUBLIC tilepack_safetensors)
 
+add_subdirectory(measure)
+
 add_executable(tilepack_cli
+  bench_command.cpp
   conversion_check.cpp
   demo_command.cpp
   descriptor_flags.cpp
@@ -42,6 +45,7 @@ add_executable(tilepack_cli
   unpack_plan.cpp)
 target_link_libraries(tilepack_cli PRIVATE
   tilepack::tilepack tilepack_picture tilepack_verify CLI11::CLI11 nlohmann_json::nlohmann_json)
+target_link_libraries(tilepack_cli PRIVATE tilepack_measure)
 set_source_files_properties(main.cpp PROPERTIES
   COMPILE_DEFINITIONS TILEPACK_PROGRAM_VERSION="${PROJECT_VERSION}")
 

@@ -13,6 +13,7 @@
 #include <tilepack/tilepack.hpp>
 #include <vector>
 
+#include "src/cli/bench_command.hpp"
 #include "src/cli/demo_command.hpp"
 #include "src/cli/descriptor_flags.hpp"
 #include "src/cli/explain_command.hpp"
@@ -278,6 +279,16 @@ void add_info_command(CLI::App& app, options& kernel_options) {
   });
 }
 
+void add_bench_command(CLI::App& app, bench_arguments& arguments) {
+  CLI::App& command = add_command(app, "bench", "Time packing and multiplying at each level");
+  command.add_option("--filter", arguments.filter, "Only cases whose name contains this");
+  add_max_isa(command, arguments.kernel_options);
+  command.footer("Example:\n  tilepack bench --filter bf16/64x64x64");
+  command.callback([&arguments, json_flag = add_json(command)] {
+    print(run_bench(TILEPACK_PROGRAM_VERSION, arguments), json_flag);
+  });
+}
+
 int report(std::string_view message, int exit_status) {
   std::cerr << "tilepack: " << printable(message) << '\n';
   return exit_status;
@@ -299,6 +310,8 @@ int run(int argc, char** argv) {
   add_info_command(app, info);
   verify_arguments verify;
   add_verify_command(app, verify);
+  bench_arguments bench;
+  add_bench_command(app, bench);
   options demo;
   add_demo_command(app, demo);
 

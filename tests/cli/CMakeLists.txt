@@ -1,6 +1,7 @@
 find_package(nlohmann_json 3.10 REQUIRED)
 
 add_executable(tilepack_cli_tests
+  bench_test.cpp
   command_line_test.cpp
   conversion_test.cpp
   explain_test.cpp

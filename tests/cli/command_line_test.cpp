@@ -8,7 +8,7 @@ namespace {
 
 using CommandLine = program_test;
 
-constexpr std::array commands{"", "pack", "unpack", "explain", "info", "verify", "demo"};
+constexpr std::array commands{"", "pack", "unpack", "explain", "info", "verify", "bench", "demo"};
 
 TEST_F(CommandLine, EveryHelpHasExamplesThatRun) {
   write_input({{"embed", "F32", {3, 5}}, {"weight", "F32", {3, 5}}});
