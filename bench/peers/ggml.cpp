@@ -17,12 +17,12 @@ ggml_type type_of(const quantization& format) {
 }
 
 aligned_bytes room_for_blocks(const product& shape) {
-  return aligned_bytes(ggml_row_size(type_of(*shape.quantized), shape.n * shape.k));
+  return aligned_bytes(ggml_row_size(type_of(shape.quantized), shape.n * shape.k));
 }
 
 work quantize_into(const aligned_bytes& blocks, const product_data& data) {
   return repeat([blocks, data] {
-    ggml_quantize_chunk(type_of(*data.shape.quantized), data.b.as<float>(), blocks.data(), 0,
+    ggml_quantize_chunk(type_of(data.shape.quantized), data.b.as<float>(), blocks.data(), 0,
                         data.shape.n, data.shape.k, nullptr);
   });
 }
@@ -32,7 +32,7 @@ work quantize(const product_data& data) {
   work call = quantize_into(blocks, data);
   call(1);
   std::vector<float> back(data.b.size() / sizeof(float));
-  ggml_get_type_traits(type_of(*data.shape.quantized))
+  ggml_get_type_traits(type_of(data.shape.quantized))
       ->to_float(blocks.data(), back.data(), std::ssize(back));
   const auto is_close = [](float a, float b) { return std::abs(a - b) <= 0.0625F; };
   if (!std::equal(back.begin(), back.end(), data.b.as<float>(), is_close))
@@ -44,7 +44,7 @@ work quantize(const product_data& data) {
 struct graph {
   graph(const product_data& data, ggml_backend_buffer_type_t memory)
       : context(ggml_init({8 * ggml_tensor_overhead() + ggml_graph_overhead(), nullptr, true})),
-        b(ggml_new_tensor_2d(context.get(), type_of(*data.shape.quantized), data.shape.k,
+        b(ggml_new_tensor_2d(context.get(), type_of(data.shape.quantized), data.shape.k,
                              data.shape.n)),
         buffer(ggml_backend_alloc_ctx_tensors_from_buft(context.get(), memory)),
         c(ggml_mul_mat(
@@ -75,7 +75,7 @@ ggml_backend_buffer_type_t best_memory(const product_data& data) {
 }
 
 work multiply(const product_data& data) {
-  if (data.shape.quantized->group != 32 || data.shape.quantized->zero_points) return {};
+  if (data.shape.quantized.group != 32 || data.shape.quantized.zero_points) return {};
   const aligned_bytes blocks = room_for_blocks(data.shape);
   quantize_into(blocks, data)(1);
   auto* const memory = best_memory(data);

@@ -92,7 +92,7 @@ work multiply(const product_data& data) {
 // range hold them exactly.
 work multiply_quantized(const product_data& data) {
   const product& shape = data.shape;
-  const quantization format = *shape.quantized;
+  const quantization format = shape.quantized;
   const int bits = element_bits(format.type);
   const dim groups = shape.k / format.group;
   const aligned_bytes elements(bytes_of(shape.n * shape.k, format.type));

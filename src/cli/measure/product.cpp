@@ -31,7 +31,7 @@ double element_of(const std::uint8_t* matrix, data_type type, dim index) {
 
 // For the root mean square of the error, over that of the result.
 double tolerance(const product& shape) {
-  if (shape.quantized) return element_bits(shape.quantized->type) == 4 ? 0.06 : 0.01;
+  if (shape.quantized) return element_bits(shape.quantized.type) == 4 ? 0.06 : 0.01;
   return shape.types.c == data_type::bf16 ? 0x1p-8 : 0;  // An activation may tip the rounding.
 }
 

@@ -3,7 +3,6 @@
 
 #include <cstddef>
 #include <memory>
-#include <optional>
 #include <string>
 #include <tilepack/gemm_descriptor.hpp>
 #include <vector>
@@ -33,10 +32,12 @@ enum class weights {
 
 // How an f32 B is stored: as small integers, with an f16 scale for each `group` rows.
 struct quantization {
-  data_type type;
+  data_type type = data_type::implied;  // Implied: B is not quantized.
   dim group = 32;
   bool zero_points = false;
-  bool quantize_a = true;
+  bool quantize_a = false;
+
+  explicit operator bool() const { return type != data_type::implied; }
 };
 
 struct product {
@@ -50,7 +51,7 @@ struct product {
   cache mode = cache::warm;     // Of B.
   output_stage output{};        // Its only operand is an f32 bias.
   dim panel_width = automatic;  // Automatic: the preferred one.
-  std::optional<quantization> quantized{};
+  quantization quantized{};
 
   // Such as "128x768x768", or with terms "16x32x32x32".
   std::string extents() const;
