@@ -1,4 +1,4 @@
-// Two threads that pack one matrix by ranges of panels, beside two that copy.
+// Two threads that share one packing or product by ranges of panels, beside one thread.
 #include <thread>
 
 #include "bench/cases/generated_shapes.hpp"
@@ -45,11 +45,38 @@ void measure_halves(race& row, const transform_desc& desc) {
   row.run();
 }
 
+void measure_product_halves(race& row, const product& shape) {
+  const product_data data(shape);
+  const multiplication kernel = kernel_for(shape);
+  const packed_layout layout = layout_for(shape);
+  const aligned_bytes b = data.packed_b(layout);
+  const auto half = [&](gemm_range range) {
+    return [&, range, scratch = aligned_bytes(kernel.scratch_bytes())] {
+      kernel.execute({data.a.data(), b.data(), data.c.data(), scratch.data(), {}, range});
+    };
+  };
+  const dim middle = shape.n / layout.panel_width / 2 * layout.panel_width;
+  const work halves = repeat([first = half({.n_end = middle}), second = half({.n_begin = middle})] {
+    const std::jthread other(second);
+    first();
+  });
+  if (!data.is_computed_by(halves))
+    throw std::runtime_error("two threads differ from the reference: " + shape.name());
+  row.operations = shape.operations();
+  row.contenders.push_back(timed(ours, halves));
+  enter_product(row, "one thread", data);
+  row.run();
+}
+
 }  // namespace
 
 void add_thread_rows(const campaign& run) {
   for (const shape& packed : model_shapes())
     run.add("threads/" + packed.name(), [packed](race& row) { measure_halves(row, packed.desc); });
+  for (const product_types& types : {f32_types, bf16_types, u8s8_types})
+    for (const product& shape : {product{types, 2048, 2048, 2048}, {types, 128, 4096, 4096}})
+      run.add("gemm_threads/" + shape.name(),
+              [shape](race& row) { measure_product_halves(row, shape); });
 }
 
 }  // namespace tilepack::bench

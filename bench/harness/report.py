@@ -10,7 +10,7 @@ from statistics import geometric_mean
 from typing import Any
 
 OURS = "tilepack"
-FAMILY = re.compile(r"(warm|cold)/stage|[^/]+")
+FAMILY = re.compile(r"(warm|cold)/stage|sweep(/[^/]+){3}|[^/]+")
 
 
 @dataclass

@@ -9,7 +9,6 @@
 namespace tilepack::bench {
 namespace {
 
-const std::string blis = TILEPACK_CONDA_ROOT "/lib/libblis.so.4";
 const std::string openblas = TILEPACK_CONDA_ROOT "/lib/libopenblas.so.0";
 
 peer blas_peer(const std::string& library, const std::string& version) {
@@ -39,15 +38,25 @@ peer blas_peer(const std::string& library, const std::string& version) {
 bool allows_avx512(isa ceiling) { return std::min(ceiling, describe_cpu().best) >= isa::avx512; }
 
 // Each is told its kernels: on a CPU newer than itself, it would take generic ones.
-peer load_blis(isa ceiling) {
-  const bool is_amd = describe_cpu().name.find("AMD") != std::string::npos;
-  const char* const narrow = is_amd ? "zen3" : "haswell";
-  setenv("BLIS_ARCH_TYPE", allows_avx512(ceiling) ? "skx" : narrow, 1);
+peer blis_with(const char* kernels, const std::string& blis) {
+  setenv("BLIS_ARCH_TYPE", kernels, 1);
   setenv("BLIS_NUM_THREADS", "1", 1);
   find<void()>(blis, "bli_init")();
-  const int kernels = find<int()>(blis, "bli_arch_query_id")();
+  const int running = find<int()>(blis, "bli_arch_query_id")();
   return blas_peer(blis, std::string(find<const char*()>(blis, "bli_info_get_version_str")()) +
-                             " (" + find<const char*(int)>(blis, "bli_arch_string")(kernels) + ")");
+                             " (" + find<const char*(int)>(blis, "bli_arch_string")(running) + ")");
+}
+
+// BLIS's AVX2 kernels can beat its AVX-512 ones at few rows, so both race. The choice holds for a
+// whole library, which is why there are two files of it.
+peer load_blis(isa) {
+  const bool is_amd = describe_cpu().name.find("AMD") != std::string::npos;
+  return blis_with(is_amd ? "zen3" : "haswell", TILEPACK_CONDA_ROOT "/lib/libblis.so.4");
+}
+
+peer load_wide_blis(isa ceiling) {
+  if (!allows_avx512(ceiling)) throw peer_refusal("needs AVX-512");
+  return blis_with("skx", TILEPACK_CONDA_ROOT "/lib/libblis-copy.so");
 }
 
 peer load_openblas(isa ceiling) {
@@ -61,7 +70,8 @@ peer load_openblas(isa ceiling) {
                     find<const char*()>(openblas, "openblas_get_corename")() + ")");
 }
 
-const peer_loader blis_loader("BLIS", load_blis);
+const peer_loader blis_loader("BLIS AVX2", load_blis);
+const peer_loader wide_blis_loader("BLIS AVX-512", load_wide_blis);
 const peer_loader openblas_loader("OpenBLAS", load_openblas);
 
 }  // namespace
