@@ -38,7 +38,10 @@ add_library(tilepack_portable OBJECT
   pack/operands.cpp
   pack/prepare.cpp
   pack/presets.cpp
+  pack/records.cpp
   pack/reference.cpp
+  pack/scale_choice.cpp
+  pack/scale_rules.cpp
   pack/self_check.cpp
   pack/sizes.cpp
   pack/transform.cpp

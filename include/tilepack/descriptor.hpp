@@ -89,6 +89,19 @@ struct source_layout {
   nibble_order nibbles = nibble_order::low_first;  ///< For 4-bit types only.
 };
 
+/// The scales that a packed matrix carries. An element q stands for (q - zero point) * scale. Each
+/// column has one scale, and perhaps one zero point, for each `k` rows. The last group may be
+/// short.
+///
+/// Each panel ends with a record for each group, the first one last: record i starts
+/// (i + 1) records before the end of `panel_stride`. It holds `ld` scales and then, with
+/// `zero_points`, `ld` bytes: s8 for signed elements and u8 for unsigned ones.
+struct group_scales {
+  dim k = 32;                       ///< A multiple of 32. Automatic: the whole column.
+  data_type type = data_type::f16;  ///< f32, f16, bf16 or f8_e8m0.
+  bool zero_points = false;         ///< For integer elements only.
+};
+
 /// A packed matrix. With g = `k_group` and W = `panel_width`, element (k, n) is at
 ///
 ///     (n / W) * panel_stride + (k / g) * ld * g + (n % W) * g + k % g
@@ -102,7 +115,8 @@ struct packed_layout {
   dim panel_width = automatic;  ///< Columns in a panel. Automatic: N.
   dim ld = automatic;           ///< Columns from one packed row to the next. Automatic: W.
   /// Elements from one panel to the next, which may not overlap it. Automatic: (`k_block` or
-  /// rounded K) * `ld`, and room for sums after each panel.
+  /// rounded K) * `ld`, and room for sums after each panel. With `scales`, their room too, up to
+  /// a multiple of 64 bytes.
   dim panel_stride = automatic;
   dim k_align = automatic;  ///< K is padded with zeros to a multiple of this. Automatic: g.
   column_tail tail = column_tail::untouched;
@@ -112,12 +126,15 @@ struct packed_layout {
   dim column_interleave = 1;       ///< A divisor of W, up to 1024.
   nibble_order nibbles = nibble_order::low_first;  ///< For 4-bit types only.
   sums_place sums_at = sums_place::own_array;  ///< Any other place takes room among the elements.
+  /// For a 4- or 8-bit type in 32-bit groups, without blocks, interleaving, sums or a narrowed
+  /// tail.
+  std::optional<group_scales> scales = std::nullopt;
 };
 
 /// An array of scales or of zero points: one value for each block of `k` x `n` elements. It is a
 /// plain matrix of ceil(K / k) x ceil(N / n) values, in the source's order unless `transposed`.
 struct block_values {
-  /// f32, f16 or bf16. Scales may also be f8_e8m0, and zero points any integer type.
+  /// f32, f16 or bf16. Scales may also be f8_e8m0 or f8_e4m3, and zero points any integer type.
   data_type type = data_type::f32;
   dim k = automatic;        ///< Rows that share a value. Automatic: all.
   dim n = automatic;        ///< Columns that share a value. Automatic: all.
@@ -140,7 +157,8 @@ struct transform_desc {
 
   /// From f32, f16 or bf16 to a narrower type than those, x becomes x / scale, saturated; an
   /// integer is first rounded and gains the zero point. Otherwise x becomes (x - zero point) *
-  /// scale.
+  /// scale. With `dst.scales` they are stored there, and a quantized source keeps its elements;
+  /// a source of floats may leave them out, and they are then found.
   std::optional<block_values> scales = std::nullopt;
   std::optional<block_values> zero_points = std::nullopt;
 
@@ -162,7 +180,7 @@ struct run_time_shape {
 };
 
 /// Rows [`k_begin`, `k_end`) of columns [`n_begin`, `n_end`). An automatic end is the matrix's.
-/// It may begin and end anywhere, except in the middle of a byte that it writes.
+/// It may begin and end anywhere, except in the middle of a byte or scale group that it writes.
 struct matrix_window {
   dim k_begin = 0;
   dim k_end = automatic;
@@ -173,12 +191,14 @@ struct matrix_window {
 /// Field by field: `automatic` does not equal the value that it stands for. In a whole descriptor,
 /// an implied type does.
 TILEPACK_API bool operator==(const source_layout& a, const source_layout& b) noexcept;
+TILEPACK_API bool operator==(const group_scales& a, const group_scales& b) noexcept;
 TILEPACK_API bool operator==(const packed_layout& a, const packed_layout& b) noexcept;
 TILEPACK_API bool operator==(const block_values& a, const block_values& b) noexcept;
 TILEPACK_API bool operator==(const transform_desc& a, const transform_desc& b) noexcept;
 inline bool operator!=(const source_layout& a, const source_layout& b) noexcept {
   return !(a == b);
 }
+inline bool operator!=(const group_scales& a, const group_scales& b) noexcept { return !(a == b); }
 inline bool operator!=(const packed_layout& a, const packed_layout& b) noexcept {
   return !(a == b);
 }
@@ -201,6 +221,8 @@ TILEPACK_API transform_desc with_shape(const transform_desc& desc, const run_tim
 /// The descriptor that undoes `desc`: `unpack` for `pack` and the other way round. Throws `error`
 /// if `desc` is invalid, or loses information, as rounding, scales and zero points do; for
 /// `convert_packed`; and if unpacking would write half a byte, as 4-bit rows of odd length need.
+/// With `dst.scales` it gives the real values: in `src.type` if that is f32, f16 or bf16, and else
+/// in dense rows of f32.
 TILEPACK_API transform_desc inverse(const transform_desc& desc);
 
 /// Where element (k, n) lies in the packed matrix, in elements. Throws `error` if `desc` is

@@ -24,7 +24,7 @@ TILEPACK_API std::string to_string(isa level);
 
 /// One line of `field=value` pairs, such as `k=4 n=4 src.type=bf16 ...`.
 /// The fields after `src.ld` and `dst.tail` are there only if they differ from their defaults.
-/// Scales are `scales.type=f32 scales.k=32 ...`, and zero points likewise.
+/// Scales are `scales.type=f32 scales.k=32 ...`, and zero points and `dst.scales` likewise.
 TILEPACK_API std::string to_string(const transform_desc& desc);
 
 /// The enumerator with this name or a usual spelling of it, such as `bfloat16`, `int8` or

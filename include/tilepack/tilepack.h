@@ -147,6 +147,17 @@ typedef struct tilepack_source_layout {
   int32_t reserved[3];
 } tilepack_source_layout;
 
+/// The scales that a packed matrix carries. An element q stands for (q - zero point) * scale. Each
+/// column has one scale, and perhaps one zero point, for each `k` rows. The last group may be
+/// short.
+typedef struct tilepack_group_scales {
+  int32_t present;      ///< Flag. Without it there are none, and the rest must be zero.
+  int32_t type;         ///< F32, F16, BF16 or F8_E8M0.
+  int64_t k;            ///< A multiple of 32. Automatic: the whole column.
+  int32_t zero_points;  ///< Flag, for integer elements only.
+  int32_t reserved;
+} tilepack_group_scales;
+
 /// A packed matrix. With g = `k_group` and W = `panel_width`, element (k, n) is at
 ///
 ///     (n / W) * panel_stride + (k / g) * ld * g + (n % W) * g + k % g
@@ -160,7 +171,7 @@ typedef struct tilepack_packed_layout {
   int64_t k_group;            ///< 1, 2, 4, 8 or 16. Automatic: what fills 32 bits.
   int64_t panel_width;        ///< Columns in a panel. Automatic: N.
   int64_t ld;                 ///< Columns from one packed row to the next. Automatic: W.
-  int64_t panel_stride;       ///< Automatic: (`k_block` or rounded K) * `ld`, and sums.
+  int64_t panel_stride;       ///< Automatic: (`k_block` or rounded K) * `ld`, sums and scales.
   int64_t k_align;            ///< K is padded with zeros to a multiple of this. Automatic: g.
   int64_t k_block;            ///< Rows in a block, a multiple of `k_align`. Automatic: no blocks.
   int64_t k_block_stride;     ///< Automatic: to the end of a block's last panel.
@@ -168,7 +179,8 @@ typedef struct tilepack_packed_layout {
   int32_t last_block;         ///< TILEPACK_BLOCK_*.
   int32_t nibbles;            ///< TILEPACK_NIBBLES_*.
   int32_t sums_at;            ///< TILEPACK_SUMS_*. In the destination they take room.
-  int32_t reserved[7];
+  int32_t reserved[1];
+  tilepack_group_scales scales;  ///< All zero at first. They take room in each panel.
 } tilepack_packed_layout;
 
 /// An array of scales or of zero points: one value for each block of `k` x `n` elements. It is a

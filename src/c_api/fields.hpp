@@ -50,6 +50,7 @@ void pair_fields(auto copy, one_of<tilepack_packed_layout> auto& c, auto& cpp) {
   copy(c.nibbles, cpp.nibbles);
   copy(c.sums_at, cpp.sums_at);
   for (const std::int32_t word : c.reserved) copy.reserved(word);
+  copy.optional(c.scales, cpp.scales);
 }
 
 void pair_fields(auto copy, one_of<tilepack_block_values> auto& c, auto& cpp) {
@@ -211,6 +212,19 @@ struct copy_from_c {
     flag("present", c.present, present);
     if (present) pair_fields(*this, c, cpp.emplace());
   }
+  // A caller who fills it in and forgets `present` would get elements without scales.
+  void optional(const tilepack_group_scales& c, std::optional<group_scales>& cpp) const {
+    bool present = false;
+    flag("scales.present", c.present, present);
+    reserved(c.reserved);
+    if (present) {
+      cpp = group_scales{c.k, static_cast<data_type>(c.type)};
+      flag("scales.zero_points", c.zero_points, cpp->zero_points);
+    } else if (c.k != 0 || c.type != 0 || c.zero_points != 0) {
+      refuse(status::invalid_argument, owner, ".scales.present is 0, but other fields of ", owner,
+             ".scales are not; set it, or zero them");
+    }
+  }
   // A call may not allocate, so the array is not copied.
   static void terms(const tilepack_gemm_term* c, const gemm_term*& cpp) {
     static_assert(sizeof(tilepack_gemm_term) == sizeof(gemm_term) &&
@@ -232,6 +246,9 @@ struct copy_to_c {
     c.present = cpp ? 1 : 0;
     const block_values values = cpp.value_or(block_values{});
     pair_fields(*this, c, values);
+  }
+  static void optional(tilepack_group_scales& c, const std::optional<group_scales>& cpp) {
+    if (cpp) c = {1, static_cast<std::int32_t>(cpp->type), cpp->k, cpp->zero_points ? 1 : 0, 0};
   }
   static void terms(const tilepack_gemm_term*& c, const gemm_term* cpp) {
     c = reinterpret_cast<const tilepack_gemm_term*>(cpp);

@@ -38,6 +38,9 @@ struct data_type_row {
     return code == encoding::signed_integer ? -std::int64_t{sign_bit()} : 0;
   }
   constexpr std::int64_t most() const { return least() + mask(); }
+  constexpr std::int64_t integer(std::uint32_t of_code) const {
+    return of_code + ((of_code & sign_bit()) != 0 ? 2 * least() : 0);
+  }
 
   // Of a float type. The overflow code is that of infinity, or else of the largest number.
   constexpr int bias() const { return (1 << (bits - 2 - mantissa_bits)) - 1; }
@@ -76,6 +79,11 @@ constexpr data_type type_or(data_type given, data_type otherwise) {
 
 constexpr bool is_byte_integer(data_type type) {
   return type == data_type::s8 || type == data_type::u8;
+}
+
+// How a packed matrix with scales stores the zero points of these elements.
+constexpr data_type zero_point_type(data_type elements) {
+  return row_of(elements).code == encoding::signed_integer ? data_type::s8 : data_type::u8;
 }
 
 // Kernels count addresses in bytes, or in nibbles if the elements are. An element has this many.

@@ -20,6 +20,9 @@ inline dim divide(dim value, dim divisor) {
 
 inline constexpr dim sum_bytes = sizeof(std::int32_t);
 
+// The rows of a scale group are a multiple of this.
+inline constexpr dim scale_rows_multiple = 32;
+
 // A valid window with its ends filled in.
 struct region {
   dim k_begin;
@@ -55,6 +58,11 @@ struct geometry {
   block_tail last_block;
   sums_place sums_at;
   dim data_offset;  // of the first panel
+
+  dim scale_rows;  // of a scale group: 0 without scales, K or more for a whole column
+  dim scale_bytes;
+  data_type scale_type;
+  bool has_zero_points;
 
   dim padded_k;      // K rounded up to k_align
   dim whole_panels;  // N / panel_width
@@ -131,6 +139,24 @@ struct geometry {
         is_narrowed ? padded_k * tail_columns : panel_stride - panel_width * sum_bytes;
     return panel * panel_stride + first + (column - panel * panel_width) * sum_bytes;
   }
+
+  // The rest is for a layout with scales. Each panel ends with a record for each scale group,
+  // counted backwards, so that no place depends on K: `ld` scales, and then `ld` zero points.
+  dim scale_groups() const { return divide(k + scale_rows - 1, scale_rows); }
+  dim record_column_bytes() const { return scale_bytes + (has_zero_points ? 1 : 0); }
+  dim record_bytes() const { return ld * record_column_bytes(); }
+  dim panel_stride_bytes() const { return panel_stride * packed_bits / 8; }
+  dim record_offset_bytes(dim group, dim panel) const {
+    return (panel + 1) * panel_stride_bytes() - (group + 1) * record_bytes();
+  }
+  dim scale_offset_bytes(dim group, dim column) const {
+    const dim panel = divide(column, panel_width);
+    return record_offset_bytes(group, panel) + (column - panel * panel_width) * scale_bytes;
+  }
+  dim zero_point_offset_bytes(dim group, dim column) const {
+    const dim panel = divide(column, panel_width);
+    return record_offset_bytes(group, panel) + ld * scale_bytes + column - panel * panel_width;
+  }
 };
 
 inline region whole(const geometry& matrix) { return {0, matrix.k, 0, matrix.n}; }
@@ -159,6 +185,16 @@ inline dim packed_end(const geometry& matrix, const region& part) {
     }
   }
   return furthest + 1;
+}
+
+// Just past the last byte of a part that is not empty, its scales and zero points included.
+inline std::size_t packed_end_bytes(const geometry& matrix, const region& part) {
+  if (matrix.scale_rows == 0) return bytes_of(packed_end(matrix, part), matrix.packed_bits);
+  const dim group = divide(part.k_begin, matrix.scale_rows);
+  const dim last = part.n_end - 1;
+  return static_cast<std::size_t>(
+      matrix.has_zero_points ? matrix.zero_point_offset_bytes(group, last) + 1
+                             : matrix.scale_offset_bytes(group, last) + matrix.scale_bytes);
 }
 
 // A window from row 0 sets its columns' sums, even if it has no rows. Any other adds to them.

@@ -45,15 +45,19 @@ std::uint32_t code_of_magnitude(const data_type_row& type, float magnitude) {
   return std::min(code, type.overflow_code());
 }
 
+// For a value that is not negative. It rounds down, and zero gets the least code.
+std::uint32_t code_of_power(const data_type_row& type, float value) {
+  return std::bit_cast<std::uint32_t>(value) >> f32_mantissa_bits & type.mask();
+}
+
 }  // namespace
 
 float decode(const data_type_row& type, std::uint32_t code) noexcept {
   const bool is_negative = (code & type.sign_bit()) != 0;
   switch (type.code) {
     case encoding::unsigned_integer:
-      return static_cast<float>(code);
     case encoding::signed_integer:
-      return static_cast<float>(std::int64_t{code} + (is_negative ? 2 * type.least() : 0));
+      return static_cast<float>(type.integer(code));
     case encoding::power_of_two:
       return code == type.mask() ? NAN : std::ldexp(1.0F, static_cast<int>(code) - 127);
     default:
@@ -62,6 +66,7 @@ float decode(const data_type_row& type, std::uint32_t code) noexcept {
 }
 
 std::uint32_t encode(const data_type_row& type, float value) noexcept {
+  if (type.code == encoding::power_of_two) return code_of_power(type, value);
   if (std::isnan(value) && (type.is_integer() || type.code == encoding::finite)) return 0;
   if (type.is_integer()) {
     const float nearest = std::clamp(std::nearbyint(value), static_cast<float>(type.least()),

@@ -21,7 +21,8 @@ const char* moved_by_k(const packed_layout& dst, const run_time_shape& shape, co
   if (has_sums && m.tail == column_tail::narrowed && m.tail_columns != 0) {
     return "the sums after a narrowed panel move with it; use another dst.tail";
   }
-  return is_dense(dst.panel_stride, shape.panel_stride) && (has_sums || m.panels() > 1)
+  return is_dense(dst.panel_stride, shape.panel_stride) &&
+                 (has_sums || dst.scales || m.panels() > 1)
              ? "an automatic dst.panel_stride moves with it; resolve() the layout for the largest k"
              : nullptr;
 }
@@ -35,7 +36,8 @@ const char* moved_by_n(const packed_layout& dst, const run_time_shape& shape, co
   }
   if (dst.panel_width == automatic) {
     const bool spaces_blocks = has_dense_blocks && is_dense(dst.panel_stride, shape.panel_stride);
-    return has_sums || (is_dense(dst.ld, shape.dst_ld) && (has_packed_rows || spaces_blocks))
+    return has_sums || (is_dense(dst.ld, shape.dst_ld) &&
+                        (has_packed_rows || spaces_blocks || dst.scales))
                ? "an automatic dst.panel_width moves with it; resolve() the layout for the largest "
                  "n"
                : nullptr;

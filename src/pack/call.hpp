@@ -35,6 +35,7 @@ template <bool Basic = false>
   const region window = locate(matrix.k, matrix.n, args.window);
   if (args.plain_is_window) check_append(valid, args.shape, matrix);
   if constexpr (Basic) return {matrix, window, {}};
+  if (matrix.scale_rows != 0 && !valid.unpacks()) check_whole_groups(matrix, window);
   check_whole_bytes(valid, matrix, window);
   return {matrix, window, measure_operands(valid, matrix)};
 }

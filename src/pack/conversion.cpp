@@ -40,29 +40,6 @@ void check_blocks(const transform_desc& desc, const block_values& values, const 
   }
 }
 
-void check_scales(const transform_desc& desc, const block_values& scales) {
-  const data_type_row& type = checked_row(data_types, scales.type, "scales.type");
-  if (!type.is_wide_float() && type.value != data_type::f8_e8m0) {
-    refuse(status::invalid_argument, "scales.type is ", type.name,
-           ", but must be f32, f16, bf16 or f8_e8m0");
-  }
-  check_blocks(desc, scales, "scales");
-}
-
-void check_zero_points(const transform_desc& desc, const block_values& zero_points) {
-  const data_type_row& type = checked_row(data_types, zero_points.type, "zero_points.type");
-  if (!type.is_wide_float() && !type.is_integer()) {
-    refuse(status::invalid_argument, "zero_points.type is ", type.name,
-           ", but must be f32, f16, bf16 or an integer type");
-  }
-  const data_type_row& dst = row_of(desc.dst.type);
-  if (!dst.is_wide_float() && !dst.is_integer()) {
-    refuse(status::invalid_argument, "zero_points is set, but dst.type is ", dst.name,
-           ", which has its own zero; use scales alone");
-  }
-  check_blocks(desc, zero_points, "zero_points");
-}
-
 void check_lossless(const transform_desc& desc, conversion packing) {
   if (desc.scales || desc.zero_points) {
     refuse(status::invalid_argument, "kind is unpack, but ", desc.scales ? "scales" : "zero_points",
@@ -99,6 +76,30 @@ conversion packing_conversion(const transform_desc& desc) {
 }
 
 }  // namespace
+
+void check_scales(const transform_desc& desc, const block_values& scales) {
+  const data_type_row& type = checked_row(data_types, scales.type, "scales.type");
+  if (!type.is_wide_float() && type.value != data_type::f8_e8m0 &&
+      type.value != data_type::f8_e4m3) {
+    refuse(status::invalid_argument, "scales.type is ", type.name,
+           ", but must be f32, f16, bf16, f8_e8m0 or f8_e4m3");
+  }
+  check_blocks(desc, scales, "scales");
+}
+
+void check_zero_points(const transform_desc& desc, const block_values& zero_points) {
+  const data_type_row& type = checked_row(data_types, zero_points.type, "zero_points.type");
+  if (!type.is_wide_float() && !type.is_integer()) {
+    refuse(status::invalid_argument, "zero_points.type is ", type.name,
+           ", but must be f32, f16, bf16 or an integer type");
+  }
+  const data_type_row& dst = row_of(desc.dst.type);
+  if (!dst.is_wide_float() && !dst.is_integer()) {
+    refuse(status::invalid_argument, "zero_points is set, but dst.type is ", dst.name,
+           ", which has its own zero; use scales alone");
+  }
+  check_blocks(desc, zero_points, "zero_points");
+}
 
 conversion checked_conversion(const transform_desc& desc) {
   const conversion packing = packing_conversion(desc);

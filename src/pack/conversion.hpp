@@ -14,6 +14,9 @@ enum class conversion {
 
 constexpr bool goes_through_f32(conversion how) { return how >= conversion::dequantize; }
 
+void check_scales(const transform_desc& desc, const block_values& scales);
+void check_zero_points(const transform_desc& desc, const block_values& zero_points);
+
 // Refuses types, scales and zero points that do not go together.
 conversion checked_conversion(const transform_desc& desc);
 

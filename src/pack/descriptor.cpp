@@ -16,6 +16,11 @@ auto fields(const source_layout& src, data_type type) {
   return std::tuple(type, src.order, src.ld, src.nibbles);
 }
 
+auto fields(const group_scales& scales) {
+  return std::tuple(scales.k, scales.type, scales.zero_points);
+}
+
+// Here and below, all but the optional ones.
 auto fields(const packed_layout& dst, data_type type) {
   return std::tuple(type, dst.k_group, dst.panel_width, dst.ld, dst.panel_stride, dst.k_align,
                     dst.tail, dst.k_block, dst.last_block, dst.k_block_stride,
@@ -26,7 +31,6 @@ auto fields(const block_values& values) {
   return std::tie(values.type, values.k, values.n, values.transposed, values.ld);
 }
 
-// All but the optional ones.
 auto fields(const transform_desc& desc) {
   return std::tuple_cat(
       std::tie(desc.k, desc.n), fields(desc.src, packing::plain_type(desc)),
@@ -49,14 +53,18 @@ void check_index(dim index, dim extent, const char* axis) {
 bool operator==(const source_layout& a, const source_layout& b) noexcept {
   return fields(a, a.type) == fields(b, b.type);
 }
+bool operator==(const group_scales& a, const group_scales& b) noexcept {
+  return fields(a) == fields(b);
+}
 bool operator==(const packed_layout& a, const packed_layout& b) noexcept {
-  return fields(a, a.type) == fields(b, b.type);
+  return fields(a, a.type) == fields(b, b.type) && a.scales == b.scales;
 }
 bool operator==(const block_values& a, const block_values& b) noexcept {
   return fields(a) == fields(b);
 }
 bool operator==(const transform_desc& a, const transform_desc& b) noexcept {
-  return fields(a) == fields(b) && a.scales == b.scales && a.zero_points == b.zero_points;
+  return fields(a) == fields(b) && a.dst.scales == b.dst.scales && a.scales == b.scales &&
+         a.zero_points == b.zero_points;
 }
 
 int element_bits(data_type type) { return checked_row(data_types, type, "type").bits; }
@@ -107,6 +115,13 @@ transform_desc inverse(const transform_desc& desc) {
   }
   transform_desc undoing = desc;
   undoing.kind = desc.kind == transform_kind::pack ? transform_kind::unpack : transform_kind::pack;
+  if (desc.dst.scales) {
+    undoing.dst.type = packing::packed_type(desc);
+    undoing.scales = undoing.zero_points = std::nullopt;
+    if (!row_of(packing::plain_type(desc)).is_wide_float()) {
+      undoing.src = {data_type::f32, desc.src.order};
+    }
+  }
   return packing::validate(undoing).desc;
 }
 
@@ -131,6 +146,7 @@ std::size_t std::hash<tilepack::transform_desc>::operator()(
     ((mixed += static_cast<std::uint64_t>(field) * (factor *= golden_ratio)), ...);
   };
   std::apply(mix, tilepack::fields(desc));
+  if (desc.dst.scales) std::apply(mix, tilepack::fields(*desc.dst.scales));
   for (const auto* values : {&desc.scales, &desc.zero_points}) {
     *values ? std::apply(mix, tilepack::fields(**values)) : mix();
   }

@@ -51,6 +51,11 @@ void for_each_field(Desc& desc, Visit visit) {
   visit("dst.column_interleave", desc.dst.column_interleave, unsaid.dst.column_interleave);
   visit("dst.nibbles", desc.dst.nibbles, unsaid.dst.nibbles);
   visit("dst.sums_at", desc.dst.sums_at, desc.sums_at);
+  if (auto& scales = desc.dst.scales) {
+    visit("dst.scales.k", scales->k, always_said);
+    visit("dst.scales.type", scales->type, always_said);
+    visit("dst.scales.zero_points", scales->zero_points, false);
+  }
   visit("column_sums", desc.column_sums, unsaid.column_sums);
   visit("sums_factor", desc.sums_factor, unsaid.sums_factor);
   visit("sums_at", desc.sums_at, unsaid.sums_at);
@@ -162,6 +167,7 @@ transform_desc parse_transform_desc(std::string_view text) {
   std::string names;
   transform_desc desc;
   desc.scales = desc.zero_points = block_values{};  // until their fields turn out to be absent
+  desc.dst.scales = group_scales{};
   for_each_field(desc, [&](const std::string& name, auto& field, auto /*unsaid*/) {
     names.append(names.empty() ? "" : ", ").append(name);
     if (unread.erase(name) == 0) return;
@@ -183,6 +189,7 @@ transform_desc parse_transform_desc(std::string_view text) {
     const auto next = pairs.lower_bound(prefix);
     return next != pairs.end() && next->first.starts_with(prefix);
   };
+  if (!mentions("dst.scales.")) desc.dst.scales.reset();
   if (!mentions("scales.")) desc.scales.reset();
   if (!mentions("zero_points.")) desc.zero_points.reset();
   if (!pairs.contains("dst.sums_at")) desc.dst.sums_at = desc.sums_at;

@@ -9,6 +9,7 @@
 #include "src/core/geometry.hpp"
 #include "src/core/layout_rules.hpp"
 #include "src/pack/blocks_and_sums.hpp"
+#include "src/pack/scale_rules.hpp"
 #include "src/pack/validate.hpp"
 #include "src/pack/whole_bytes.hpp"
 
@@ -39,7 +40,9 @@ template <bool Basic = false>
   m.k_block = Basic || desc.dst.k_block == automatic ? 0 : desc.dst.k_block;
   m.last_block = desc.dst.last_block;
   m.sums_at = Basic ? sums_place::own_array : valid.sums_at;
-  m.k_block_stride = m.data_offset = 0;
+  m.k_block_stride = m.data_offset = m.scale_rows = m.scale_bytes = 0;
+  m.scale_type = data_type::implied;
+  m.has_zero_points = false;
 
   m.plain = plain_window != nullptr ? locate(m.k, m.n, *plain_window) : region{0, m.k, 0, m.n};
   m.src_ld = rules::stride(desc.src.ld, shape.src_ld, m.plain_row_length());
@@ -53,6 +56,7 @@ template <bool Basic = false>
   if (m.sums_at == sums_place::after_each_panel) {
     panel_elements = size.add(panel_elements, m.panel_width * sum_bytes);
   }
+  if (!Basic && desc.dst.scales) panel_elements = place_records(*desc.dst.scales, m, size);
   // An empty matrix takes any `ld`, so its product may mean nothing.
   const dim dense_stride = size.overflowed() ? 0 : std::max<dim>(panel_elements, 0);
   m.panel_stride = rules::stride(desc.dst.panel_stride, shape.panel_stride, dense_stride);
@@ -64,6 +68,7 @@ template <bool Basic = false>
                         m.src_ld, m.plain_bits, valid.names.plain, ".ld", "k is ", m.k, ", n is ",
                         m.n);
     }
+    if (!Basic && desc.dst.scales) check_room_for_records(m, valid.names.packed);
     rules::check_packed(m, valid.names.packed);
   }
   if constexpr (!Basic) {

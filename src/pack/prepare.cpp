@@ -120,6 +120,7 @@ std::shared_ptr<const prepared_transform> find_or_generate(const transform_key& 
 
 std::shared_ptr<const prepared_transform> prepare(const transform_desc& desc, const options& opts) {
   const settings chosen = settings_for(opts);
+  if (desc.dst.scales) return find_or_generate({desc, {isa::reference, false}});
   try {
     auto found = find_or_generate({desc, chosen});
     if (chosen.target == isa::reference && !asks_for_reference(opts)) {

@@ -8,8 +8,10 @@
 
 #include <tilepack/reference.hpp>
 
-#include "src/core/numbers.hpp"
+#include "src/core/elements.hpp"
 #include "src/pack/buffers.hpp"
+#include "src/pack/records.hpp"
+#include "src/pack/scale_choice.hpp"
 
 namespace tilepack {
 inline namespace v1 {
@@ -17,36 +19,6 @@ namespace reference {
 namespace {
 
 using packing::conversion;
-
-int nibble_shift(dim offset, nibble_order order) {
-  return (offset % 2 == 0) == (order == nibble_order::low_first) ? 0 : 4;
-}
-
-std::uint32_t load(const void* buffer, dim offset, dim bits, nibble_order order) {
-  const auto* bytes = static_cast<const std::uint8_t*>(buffer);
-  if (bits == 4) return (bytes[offset / 2] >> nibble_shift(offset, order)) & 0xF;
-  const auto read = [&](auto code) -> std::uint32_t {
-    std::memcpy(&code, bytes + offset * dim{sizeof code}, sizeof code);
-    return code;
-  };
-  if (bits == 8) return bytes[offset];
-  return bits == 16 ? read(std::uint16_t{}) : read(std::uint32_t{});
-}
-
-// A call that writes one half of a byte also writes the other.
-void store(void* buffer, dim offset, dim bits, nibble_order order, std::uint32_t code) {
-  auto* bytes = static_cast<std::uint8_t*>(buffer);
-  if (bits == 4) {
-    const int shift = nibble_shift(offset, order);
-    const std::uint32_t other_half = bytes[offset / 2] & (0xF0U >> shift);
-    bytes[offset / 2] = static_cast<std::uint8_t>(other_half | code << shift);
-  } else if (bits == 8) {
-    bytes[offset] = static_cast<std::uint8_t>(code);
-  } else {
-    bits == 16 ? std::memcpy(bytes + offset * 2, &code, 2)
-               : std::memcpy(bytes + offset * 4, &code, 4);
-  }
-}
 
 // One element of the matrix. `row` and `column` are its place in the plain buffer, after gathering.
 class plain_element {
@@ -63,15 +35,15 @@ class plain_element {
 
   std::uint32_t converted(std::uint32_t code) const {
     if (valid_.converts == conversion::none) return code;
-    if (valid_.converts == conversion::sign_flip) return code ^ 0x80;
+    if (valid_.converts == conversion::sign_flip)
+      return code ^ row_of(valid_.type_read()).sign_bit();
     return encode(row_of(valid_.type_written()), scaled(decode(row_of(valid_.type_read()), code)));
   }
 
  private:
   float value_of(const block_values& array, const packing::value_grid& grid,
                  const void* values) const {
-    return decode(row_of(array.type),
-                  load(values, grid.offset(row_, column_), grid.bits, nibble_order::low_first));
+    return decode(row_of(array.type), load_code(values, grid.offset(row_, column_), grid.bits));
   }
 
   float scaled(float x) const {
@@ -114,18 +86,63 @@ void pack_element(const packing::valid_desc& valid, const packing::call& asked,
   const geometry& m = asked.matrix;
   const dim packed_offset = m.packed_offset(k, n);
   if (k >= m.k || n >= m.n)
-    return store(args.dst, packed_offset, m.packed_bits, desc.dst.nibbles, 0);
+    return store_code(args.dst, packed_offset, m.packed_bits, desc.dst.nibbles, 0);
 
+  if (valid.finds_scales()) return;  // its group wrote it
   const plain_element at(valid, asked, args, k, n);
+  if (valid.unpacks() && desc.dst.scales) {
+    const auto x = static_cast<float>(real_value(m, desc.dst.type, args.src, k, n));
+    return store_code(args.dst, at.plain_offset(), m.plain_bits, desc.src.nibbles,
+                      encode(row_of(desc.src.type), std::isnan(x) ? NAN : x));
+  }
   if (valid.unpacks()) {
-    const std::uint32_t code = load(args.src, packed_offset, m.packed_bits, desc.dst.nibbles);
-    return store(args.dst, at.plain_offset(), m.plain_bits, desc.src.nibbles, at.converted(code));
+    const std::uint32_t code = load_code(args.src, packed_offset, m.packed_bits, desc.dst.nibbles);
+    return store_code(args.dst, at.plain_offset(), m.plain_bits, desc.src.nibbles,
+                      at.converted(code));
   }
   const dim source_offset = desc.kind == transform_kind::pack ? at.plain_offset() : packed_offset;
   const std::uint32_t code =
-      at.converted(load(args.src, source_offset, m.plain_bits, desc.src.nibbles));
-  store(args.dst, packed_offset, m.packed_bits, desc.dst.nibbles, code);
+      at.converted(load_code(args.src, source_offset, m.plain_bits, desc.src.nibbles));
+  store_code(args.dst, packed_offset, m.packed_bits, desc.dst.nibbles, code);
   if (valid.sums()) add_to_sum(desc, sums_of(valid, args), m.sum_offset_bytes(n), code);
+}
+
+// Finds the scale of the group that starts at row `k_begin`, and writes its record and elements.
+void quantize_group(const packing::valid_desc& valid, const packing::call& asked,
+                    const transform_args& args, dim k_begin, dim n) {
+  const geometry& m = asked.matrix;
+  const dim k_end = std::min(k_begin + m.scale_rows, m.k);
+  const auto value = [&](dim k) {
+    const dim offset = plain_element(valid, asked, args, k, n).plain_offset();
+    return decode(row_of(valid.desc.src.type), load_code(args.src, offset, m.plain_bits));
+  };
+  packing::group_extremes extremes;
+  for (dim k = k_begin; k < k_end; ++k) extremes.include(value(k));
+  const packing::group_quantizer quantizer(
+      valid.desc.dst.type, {m.scale_rows, m.scale_type, m.has_zero_points}, extremes);
+
+  const auto store_at = [&](dim offset_bytes, dim bytes, std::uint32_t code) {
+    store_code(static_cast<std::byte*>(args.dst) + offset_bytes, 0, 8 * bytes, {}, code);
+  };
+  const dim group = k_begin / m.scale_rows;
+  store_at(m.scale_offset_bytes(group, n), m.scale_bytes, quantizer.scale_code());
+  if (m.has_zero_points)
+    store_at(m.zero_point_offset_bytes(group, n), 1, quantizer.zero_point_code());
+  for (dim k = k_begin; k < k_end; ++k) {
+    store_code(args.dst, m.packed_offset(k, n), m.packed_bits, {}, quantizer.code_of(value(k)));
+  }
+}
+
+void write_groups(const packing::valid_desc& valid, const packing::call& asked,
+                  const transform_args& args) {
+  const region& window = asked.window;
+  packing::pad_records(asked, args.dst);
+  if (!valid.finds_scales()) return packing::copy_records(valid, asked, args, window);
+  for (dim n = window.n_begin; n < window.n_end; ++n) {
+    for (dim k = window.k_begin; k < window.k_end; k += asked.matrix.scale_rows) {
+      quantize_group(valid, asked, args, k, n);
+    }
+  }
 }
 
 void check_and_pack(const packing::valid_desc& valid, const packing::call& asked,
@@ -133,6 +150,7 @@ void check_and_pack(const packing::valid_desc& valid, const packing::call& asked
   packing::check_operands_named(valid, args);
   packing::check_pointers(valid, asked, args);
   if (args.source_rows != automatic) packing::check_indices(valid, asked, args);
+  packing::check_zero_points_in_range(valid, asked, args);
   start_column_sums(valid, asked, args);
   pack_window(valid, asked, args);
 }
@@ -152,6 +170,7 @@ void pack_window(const packing::valid_desc& valid, const packing::call& asked,
                  const transform_args& args) noexcept {
   if (asked.window.empty()) return;
   const ieee_arithmetic modes;
+  if (valid.desc.dst.scales && !valid.unpacks()) write_groups(valid, asked, args);
   const region written = valid.unpacks() ? asked.window : with_padding(asked.matrix, asked.window);
   for (dim k = written.k_begin; k < written.k_end; ++k) {
     for (dim n = written.n_begin; n < written.n_end; ++n) pack_element(valid, asked, args, k, n);

@@ -55,6 +55,7 @@ dim sums_end_bytes(const call& asked) {
 
 std::size_t padded_bytes(const geometry& m) {
   if (m.empty()) return 0;
+  if (m.scale_rows != 0) return bytes_of(m.panels() * m.panel_stride, m.packed_bits);
   const dim panel = m.panels() - 1;
   const dim block = m.k_blocks() - 1;
   const dim start = m.packed_offset(block * m.k_block, panel, 0);
@@ -73,15 +74,17 @@ std::size_t padded_bytes(const geometry& m) {
 std::size_t bytes_read(const valid_desc& valid, const call& asked, dim source_rows) {
   if (asked.window.empty()) return 0;
   if (valid.desc.kind == transform_kind::pack) return plain_bytes(valid, asked, source_rows);
-  return bytes_of(packed_end(asked.matrix, asked.window), row_of(valid.type_read()).bits);
+  if (valid.unpacks()) return packed_end_bytes(asked.matrix, asked.window);
+  return bytes_of(packed_end(asked.matrix, asked.window), valid.plain_bits);
 }
 
 std::size_t bytes_written(const valid_desc& valid, const call& asked, dim source_rows) {
   const geometry& m = asked.matrix;
   if (valid.unpacks()) return asked.window.empty() ? 0 : plain_bytes(valid, asked, source_rows);
-  const dim data_end = asked.window.empty() ? 0 : packed_end(m, with_padding(m, asked.window));
+  const std::size_t data_bytes =
+      asked.window.empty() ? 0 : packed_end_bytes(m, with_padding(m, asked.window));
   const dim sums_end = m.sums_at == sums_place::own_array ? 0 : sums_end_bytes(asked);
-  return bytes_of(std::max(data_end, sums_end), m.packed_bits);
+  return std::max(data_bytes, static_cast<std::size_t>(sums_end));
 }
 
 std::size_t sums_array_bytes(const valid_desc& valid, const call& asked) {

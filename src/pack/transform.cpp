@@ -10,6 +10,7 @@
 #include "src/pack/buffers.hpp"
 #include "src/pack/kernel_calls.hpp"
 #include "src/pack/prepare.hpp"
+#include "src/pack/records.hpp"
 #include "src/pack/reference.hpp"
 #include "src/pack/sizes.hpp"
 
@@ -237,6 +238,7 @@ void transform::execute(const transform_args& args, const transform_bytes& sizes
   const packing::call asked = measure(self, args);
   packing::check_buffers(packing::buffer_bytes(self.valid, asked, args.source_rows), args, sizes);
   packing::check_indices(self.valid, asked, args);
+  packing::check_zero_points_in_range(self.valid, asked, args);
   packing::ask_address_sanitizer(self.valid, args);
   execute(args);
 }

@@ -152,7 +152,8 @@ bool is_basic(const valid_desc& valid) {
   const transform_desc& desc = valid.desc;
   return desc.kind == transform_kind::pack && valid.plain_bits >= 8 && valid.packed_bits >= 8 &&
          desc.dst.k_block == automatic && desc.dst.column_interleave == 1 && !desc.column_sums &&
-         valid.sums_at == sums_place::own_array && first_operand_field(valid) == nullptr;
+         !desc.dst.scales && valid.sums_at == sums_place::own_array &&
+         first_operand_field(valid) == nullptr;
 }
 
 void check_shape(const valid_desc& valid, dim k, dim n) {
@@ -188,7 +189,8 @@ valid_desc validate(const transform_desc& given, layout_names names) {
   valid.names = names;
   const transform_desc& desc = valid.desc = with_named_types(given);
   check_enumerators(desc, names);
-  valid.converts = checked_conversion(desc);
+  valid.converts =
+      desc.dst.scales ? checked_scaled_conversion(desc, names.packed) : checked_conversion(desc);
   valid.plain_bits = row_of(desc.src.type).bits;
   valid.packed_bits = row_of(desc.dst.type).bits;
   check_sums(desc);
@@ -199,6 +201,7 @@ valid_desc validate(const transform_desc& given, layout_names names) {
   check_panel_width(desc, names.packed);
   valid.k_group = checked_k_group(desc.dst.k_group, valid.packed_bits, names.packed);
   valid.k_align = checked_k_align(desc.dst.k_align, valid.k_group, names.packed);
+  if (desc.dst.scales) check_scaled_layout(valid, names.packed);
   check_k_block(desc.dst, valid.k_align, names.packed);
   check_column_interleave(desc.dst, valid.k_group * valid.packed_bits);
   valid.is_basic = is_basic(valid);
@@ -208,6 +211,7 @@ valid_desc validate(const transform_desc& given, layout_names names) {
 
 valid_desc validate_to_run(const transform_desc& desc) {
   const valid_desc valid = validate(desc);
+  check_source_of_scales(valid);
   if (valid.sums_at != desc.dst.sums_at) {
     refuse(status::invalid_argument, "sums_at is ", name_of(valid.sums_at),
            ", but dst.sums_at is own_array, so a reader of that layout would take sums for ",

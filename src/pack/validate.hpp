@@ -32,6 +32,9 @@ struct valid_desc {
 
   bool unpacks() const { return desc.kind == transform_kind::unpack; }
   bool gathers() const { return desc.gather != index_type::none; }
+  bool finds_scales() const {
+    return desc.dst.scales && !desc.scales && converts == conversion::quantize;
+  }
   bool sums() const { return desc.column_sums && !unpacks(); }
   bool has_sums_array() const { return sums() && sums_at == sums_place::own_array; }
   data_type type_read() const { return unpacks() ? desc.dst.type : desc.src.type; }

@@ -45,7 +45,8 @@ static void structs_keep_their_layout(void) {
   FIELD(tilepack_packed_layout, last_block, 72, 4);
   FIELD(tilepack_packed_layout, nibbles, 76, 4);
   FIELD(tilepack_packed_layout, sums_at, 80, 4);
-  FIELD(tilepack_packed_layout, reserved, 84, 28);
+  FIELD(tilepack_packed_layout, reserved, 84, 4);
+  FIELD(tilepack_packed_layout, scales, 88, 24);
   SIZE(tilepack_packed_layout, 112);
 
   FIELD(tilepack_block_values, present, 0, 4);
