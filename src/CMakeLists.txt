@@ -38,12 +38,16 @@ add_library(tilepack_portable OBJECT
   pack/operands.cpp
   pack/prepare.cpp
   pack/presets.cpp
+  pack/quantize.cpp
+  pack/quantized_presets.cpp
   pack/records.cpp
   pack/reference.cpp
   pack/scale_choice.cpp
   pack/scale_rules.cpp
+  pack/scaled_calls.cpp
   pack/self_check.cpp
   pack/sizes.cpp
+  pack/source_formats.cpp
   pack/transform.cpp
   pack/validate.cpp
   pack/whole_bytes.cpp
@@ -75,7 +79,9 @@ add_library(tilepack_portable OBJECT
   ../jit/pack/conversion.cpp
   ../jit/pack/generator.cpp
   ../jit/pack/loop_driver.cpp
+  ../jit/pack/quantizer.cpp
   ../jit/pack/row_preparation.cpp
+  ../jit/pack/scale_finder.cpp
   ../jit/pack/tile.cpp
   ../jit/pack/tile_buffer.cpp
   ../jit/pack/word_reader.cpp
@@ -94,6 +100,7 @@ set(tilepack_api_sources
   pack/descriptor.cpp
   pack/descriptor_text.cpp
   pack/presets.cpp
+  pack/quantized_presets.cpp
   pack/reference.cpp
   pack/transform.cpp)
 set(tilepack_api_sources ${tilepack_api_sources} PARENT_SCOPE)

@@ -78,6 +78,20 @@ enum class transform_kind {
   pack,    ///< Reads the plain matrix `src`, and writes the packed one `dst`.
   unpack,  ///< The inverse: reads the matrix that `dst` describes, and writes the plain one.
   convert_packed,  ///< Reads `src.type` elements that already lie at the offsets of `dst`.
+  /// Unpacks chosen columns of a `dst` with scales, as for a tied embedding: row i of an `n_by_k`
+  /// plain matrix becomes column `indices[i]`. `gather` is their type, `n` their number, and
+  /// `source_rows` the packed matrix's N.
+  look_up,
+};
+
+/// How another library stores quantized weights. <tilepack/presets.hpp> describes each.
+enum class source_format {
+  plain,
+  gguf,                ///< Blocks of Q4_0, Q8_0 or MXFP4, each with its scale.
+  gptq,                ///< Words of rows, and zero points less one. `indices` is its `g_idx`.
+  gptq_v2,             ///< The same with zero points as they are.
+  awq,                 ///< Words of shuffled columns.
+  compressed_tensors,  ///< Its "pack-quantized" words.
 };
 
 /// A plain matrix.
@@ -87,6 +101,7 @@ struct source_layout {
   /// Elements from one stored row to the next: at least a row, unless there is only one.
   dim ld = automatic;
   nibble_order nibbles = nibble_order::low_first;  ///< For 4-bit types only.
+  source_format format = source_format::plain;  ///< Any other is packed into a `dst` with scales.
 };
 
 /// The scales that a packed matrix carries. An element q stands for (q - zero point) * scale. Each

@@ -71,6 +71,37 @@ struct acl_rhs_info {
 TILEPACK_API transform_desc acl_reshaped_rhs(data_type type, dim k, dim n,
                                              const acl_rhs_info& info);
 
+// The rest read weights that are already quantized, and keep every value. The result has the panels
+// of `panels`, such as `gemm::preferred_layout` gives, and the element type and scales of the
+// source. `scales` is the source's group size and scale type, and says whether it has zero points.
+
+/// `n` rows of GGUF blocks. `type` is s4 for Q4_0, s8 for Q8_0 and f4_e2m1 for MXFP4.
+TILEPACK_API transform_desc gguf_weights(data_type type, dim k, dim n, const packed_layout& panels);
+
+/// ONNX Runtime's `MatMulNBits` of 4 or 8 bits. A call takes its inputs B, scales and, packed in
+/// bytes, zero_points. `k` cannot be `at_run_time`.
+TILEPACK_API transform_desc matmul_nbits_weights(int bits, dim k, dim n, const group_scales& scales,
+                                                 const packed_layout& panels);
+
+/// GPTQ of 4 or 8 bits. A call takes `qweight`, `scales`, `qzeros`, and as its indices `g_idx`, and
+/// refuses act-order. For the checkpoint format "gptq_v2", change `src.format`.
+TILEPACK_API transform_desc gptq_weights(int bits, dim k, dim n, const group_scales& scales,
+                                         const packed_layout& panels);
+
+/// AWQ in its "gemm" version. A call takes `qweight`, `scales` and `qzeros`.
+TILEPACK_API transform_desc awq_weights(dim k, dim n, const group_scales& scales,
+                                        const packed_layout& panels);
+
+/// compressed-tensors' "pack-quantized" of 4 or 8 bits, without a `weight_g_idx`. A call takes
+/// `weight_packed`, `weight_scale` and perhaps `weight_zero_point`.
+TILEPACK_API transform_desc compressed_tensors_weights(int bits, dim k, dim n,
+                                                       const group_scales& scales,
+                                                       const packed_layout& panels);
+
+/// `n` rows of f8_e4m3 with a scale for each square of `scales.k`, which is usually 128.
+TILEPACK_API transform_desc fp8_block_weights(dim k, dim n, const group_scales& scales,
+                                              const packed_layout& panels);
+
 }  // namespace presets
 }  // namespace v1
 }  // namespace tilepack

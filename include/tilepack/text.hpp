@@ -14,6 +14,7 @@ inline namespace v1 {
 /// The enumerator's name, or its number if it is outside the enum.
 TILEPACK_API std::string to_string(data_type type);
 TILEPACK_API std::string to_string(source_order order);
+TILEPACK_API std::string to_string(source_format format);
 TILEPACK_API std::string to_string(column_tail tail);
 TILEPACK_API std::string to_string(nibble_order order);
 TILEPACK_API std::string to_string(block_tail tail);

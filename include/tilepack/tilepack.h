@@ -98,9 +98,20 @@ enum { TILEPACK_INDEX_NONE = 0, TILEPACK_INDEX_S32 = 1, TILEPACK_INDEX_S64 = 2 }
 
 /// What a transform reads and what it writes.
 enum {
-  TILEPACK_PACK = 0,           ///< Reads the plain matrix `src`, and writes the packed one `dst`.
-  TILEPACK_UNPACK = 1,         ///< Reads the matrix that `dst` describes, and writes the plain one.
-  TILEPACK_CONVERT_PACKED = 2  ///< Reads `src.type` elements that lie at the offsets of `dst`.
+  TILEPACK_PACK = 0,    ///< Reads the plain matrix `src`, and writes the packed one `dst`.
+  TILEPACK_UNPACK = 1,  ///< Reads the matrix that `dst` describes, and writes the plain one.
+  TILEPACK_CONVERT_PACKED = 2,  ///< Reads `src.type` elements that lie at the offsets of `dst`.
+  TILEPACK_LOOK_UP = 3  ///< Unpacks the columns of a `dst` with scales that `indices` names.
+};
+
+/// How another library stores quantized weights, which are packed into a `dst` with scales.
+enum {
+  TILEPACK_FORMAT_PLAIN = 0,
+  TILEPACK_FORMAT_GGUF = 1,     ///< Blocks of Q4_0, Q8_0 or MXFP4, each with its scale.
+  TILEPACK_FORMAT_GPTQ = 2,     ///< Zero points less one. `indices` is its `g_idx`.
+  TILEPACK_FORMAT_GPTQ_V2 = 3,  ///< The same with zero points as they are.
+  TILEPACK_FORMAT_AWQ = 4,
+  TILEPACK_FORMAT_COMPRESSED_TENSORS = 5
 };
 
 /// Whether a call should leave the packed matrix in the caches. No hint changes a byte of it.
@@ -144,7 +155,8 @@ typedef struct tilepack_source_layout {
   int32_t order;    ///< TILEPACK_K_BY_N or TILEPACK_N_BY_K.
   int64_t ld;       ///< From one stored row to the next.
   int32_t nibbles;  ///< TILEPACK_NIBBLES_*.
-  int32_t reserved[3];
+  int32_t format;   ///< TILEPACK_FORMAT_*.
+  int32_t reserved[2];
 } tilepack_source_layout;
 
 /// The scales that a packed matrix carries. An element q stands for (q - zero point) * scale. Each
@@ -203,7 +215,7 @@ typedef struct tilepack_transform_desc {
   int64_t n;
   tilepack_source_layout src;
   tilepack_packed_layout dst;
-  int32_t kind;         ///< TILEPACK_PACK, TILEPACK_UNPACK or TILEPACK_CONVERT_PACKED.
+  int32_t kind;         ///< TILEPACK_PACK, or another of that enum.
   int32_t gather;       ///< TILEPACK_INDEX_*: stored row i is row `indices[i]` of its buffer.
   int32_t column_sums;  ///< Flag, for an s8 or u8 `dst`: also sums each packed column.
   int32_t sums_factor;  ///< Multiplies each sum. 1 at first.

@@ -36,6 +36,7 @@ struct transform_args {
 
   /// The starts of these arrays, whatever the window, in the types that the descriptor names.
   /// There is an index for each stored row: K of them for `k_by_n`, and N for `n_by_k`.
+  /// With a GPTQ source, `indices` is its `g_idx`: K of s32, which must be in order.
   const void* scales = nullptr;
   const void* zero_points = nullptr;
   const void* indices = nullptr;

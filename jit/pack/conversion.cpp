@@ -25,7 +25,7 @@ conversion_stage::conversion_stage(const tile_columns& columns, const packing::k
 
 void conversion_stage::convert(word from) {
   if (!packing::goes_through_f32(key_.converts)) {
-    if (key_.converts == conversion::sign_flip) flip_signs(columns_, from.bits, from.rows);
+    if (key_.converts == conversion::sign_flip) flip_signs(columns_, from.bits, from.rows, bits_);
     columns_.shift(from.bits, from.bits, first_bit_of(from.first_row));
     return add(std::move(from.bits), from.first_row, from.rows);
   }
@@ -93,10 +93,10 @@ void conversion_stage::add(vector_register bits, int first_row, int rows) {
   next_(std::move(full));
 }
 
-void flip_signs(const tile_columns& columns, const Xbyak::Xmm& vector, int rows) {
-  constexpr std::uint32_t four_signs = 0x80808080;
+void flip_signs(const tile_columns& columns, const Xbyak::Xmm& vector, int rows, int bits) {
+  const std::uint32_t signs = bits == 4 ? 0x88888888 : 0x80808080;
   columns.code().vxorps(columns.all(vector), columns.all(vector),
-                        columns.each(four_signs >> (word_bits - 8 * rows)));
+                        columns.each(signs >> (word_bits - bits * rows)));
 }
 
 }  // namespace tilepack::jit

@@ -45,7 +45,7 @@ class conversion_stage {
   std::optional<word> filling_;         // a word of the destination that still lacks rows
 };
 
-// The signs of the first `rows` bytes of each word.
-void flip_signs(const tile_columns& columns, const Xbyak::Xmm& vector, int rows);
+// The signs of the first `rows` elements of each word.
+void flip_signs(const tile_columns& columns, const Xbyak::Xmm& vector, int rows, int bits = 8);
 
 }  // namespace tilepack::jit

@@ -59,6 +59,14 @@ static_assert(same_number(TILEPACK_INDEX_S64, index_type::s64));
 static_assert(same_number(TILEPACK_PACK, transform_kind::pack));
 static_assert(same_number(TILEPACK_UNPACK, transform_kind::unpack));
 static_assert(same_number(TILEPACK_CONVERT_PACKED, transform_kind::convert_packed));
+static_assert(same_number(TILEPACK_LOOK_UP, transform_kind::look_up));
+
+static_assert(same_number(TILEPACK_FORMAT_PLAIN, source_format::plain));
+static_assert(same_number(TILEPACK_FORMAT_GGUF, source_format::gguf));
+static_assert(same_number(TILEPACK_FORMAT_GPTQ, source_format::gptq));
+static_assert(same_number(TILEPACK_FORMAT_GPTQ_V2, source_format::gptq_v2));
+static_assert(same_number(TILEPACK_FORMAT_AWQ, source_format::awq));
+static_assert(same_number(TILEPACK_FORMAT_COMPRESSED_TENSORS, source_format::compressed_tensors));
 
 static_assert(same_number(TILEPACK_STORES_BY_SIZE, store_hint::by_size));
 static_assert(same_number(TILEPACK_STORES_CACHED, store_hint::cached));

@@ -32,6 +32,7 @@ void pair_fields(auto copy, one_of<tilepack_source_layout> auto& c, auto& cpp) {
   copy(c.order, cpp.order);
   copy(c.ld, cpp.ld);
   copy(c.nibbles, cpp.nibbles);
+  copy(c.format, cpp.format);
   for (const std::int32_t word : c.reserved) copy.reserved(word);
 }
 

@@ -8,6 +8,7 @@
 #include "src/c_api/literals.hpp"
 #include "src/c_api/sized_structs.hpp"
 #include "src/pack/buffers.hpp"
+#include "src/pack/source_formats.hpp"
 
 using namespace tilepack;
 using namespace tilepack::c_api;
@@ -34,7 +35,9 @@ void check_trusted_call(const packing::valid_desc& valid, const transform_args& 
   if (valid.is_basic && args.src != nullptr && args.dst != nullptr) {
     packing::measure_args<true>(valid, args);
   } else {
-    packing::check_pointers(valid, packing::measure_args(valid, args), args);
+    const packing::call asked = packing::measure_args(valid, args);
+    packing::check_pointers(valid, asked, args);
+    packing::check_group_indices(valid, asked.window, args.indices);
   }
 }
 

@@ -8,7 +8,14 @@
 
 namespace tilepack {
 
-enum class entry_kind : std::uint8_t { transform, general, microkernels, output_stage, check };
+enum class entry_kind : std::uint8_t {
+  transform,
+  general,
+  quantizer,
+  microkernels,
+  output_stage,
+  check
+};
 
 // The base of whatever is cached. An `Entry` also has a constant `kind` and `matches(key)`.
 struct cache_entry {

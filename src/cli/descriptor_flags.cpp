@@ -84,7 +84,9 @@ transform_desc descriptor_from(const std::string& text, std::map<std::string, st
     check_flag_value(field, value);
     pairs.append(" ").append(field).append("=").append(value);
   }
-  return parse_transform_desc(pairs);
+  const transform_desc desc = parse_transform_desc(pairs);
+  if (desc.dst.scales) fail("dst.scales is set, but only the library takes layouts with scales");
+  return desc;
 }
 
 }  // namespace tilepack::cli

@@ -52,7 +52,7 @@ dim parse_extent(std::string_view text) {
 }
 
 std::optional<transform_desc> parse_optional_desc(std::string_view text) {
-  return parse_transform_desc(text);
+  return descriptor_from(std::string(text), {});
 }
 
 std::optional<data_type> parse_optional_type(std::string_view text) {

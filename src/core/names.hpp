@@ -25,6 +25,15 @@ inline constexpr std::array<name_row<source_order>, 2> source_orders{{
     {source_order::n_by_k, "n_by_k"},
 }};
 
+inline constexpr std::array<name_row<source_format>, 6> source_formats{{
+    {source_format::plain, "plain"},
+    {source_format::gguf, "gguf"},
+    {source_format::gptq, "gptq"},
+    {source_format::gptq_v2, "gptq_v2"},
+    {source_format::awq, "awq"},
+    {source_format::compressed_tensors, "compressed_tensors"},
+}};
+
 inline constexpr std::array<name_row<column_tail>, 3> column_tails{{
     {column_tail::untouched, "untouched"},
     {column_tail::zero_filled, "zero_filled"},
@@ -53,10 +62,11 @@ inline constexpr std::array<name_row<index_type>, 3> index_types{{
     {index_type::s64, "s64"},
 }};
 
-inline constexpr std::array<name_row<transform_kind>, 3> transform_kinds{{
+inline constexpr std::array<name_row<transform_kind>, 4> transform_kinds{{
     {transform_kind::pack, "pack"},
     {transform_kind::unpack, "unpack"},
     {transform_kind::convert_packed, "convert_packed"},
+    {transform_kind::look_up, "look_up"},
 }};
 
 inline constexpr std::array<name_row<isa>, 8> isa_levels{{

@@ -22,6 +22,7 @@ std::string to_string(data_type type) {
   return type == data_type::implied ? "implied" : name_in(data_types, type);
 }
 std::string to_string(source_order order) { return name_in(source_orders, order); }
+std::string to_string(source_format format) { return name_in(source_formats, format); }
 std::string to_string(column_tail tail) { return name_in(column_tails, tail); }
 std::string to_string(nibble_order order) { return name_in(nibble_orders, order); }
 std::string to_string(block_tail tail) { return name_in(block_tails, tail); }

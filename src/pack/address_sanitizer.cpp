@@ -1,9 +1,13 @@
 #include "src/pack/address_sanitizer.hpp"
 
+#include <algorithm>
 #include <cstddef>
+#include <utility>
 
+#include "src/core/steps.hpp"
 #include "src/pack/plan/window_cutter.hpp"
 #include "src/pack/reference.hpp"
+#include "src/pack/sizes.hpp"
 
 // Weak, and so null without the sanitizer. This way a library built without it serves too.
 // NOLINTBEGIN(bugprone-reserved-identifier, readability-identifier-naming)
@@ -80,6 +84,62 @@ void ask_about_block(const valid_desc& valid, const transform_args& args, const 
   }
 }
 
+// The elements and records of `part`, whose rows start on a group.
+void ask_about_panels(const geometry& m, const void* packed, const region& part, access kind) {
+  for (dim n = part.n_begin, columns = 0; n < part.n_end; n += columns) {
+    columns = std::min(part.n_end - n, m.panel_width - n % m.panel_width);
+    for (dim k = part.k_begin & -m.k_group; k < part.k_end; k += m.k_group) {
+      ask(packed, m.packed_offset(k, n) * m.packed_bits / 8, columns * group_bytes, kind);
+    }
+    const dim end = steps_over(std::min(part.k_end, m.k), m.scale_rows);
+    for (dim group = part.k_begin / m.scale_rows; group < end; ++group) {
+      ask(packed, m.scale_offset_bytes(group, n), columns * m.scale_bytes, kind);
+      if (m.has_zero_points) ask(packed, m.zero_point_offset_bytes(group, n), columns, kind);
+    }
+  }
+}
+
+// The stored rows of the plain matrix, and in a look-up the columns that they come from.
+void ask_about_rows(const valid_desc& valid, const call& asked, const transform_args& args) {
+  const geometry& m = asked.matrix;
+  const region& window = asked.window;
+  const bool by_k = m.order == source_order::k_by_n;
+  const dim length = by_k ? window.n_end - window.n_begin : window.k_end - window.k_begin;
+  const auto [begin, end] = indices_of(m, window);
+  for (dim i = begin; i < end; ++i) {
+    dim row = valid.gathers() ? index_at(valid, args.indices, i) : i;
+    if (valid.looks_up()) {
+      ask_about_panels(m, args.src, {window.k_begin, window.k_end, row, row + 1}, access::read);
+      row = i;
+    }
+    const dim first =
+        by_k ? m.source_offset(row, window.n_begin) : m.source_offset(window.k_begin, row);
+    const dim first_byte = first * m.plain_bits / 8;
+    ask(valid.unpacks() ? args.dst : args.src, first_byte,
+        static_cast<dim>(bytes_of(first + length, m.plain_bits)) - first_byte,
+        valid.unpacks() ? access::write : access::read);
+  }
+}
+
+// Arrays that are read a value at a time, and the sources of other libraries, are only asked about
+// their last byte.
+void ask_about_scaled(const valid_desc& valid, const call& asked, const transform_args& args) {
+  const transform_bytes sizes = buffer_bytes(valid, asked, args.source_rows);
+  for (const auto& [buffer, bytes] : {std::pair{args.scales, sizes.scales},
+                                      {args.zero_points, sizes.zero_points},
+                                      {args.indices, sizes.indices},
+                                      {args.src, valid.has_format() ? sizes.src : 0}}) {
+    if (bytes != 0) ask(buffer, static_cast<dim>(bytes) - 1, 1, access::read);
+  }
+  if (!valid.has_format()) ask_about_rows(valid, asked, args);
+  if (!valid.unpacks()) {
+    ask_about_panels(asked.matrix, args.dst, with_padding(asked.matrix, asked.window),
+                     access::write);
+  } else if (!valid.looks_up()) {
+    ask_about_panels(asked.matrix, args.src, asked.window, access::read);
+  }
+}
+
 }  // namespace
 
 void ask_address_sanitizer(const valid_desc& valid, const transform_args& args) {
@@ -91,6 +151,7 @@ void ask_address_sanitizer(const valid_desc& valid, const transform_args& args) 
     });
   }
   if (asked.window.empty()) return;
+  if (valid.desc.dst.scales) return ask_about_scaled(valid, asked, args);
 
   const kernel_key whole = key_of(valid, isa::reference);
   const kernel_key within = within_group(whole);

@@ -54,7 +54,7 @@ void check_operands_named(const valid_desc& valid, const transform_args& args) {
   const transform_desc& desc = valid.desc;
   check(args.scales, desc.scales.has_value(), "scales", "scales is not");
   check(args.zero_points, desc.zero_points.has_value(), "zero_points", "zero_points is not");
-  check(args.indices, valid.gathers(), "indices", "gather is none");
+  check(args.indices, valid.gathers() || valid.takes_group_indices(), "indices", "gather is none");
   check(args.column_sums, desc.column_sums, "column_sums", "column_sums is false");
   check(args.column_sums, valid.sums_at == sums_place::own_array, "column_sums",
         "dst.sums_at puts the sums in the destination");

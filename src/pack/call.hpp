@@ -20,10 +20,12 @@ template <bool Basic = false>
 [[gnu::always_inline]] inline call measure_args(const valid_desc& valid,
                                                 const transform_args& args) {
   if (!Basic && args.plain_is_window &&
-      (valid.gathers() || valid.desc.kind == transform_kind::convert_packed)) {
+      (valid.gathers() || valid.has_format() ||
+       valid.desc.kind == transform_kind::convert_packed)) {
     refuse(status::invalid_argument, "plain_is_window is true, but ",
-           valid.gathers() ? "with gather the indices say where each row is"
-                           : "convert_packed has no plain buffer",
+           valid.gathers()      ? "with gather the indices say where each row is"
+           : valid.has_format() ? "src.format is not plain"
+                                : "convert_packed has no plain buffer",
            "; leave it false");
   }
   if (args.stores > store_hint::streaming) {

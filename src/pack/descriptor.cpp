@@ -13,7 +13,7 @@ inline namespace v1 {
 namespace {
 
 auto fields(const source_layout& src, data_type type) {
-  return std::tuple(type, src.order, src.ld, src.nibbles);
+  return std::tuple(type, src.order, src.ld, src.nibbles, src.format);
 }
 
 auto fields(const group_scales& scales) {
@@ -112,6 +112,9 @@ transform_desc inverse(const transform_desc& desc) {
   if (packing::validate(desc).desc.kind == transform_kind::convert_packed) {
     refuse(status::unsupported, "kind is convert_packed, but only pack and unpack have an ",
            "inverse; unpack the result as it is");
+  }
+  if (desc.kind == transform_kind::look_up) {
+    refuse(status::unsupported, "kind is look_up, but only pack and unpack have an inverse");
   }
   transform_desc undoing = desc;
   undoing.kind = desc.kind == transform_kind::pack ? transform_kind::unpack : transform_kind::pack;

@@ -38,6 +38,7 @@ void for_each_field(Desc& desc, Visit visit) {
   visit("src.order", desc.src.order, always_said);
   visit("src.ld", desc.src.ld, always_said);
   visit("src.nibbles", desc.src.nibbles, unsaid.src.nibbles);
+  visit("src.format", desc.src.format, unsaid.src.format);
   visit("dst.type", desc.dst.type, always_said);
   visit("dst.k_group", desc.dst.k_group, always_said);
   visit("dst.panel_width", desc.dst.panel_width, always_said);
@@ -86,6 +87,9 @@ void parse(const std::string& text, column_tail& field) { field = parse_column_t
 
 void parse(const std::string& text, nibble_order& field) {
   field = value_in(nibble_orders, text, "a nibble order");
+}
+void parse(const std::string& text, source_format& field) {
+  field = value_in(source_formats, text, "a source format");
 }
 void parse(const std::string& text, block_tail& field) { field = parse_block_tail(text); }
 void parse(const std::string& text, sums_place& field) {

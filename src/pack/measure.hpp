@@ -10,6 +10,7 @@
 #include "src/core/layout_rules.hpp"
 #include "src/pack/blocks_and_sums.hpp"
 #include "src/pack/scale_rules.hpp"
+#include "src/pack/source_formats.hpp"
 #include "src/pack/validate.hpp"
 #include "src/pack/whole_bytes.hpp"
 
@@ -73,6 +74,7 @@ template <bool Basic = false>
   }
   if constexpr (!Basic) {
     if (valid.is_basic) return m;
+    if (valid.has_format()) check_format_shape(valid, m);
     place_blocks_and_sums(valid, m);
     check_whole_bytes(valid, m);
   }

@@ -16,10 +16,16 @@ struct value_grid {
   dim k_stride = 0;
   dim n_stride = 0;
 
+  // The records of a packed matrix skip a gap after each panel, and count their offsets in bytes.
+  dim panel_width = 0;
+  dim panel_gap = 0;
+  bool is_in_records() const { return panel_width != 0; }
+
   // Along a gathered axis, the position is the row in the buffer.
   dim offset(dim row, dim column) const {
     return (k_extent == 0 ? 0 : divide(row, k_extent) * k_stride) +
-           (n_extent == 0 ? 0 : divide(column, n_extent) * n_stride);
+           (n_extent == 0 ? 0 : divide(column, n_extent) * n_stride) +
+           (is_in_records() ? divide(column, panel_width) * panel_gap : 0);
   }
 };
 

@@ -6,9 +6,12 @@
 #include <tilepack/text.hpp>
 
 #include "jit/pack/generator.hpp"
+#include "jit/pack/quantizer.hpp"
 #include "src/cache/install_kernel.hpp"
 #include "src/pack/plan/planner.hpp"
 #include "src/pack/plan/tile_shapes.hpp"
+#include "src/pack/quantize.hpp"
+#include "src/pack/scaled_calls.hpp"
 #include "src/pack/self_check.hpp"
 #include "src/pack/sizes.hpp"
 
@@ -22,7 +25,7 @@ bool is_fixed(const valid_desc& valid) { return first_run_time_field(valid.desc)
 
 std::optional<pack_plan> specialised_plan(const valid_desc& valid, const kernel_key& key,
                                           const routing& routes) {
-  if (!is_fixed(valid)) return std::nullopt;
+  if (!is_fixed(valid) || valid.desc.dst.scales) return std::nullopt;
   return plan_specialised(valid, whole_call(valid), key, routes);
 }
 
@@ -77,11 +80,41 @@ std::shared_ptr<prepared_transform> without_kernels(const transform_desc& desc, 
   return made;
 }
 
+std::shared_ptr<const shared_kernel> find_general(const turn_to_generate& turn,
+                                                  const valid_desc& valid, isa target) {
+  const general_kernel asked = general_kernel_for(valid, target);
+  return find_or_make<shared_kernel>(turn, asked, hash_of(asked),
+                                     [&](const turn_to_generate&) { return make_general(asked); });
+}
+
+std::shared_ptr<const shared_quantizer> find_quantizer(const turn_to_generate& turn,
+                                                       const quantizer_key& key) {
+  const std::size_t hash = static_cast<std::size_t>(key.elements) * data_types.size() +
+                           static_cast<std::size_t>(key.source);
+  return find_or_make<shared_quantizer>(turn, key, hash, [&](const turn_to_generate&) {
+    auto made = std::make_shared<shared_quantizer>();
+    made->key = key;
+    made->code = install_kernel(jit::generate(key), key.target, *made,
+                                [&] { return "transform of any shape, " + to_string(key); });
+    return made;
+  });
+}
+
+// A layout with scales has one kernel for all its calls.
+void add_scaled_kernel(const turn_to_generate& turn, prepared_transform& made) {
+  if (made.valid.finds_scales()) {
+    made.shared = find_quantizer(turn, quantizer_key_of(made.valid, made.chosen.target));
+    made.whole_matrix_kernel = entry_of(made.quantizer().code);
+  } else {
+    made.elements = std::make_unique<const valid_desc>(elements_of(made.valid));
+    made.shared = find_general(turn, *made.elements, made.chosen.target);
+    made.whole_matrix_kernel = entry_of(made.general().code);
+  }
+}
+
 // Any call may bring a window, and `execute` must not generate code then.
 void add_general_kernel(const turn_to_generate& turn, prepared_transform& made) {
-  const general_kernel asked = general_kernel_for(made.valid, made.chosen.target);
-  made.shared = find_or_make<shared_kernel>(
-      turn, asked, hash_of(asked), [&](const turn_to_generate&) { return make_general(asked); });
+  made.shared = find_general(turn, made.valid, made.chosen.target);
   const shared_kernel& general = made.general();
   made.quick = quick_cut::of(made.valid, general.fitted, general.routes);
   made.whole_matrix_kernel = entry_of(general.code);
@@ -110,6 +143,10 @@ std::shared_ptr<const prepared_transform> find_or_generate(const transform_key& 
   return find_or_make<prepared_transform>(key, hash, [&](const turn_to_generate& turn) {
     auto made = without_kernels(key.desc, key.chosen);
     if (key.chosen.target == isa::reference) return made;
+    if (key.desc.dst.scales) {
+      add_scaled_kernel(turn, *made);
+      return made;
+    }
     add_general_kernel(turn, *made);
     add_specialised_kernel(*made);
     return made;
@@ -120,7 +157,6 @@ std::shared_ptr<const prepared_transform> find_or_generate(const transform_key& 
 
 std::shared_ptr<const prepared_transform> prepare(const transform_desc& desc, const options& opts) {
   const settings chosen = settings_for(opts);
-  if (desc.dst.scales) return find_or_generate({desc, {isa::reference, false}});
   try {
     auto found = find_or_generate({desc, chosen});
     if (chosen.target == isa::reference && !asks_for_reference(opts)) {
@@ -143,7 +179,8 @@ pack_plan whole_matrix_plan(const prepared_transform& prepared) {
 }
 
 pack_plan whole_matrix_plan(const valid_desc& valid, isa target) {
-  general_kernel fitted = general_kernel_for(valid, target);
+  general_kernel fitted =
+      general_kernel_for(valid.desc.dst.scales ? elements_of(valid) : valid, target);
   generate_to_fit(fitted);
   const auto specialised =
       specialised_plan(valid, fitted.key, routing_for(cpu::host(), fitted.key));

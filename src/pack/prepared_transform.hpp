@@ -10,6 +10,7 @@
 #include "src/cache/kernel_cache.hpp"
 #include "src/cache/settings.hpp"
 #include "src/pack/plan/quick_cut.hpp"
+#include "src/pack/quantize_call.hpp"
 
 namespace tilepack::packing {
 
@@ -24,6 +25,16 @@ struct shared_kernel : cache_entry {
   mutable bool verified = false;  // guarded by the turn to generate
 
   bool matches(const general_kernel& key) const { return asked == key; }
+};
+
+// The kernel that finds scales, likewise.
+struct shared_quantizer : cache_entry {
+  static constexpr entry_kind kind = entry_kind::quantizer;
+
+  quantizer_key key{};
+  jit::executable_code code;
+
+  bool matches(const quantizer_key& asked) const { return key == asked; }
 };
 
 struct transform_key {
@@ -46,8 +57,13 @@ struct prepared_transform : cache_entry {
   jit::executable_code specialised_code;           // null if the general kernel does it all
   jit::pack_kernel whole_matrix_kernel = nullptr;  // that one, or else the general one
   std::unique_ptr<const std::string> refusal;      // why the reference runs in their place
+  std::unique_ptr<const valid_desc> elements;      // see scaled_calls.hpp
 
-  // Not for isa::reference.
+  // Not for isa::reference. A descriptor that `finds_scales` has the first, and any other the
+  // second.
+  const shared_quantizer& quantizer() const {
+    return static_cast<const shared_quantizer&>(*shared);
+  }
   const shared_kernel& general() const { return static_cast<const shared_kernel&>(*shared); }
 
   bool matches(const transform_key& key) const {

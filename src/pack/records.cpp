@@ -7,6 +7,7 @@
 #include <cstring>
 
 #include "src/core/elements.hpp"
+#include "src/core/steps.hpp"
 
 namespace tilepack::packing {
 namespace {
@@ -20,7 +21,7 @@ class given_values {
         args_(args),
         stored_(row_of(valid.desc.dst.type)),
         source_(valid.converts == conversion::quantize ? stored_ : row_of(valid.desc.src.type)),
-        scale_type_(row_of(valid.desc.scales.value_or(block_values{}).type)) {}
+        scale_type_(row_of(scales_of_source(valid.desc).value_or(block_values{}).type)) {}
 
   dim source_column(dim n) const {
     return valid_.gathers() ? index_at(valid_, args_.indices, n) : n;
@@ -28,7 +29,12 @@ class given_values {
 
   std::uint32_t scale_code(dim k, dim column) const {
     const std::uint32_t code =
-        reference::load_code(args_.scales, asked_.grids.scales.offset(k, column), scale_type_.bits);
+        valid_.desc.scales
+            ? reference::load_code(args_.scales, asked_.grids.scales.offset(k, column),
+                                   scale_type_.bits)
+            : reference::load_code(static_cast<const std::byte*>(args_.src) +
+                                       gguf_block_offset_bytes(valid_, asked_.matrix, k, column),
+                                   0, scale_type_.bits);
     if (scale_type_.value == asked_.matrix.scale_type) return code;
     return reference::encode(row_of(asked_.matrix.scale_type),
                              reference::decode(scale_type_, code));
@@ -38,8 +44,11 @@ class given_values {
   std::int64_t zero_point(dim k, dim column) const {
     if (!valid_.desc.zero_points) return std::max<std::int64_t>(-shift(), 0);
     const data_type_row& type = row_of(valid_.desc.zero_points->type);
-    return type.integer(reference::load_code(
-        args_.zero_points, asked_.grids.zero_points.offset(k, column), type.bits));
+    const value_grid& grid = asked_.grids.zero_points;
+    return type.integer(
+        valid_.has_format()
+            ? zero_point_in_format(valid_, asked_.matrix, grid, args_.zero_points, k, column)
+            : reference::load_code(args_.zero_points, grid.offset(k, column), type.bits));
   }
 
   const data_type_row& source() const { return source_; }
@@ -66,13 +75,13 @@ void copy_records(const valid_desc& valid, const call& asked, const transform_ar
   const geometry& m = asked.matrix;
   const given_values given(valid, asked, args);
   const std::uint32_t nan = reference::encode(row_of(m.scale_type), NAN);
-  const dim first_group = part.k_begin / m.scale_rows;
+  const dim first_group = steps_over(part.k_begin, m.scale_rows);
   auto* packed = static_cast<std::uint8_t*>(args.dst);
   for (dim n = part.n_begin; n < part.n_end; ++n) {
     const dim column = given.source_column(n);
     dim scale_at = m.scale_offset_bytes(first_group, n);
     dim zero_point_at = m.zero_point_offset_bytes(first_group, n);
-    for (dim k = part.k_begin; k < part.k_end; k += m.scale_rows) {
+    for (dim k = first_group * m.scale_rows; k < part.k_end; k += m.scale_rows) {
       std::uint32_t scale = given.scale_code(k, column);
       if (m.has_zero_points) {
         const std::int64_t zero_point = given.zero_point(k, column);
@@ -90,7 +99,10 @@ void copy_records(const valid_desc& valid, const call& asked, const transform_ar
 void check_zero_points_in_range(const valid_desc& valid, const call& asked,
                                 const transform_args& args) {
   const region& window = asked.window;
-  if (!valid.desc.dst.scales || !valid.desc.zero_points || window.empty()) return;
+  const transform_desc& desc = valid.desc;
+  if (!desc.dst.scales || !desc.zero_points || desc.zero_points->type == desc.src.type ||
+      window.empty())
+    return;
   const given_values given(valid, asked, args);
   for (dim n = window.n_begin; n < window.n_end; ++n) {
     for (dim k = window.k_begin; k < window.k_end; k += asked.matrix.scale_rows) {

@@ -6,8 +6,9 @@
 
 namespace tilepack::packing {
 
-// From the scales and zero points that the call brings. A zero point outside the range of the
-// source's elements makes its group's scale NaN. Needs `reference::ieee_arithmetic`.
+// Those of the groups that start in `part`, from the scales and zero points that the call brings. A
+// zero point outside the range of the source's elements makes its group's scale NaN. Needs
+// `reference::ieee_arithmetic`.
 void copy_records(const valid_desc& valid, const call& asked, const transform_args& args,
                   const region& part);
 

@@ -26,7 +26,7 @@ class plain_element {
   plain_element(const packing::valid_desc& valid, const packing::call& asked,
                 const transform_args& args, dim k, dim n)
       : valid_(valid), asked_(asked), args_(args), row_(k), column_(n) {
-    if (!valid.gathers()) return;
+    if (!valid.gathers() || valid.looks_up()) return;
     dim& gathered = asked.matrix.order == source_order::k_by_n ? row_ : column_;
     gathered = packing::index_at(valid, args.indices, gathered);
   }
@@ -91,7 +91,8 @@ void pack_element(const packing::valid_desc& valid, const packing::call& asked,
   if (valid.finds_scales()) return;  // its group wrote it
   const plain_element at(valid, asked, args, k, n);
   if (valid.unpacks() && desc.dst.scales) {
-    const auto x = static_cast<float>(real_value(m, desc.dst.type, args.src, k, n));
+    const dim column = valid.looks_up() ? packing::index_at(valid, args.indices, n) : n;
+    const auto x = static_cast<float>(real_value(m, desc.dst.type, args.src, k, column));
     return store_code(args.dst, at.plain_offset(), m.plain_bits, desc.src.nibbles,
                       encode(row_of(desc.src.type), std::isnan(x) ? NAN : x));
   }
@@ -101,8 +102,9 @@ void pack_element(const packing::valid_desc& valid, const packing::call& asked,
                       at.converted(code));
   }
   const dim source_offset = desc.kind == transform_kind::pack ? at.plain_offset() : packed_offset;
-  const std::uint32_t code =
-      at.converted(load_code(args.src, source_offset, m.plain_bits, desc.src.nibbles));
+  const std::uint32_t code = at.converted(
+      valid.has_format() ? packing::element_in_format(valid, m, args.src, k, n)
+                         : load_code(args.src, source_offset, m.plain_bits, desc.src.nibbles));
   store_code(args.dst, packed_offset, m.packed_bits, desc.dst.nibbles, code);
   if (valid.sums()) add_to_sum(desc, sums_of(valid, args), m.sum_offset_bytes(n), code);
 }
@@ -150,6 +152,7 @@ void check_and_pack(const packing::valid_desc& valid, const packing::call& asked
   packing::check_operands_named(valid, args);
   packing::check_pointers(valid, asked, args);
   if (args.source_rows != automatic) packing::check_indices(valid, asked, args);
+  packing::check_group_indices(valid, asked.window, args.indices);
   packing::check_zero_points_in_range(valid, asked, args);
   start_column_sums(valid, asked, args);
   pack_window(valid, asked, args);

@@ -30,9 +30,7 @@ float chosen_scale(const data_type_row& elements, const group_scales& format,
   const scale_steps steps = steps_of(elements, format.zero_points);
   if (format.zero_points) return rounded_up(type, (reach.below + reach.above) / steps.long_side);
 
-  // A negative scale turns the long side upwards.
-  const bool turns =
-      elements.is_integer() && type.code != encoding::power_of_two && reach.above > reach.below;
+  const bool turns = turns_scales(elements, type) && reach.above > reach.below;
   if (turns) std::swap(reach.below, reach.above);
   const float scale =
       rounded_up(type, std::max(reach.below / steps.long_side, reach.above / steps.short_side));

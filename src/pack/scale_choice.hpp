@@ -19,6 +19,11 @@ struct scale_steps {
 };
 scale_steps steps_of(const data_type_row& elements, bool has_zero_points);
 
+// Whether a negative scale may turn the long side upwards.
+constexpr bool turns_scales(const data_type_row& elements, const data_type_row& scales) {
+  return elements.is_integer() && scales.code != encoding::power_of_two;
+}
+
 // How far a group reaches below and above zero. Both are magnitudes, and a NaN sticks.
 struct group_extremes {
   float below = 0;

@@ -7,6 +7,7 @@
 #include "src/core/names.hpp"
 #include "src/core/refuse.hpp"
 #include "src/core/steps.hpp"
+#include "src/pack/source_formats.hpp"
 
 namespace tilepack::packing {
 namespace {
@@ -51,13 +52,14 @@ void check_given_rows(const transform_desc& desc, const block_values& given, dim
 }
 
 void check_given_scales(const transform_desc& desc, const group_scales& stored) {
-  if (!desc.scales) return;
-  check_scales(desc, *desc.scales);
-  check_given_rows(desc, *desc.scales, stored.k, "scales");
-  if (!holds_every_scale(stored.type, desc.scales->type)) {
+  const std::optional<block_values> given = scales_of_source(desc);
+  if (!given) return;
+  check_scales(desc, *given);
+  check_given_rows(desc, *given, stored.k, desc.scales ? "scales" : "a GGUF block's scales");
+  if (!holds_every_scale(stored.type, given->type)) {
     refuse(status::invalid_argument, "dst.scales.type is ", row_of(stored.type).name,
-           ", but scales.type is ", row_of(desc.scales->type).name,
-           ", whose values it cannot all hold; use that type or f32");
+           desc.scales ? ", but scales.type is " : ", but the source's scales are ",
+           row_of(given->type).name, ", whose values it cannot all hold; use that type or f32");
   }
   if (desc.gather != index_type::none && desc.src.order == source_order::k_by_n) {
     refuse(status::unsupported,
@@ -85,12 +87,14 @@ void check_given_zero_points(const transform_desc& desc, const group_scales& sto
 }
 
 conversion unpacking_conversion(const transform_desc& desc, const data_type_row& plain) {
+  const std::string_view kind = find_row(transform_kinds, desc.kind)->name;
   if (desc.scales || desc.zero_points) {
-    refuse(status::invalid_argument, "kind is unpack and ", desc.scales ? "scales" : "zero_points",
+    refuse(status::invalid_argument, "kind is ", kind, " and ",
+           desc.scales ? "scales" : "zero_points",
            " is set, but dst holds its own; leave it unset, as inverse() does");
   }
   if (!plain.is_wide_float()) {
-    refuse(status::invalid_argument, "kind is unpack and src.type is ", plain.name,
+    refuse(status::invalid_argument, "kind is ", kind, " and src.type is ", plain.name,
            ", but a dst with scales unpacks to real values; use f32, f16 or bf16");
   }
   return conversion::dequantize;
@@ -151,9 +155,22 @@ conversion checked_scaled_conversion(const transform_desc& desc, const char* own
   return conversion::sign_flip;
 }
 
+void check_look_up(const transform_desc& desc) {
+  const auto require = [](bool holds, const char* what) {
+    if (!holds) refuse(status::invalid_argument, "kind is look_up, which needs ", what);
+  };
+  require(desc.dst.scales.has_value(), "dst.scales");
+  require(desc.gather != index_type::none, "a gather of s32 or s64, for the type of its indices");
+  require(desc.src.order == source_order::n_by_k, "a src.order of n_by_k: a row for each index");
+  require(
+      desc.dst.panel_width > 0 && (desc.dst.ld == automatic || desc.dst.ld >= desc.dst.panel_width),
+      "a dst.panel_width, and a dst.ld that is automatic or no smaller, since n only counts the "
+      "indices; resolve() the layout for the packed matrix");
+}
+
 void check_source_of_scales(const valid_desc& valid) {
   const transform_desc& desc = valid.desc;
-  if (!desc.dst.scales || desc.kind != transform_kind::pack || desc.scales) return;
+  if (!desc.dst.scales || desc.kind != transform_kind::pack || scales_of_source(desc)) return;
   if (valid.converts != conversion::quantize) {
     refuse(status::invalid_argument, "dst.scales is set and src.type is ",
            row_of(desc.src.type).name, ", which is already quantized, but scales is not set; ",

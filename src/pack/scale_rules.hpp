@@ -12,6 +12,8 @@ void check_scaled_layout(const valid_desc& valid, const char* owner);
 // What becomes of an element on its way into or out of such a layout.
 conversion checked_scaled_conversion(const transform_desc& desc, const char* owner);
 
+void check_look_up(const transform_desc& desc);
+
 // Refuses to pack without a way to the scales.
 void check_source_of_scales(const valid_desc& valid);
 

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "src/core/steps.hpp"
+
 namespace tilepack::packing {
 namespace {
 
@@ -24,7 +26,9 @@ void check_source_rows(dim source_rows) {
 
 std::size_t plain_bytes(const valid_desc& valid, const call& asked, dim source_rows) {
   const geometry& m = asked.matrix;
-  if (!valid.gathers()) return bytes_of(plain_end(m, asked.window), m.plain_bits);
+  if (valid.has_format()) return source_bytes_in_format(valid, m, asked.window);
+  if (!valid.gathers() || valid.looks_up())
+    return bytes_of(plain_end(m, asked.window), m.plain_bits);
   check_source_rows(source_rows);
   const dim length = m.order == source_order::k_by_n ? asked.window.n_end : asked.window.k_end;
   return gathered_bytes(source_rows, m.src_ld, length, m.plain_bits, source_rows);
@@ -44,6 +48,18 @@ std::size_t grid_bytes(const valid_desc& valid, const call& asked, const value_g
   return gathered_bytes(rows, by_k ? grid.k_stride : grid.n_stride,
                         (by_k ? grid.offset(0, column) : grid.offset(row, 0)) + 1, grid.bits,
                         source_rows);
+}
+
+// Any column of the packed matrix may be asked for.
+std::size_t looked_up_bytes(const call& asked, dim columns) {
+  const geometry& m = asked.matrix;
+  check_source_rows(columns);
+  if (columns == 0) return 0;
+  rules::overflow_watch size;
+  rules::check_size(size, size.multiply(steps_over(columns, m.panel_width), m.panel_stride),
+                    m.packed_bits, "source_rows is ", columns, " and dst.panel_stride is ",
+                    m.panel_stride);
+  return packed_end_bytes(m, {asked.window.k_begin, asked.window.k_end, 0, columns});
 }
 
 dim sums_end_bytes(const call& asked) {
@@ -74,6 +90,7 @@ std::size_t padded_bytes(const geometry& m) {
 std::size_t bytes_read(const valid_desc& valid, const call& asked, dim source_rows) {
   if (asked.window.empty()) return 0;
   if (valid.desc.kind == transform_kind::pack) return plain_bytes(valid, asked, source_rows);
+  if (valid.looks_up()) return looked_up_bytes(asked, source_rows);
   if (valid.unpacks()) return packed_end_bytes(asked.matrix, asked.window);
   return bytes_of(packed_end(asked.matrix, asked.window), valid.plain_bits);
 }
@@ -96,7 +113,13 @@ transform_bytes buffer_bytes(const valid_desc& valid, const call& asked, dim sou
                         bytes_written(valid, asked, source_rows), sums_array_bytes(valid, asked),
                         grid_bytes(valid, asked, asked.grids.scales, source_rows),
                         grid_bytes(valid, asked, asked.grids.zero_points, source_rows)};
-  if (valid.gathers() && !asked.window.empty()) {
+  if (asked.window.empty()) return sizes;
+  if (valid.has_format() && valid.desc.zero_points) {
+    sizes.zero_points =
+        zero_point_bytes_in_format(valid, asked.matrix, asked.grids.zero_points, asked.window);
+  }
+  if (valid.takes_group_indices()) sizes.indices = bytes_of(asked.window.k_end, 32);
+  if (valid.gathers()) {
     sizes.indices = bytes_of(indices_of(asked.matrix, asked.window).end, 8 * valid.index_bytes());
   }
   return sizes;

@@ -3,6 +3,7 @@
 
 #include <tilepack/transform.hpp>
 
+#include "jit/pack/quantizer.hpp"
 #include "src/core/names.hpp"
 #include "src/core/numbers.hpp"
 #include "src/core/or_abort.hpp"
@@ -10,8 +11,10 @@
 #include "src/pack/buffers.hpp"
 #include "src/pack/kernel_calls.hpp"
 #include "src/pack/prepare.hpp"
+#include "src/pack/quantize.hpp"
 #include "src/pack/records.hpp"
 #include "src/pack/reference.hpp"
+#include "src/pack/scaled_calls.hpp"
 #include "src/pack/sizes.hpp"
 
 namespace tilepack {
@@ -38,8 +41,8 @@ const prepared_transform& prepared(const void* state) {
   packing::run_general_kernel<true>(self.valid, self.general(), asked, args);
 }
 
-void run_kernel(const prepared_transform& self, const packing::call& asked,
-                const transform_args& args) {
+[[gnu::noinline]] void run_kernel(const prepared_transform& self, const packing::call& asked,
+                                  const transform_args& args) {
   if (self.specialised_code && asked.window == whole(asked.matrix) &&
       args.stores != store_hint::streaming) {
     return packing::run_specialised_kernel(self, args);
@@ -51,16 +54,18 @@ bool lacks_an_operand(const packing::valid_desc& valid, const transform_args& ar
   return (valid.has_sums_array() && args.column_sums == nullptr) ||
          (valid.desc.scales && args.scales == nullptr) ||
          (valid.desc.zero_points && args.zero_points == nullptr) ||
-         (valid.gathers() && args.indices == nullptr);
+         ((valid.gathers() || valid.takes_group_indices()) && args.indices == nullptr);
 }
 
 // Any call at all.
 [[gnu::noinline]] void pack_measured(const prepared_transform& self, const packing::call& asked,
                                      const transform_args& args) {
   if (lacks_an_operand(self.valid, args)) packing::check_pointers(self.valid, asked, args);
+  if (self.valid.has_format()) packing::check_group_indices(self.valid, asked.window, args.indices);
   reference::start_column_sums(self.valid, asked, args);
   if (asked.window.empty()) return;
   if (self.chosen.target == isa::reference) return reference::pack_window(self.valid, asked, args);
+  if (self.valid.desc.dst.scales) return packing::run_scaled(self, self.valid, asked, args);
   if (!packing::goes_through_f32(self.valid.converts)) return run_kernel(self, asked, args);
   const reference::ieee_arithmetic modes;
   run_kernel(self, asked, args);
@@ -127,6 +132,13 @@ kernel_info info_of(const packing::pack_plan& plan) {
   kernel_info info{packing::to_string(plan), {}};
   info.code = jit::generate(plan, &info.masks);
   info.level = plan.key.target;
+  return info;
+}
+
+kernel_info info_of(const packing::quantizer_key& key) {
+  kernel_info info{packing::to_string(key) + "\n", {}};
+  info.code = jit::generate(key);
+  info.level = key.target;
   return info;
 }
 
@@ -207,7 +219,8 @@ kernel_info transform::inspect() const {
   const prepared_transform& self = prepared(state_.get());
   if (self.chosen.target == isa::reference) return reference_info();
   // Planning and generating are pure, so repeating them is cheaper than keeping their results.
-  kernel_info info = info_of(packing::whole_matrix_plan(self));
+  kernel_info info = self.valid.finds_scales() ? info_of(self.quantizer().key)
+                                               : info_of(packing::whole_matrix_plan(self));
   info.address = reinterpret_cast<const void*>(self.whole_matrix_kernel);
   return info;
 }
@@ -216,6 +229,7 @@ kernel_info transform::inspect(const transform_desc& desc, isa level) {
   const packing::valid_desc valid = packing::validate(desc);
   const isa target = packing_isa(cpu::allowed_by(checked_row(isa_levels, level, "level").value));
   if (target == isa::reference) return reference_info();
+  if (valid.finds_scales()) return info_of(packing::quantizer_key_of(valid, target));
   return info_of(packing::whole_matrix_plan(valid, target));
 }
 
@@ -238,6 +252,7 @@ void transform::execute(const transform_args& args, const transform_bytes& sizes
   const packing::call asked = measure(self, args);
   packing::check_buffers(packing::buffer_bytes(self.valid, asked, args.source_rows), args, sizes);
   packing::check_indices(self.valid, asked, args);
+  packing::check_group_indices(self.valid, asked.window, args.indices);
   packing::check_zero_points_in_range(self.valid, asked, args);
   packing::ask_address_sanitizer(self.valid, args);
   execute(args);

@@ -4,6 +4,7 @@
 #include "src/core/refuse.hpp"
 #include "src/pack/measure.hpp"
 #include "src/pack/operands.hpp"
+#include "src/pack/source_formats.hpp"
 
 namespace tilepack::packing {
 namespace {
@@ -13,6 +14,7 @@ constexpr dim largest_k_group = 16;
 void check_enumerators(const transform_desc& desc, layout_names names) {
   checked_row(source_orders, desc.src.order, names.plain, ".order");
   checked_row(nibble_orders, desc.src.nibbles, names.plain, ".nibbles");
+  checked_row(source_formats, desc.src.format, names.plain, ".format");
   checked_row(column_tails, desc.dst.tail, names.packed, ".tail");
   checked_row(block_tails, desc.dst.last_block, names.packed, ".last_block");
   checked_row(nibble_orders, desc.dst.nibbles, names.packed, ".nibbles");
@@ -170,6 +172,7 @@ bool takes_shape(const valid_desc& valid, dim k, dim n) try {
 // What fails for the smallest matrices that a call could name fails for all of them.
 void check_smallest_shape(const valid_desc& valid) {
   const valid_desc smallest = with_open_strides(valid);
+  if (valid.has_format()) return check_shape(smallest, scale_rows_multiple, 8);
   if (row_of(smallest.type_written()).bits != 4 && smallest.packed_bits != 4) {
     return check_shape(smallest, 1, 1);
   }
@@ -189,6 +192,8 @@ valid_desc validate(const transform_desc& given, layout_names names) {
   valid.names = names;
   const transform_desc& desc = valid.desc = with_named_types(given);
   check_enumerators(desc, names);
+  if (valid.has_format()) check_source_format(desc);
+  if (valid.looks_up()) check_look_up(desc);
   valid.converts =
       desc.dst.scales ? checked_scaled_conversion(desc, names.packed) : checked_conversion(desc);
   valid.plain_bits = row_of(desc.src.type).bits;

@@ -30,7 +30,12 @@ struct valid_desc {
 
   layout_names names;
 
-  bool unpacks() const { return desc.kind == transform_kind::unpack; }
+  bool looks_up() const { return desc.kind == transform_kind::look_up; }
+  bool unpacks() const { return desc.kind == transform_kind::unpack || looks_up(); }
+  bool has_format() const { return desc.src.format != source_format::plain; }
+  bool takes_group_indices() const {
+    return desc.src.format == source_format::gptq || desc.src.format == source_format::gptq_v2;
+  }
   bool gathers() const { return desc.gather != index_type::none; }
   bool finds_scales() const {
     return desc.dst.scales && !desc.scales && converts == conversion::quantize;

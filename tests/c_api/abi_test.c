@@ -29,7 +29,8 @@ static void structs_keep_their_layout(void) {
   FIELD(tilepack_source_layout, order, 4, 4);
   FIELD(tilepack_source_layout, ld, 8, 8);
   FIELD(tilepack_source_layout, nibbles, 16, 4);
-  FIELD(tilepack_source_layout, reserved, 20, 12);
+  FIELD(tilepack_source_layout, format, 20, 4);
+  FIELD(tilepack_source_layout, reserved, 24, 8);
   SIZE(tilepack_source_layout, 32);
 
   FIELD(tilepack_packed_layout, type, 0, 4);
@@ -48,6 +49,13 @@ static void structs_keep_their_layout(void) {
   FIELD(tilepack_packed_layout, reserved, 84, 4);
   FIELD(tilepack_packed_layout, scales, 88, 24);
   SIZE(tilepack_packed_layout, 112);
+
+  FIELD(tilepack_group_scales, present, 0, 4);
+  FIELD(tilepack_group_scales, type, 4, 4);
+  FIELD(tilepack_group_scales, k, 8, 8);
+  FIELD(tilepack_group_scales, zero_points, 16, 4);
+  FIELD(tilepack_group_scales, reserved, 20, 4);
+  SIZE(tilepack_group_scales, 24);
 
   FIELD(tilepack_block_values, present, 0, 4);
   FIELD(tilepack_block_values, type, 4, 4);

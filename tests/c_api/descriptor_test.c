@@ -126,7 +126,7 @@ static void a_bad_field_is_named(void) {
   CHECK_FIELD_REFUSED(src.type, -2, INVALID_ARGUMENT, "src.type is -2, but must be one of f32");
   CHECK_FIELD_REFUSED(src.order, 2, INVALID_ARGUMENT, "src.order is 2");
   CHECK_FIELD_REFUSED(src.nibbles, 256, INVALID_ARGUMENT, "src.nibbles is 256");
-  CHECK_FIELD_REFUSED(src.reserved[2], 5, UNSUPPORTED, "src.reserved holds 5");
+  CHECK_FIELD_REFUSED(src.reserved[1], 5, UNSUPPORTED, "src.reserved holds 5");
   CHECK_FIELD_REFUSED(dst.type, INT32_MAX, INVALID_ARGUMENT, "dst.type is 2147483647");
   CHECK_FIELD_REFUSED(dst.type, TILEPACK_S32, UNSUPPORTED, "dst.type is s32");
   CHECK_FIELD_REFUSED(dst.tail, 3, INVALID_ARGUMENT, "dst.tail is 3");

@@ -4,6 +4,7 @@ add_library(pack_checks OBJECT
   case_data.cpp
   check_pack.cpp
   check_product.cpp
+  check_scaled.cpp
   check_sparse_pack.cpp
   check_sparse_product.cpp
   footprint.cpp
@@ -12,6 +13,7 @@ add_library(pack_checks OBJECT
   pack_case.cpp
   product_case.cpp
   random_case.cpp
+  random_scaled_case.cpp
   random_stages.cpp)
 target_link_libraries(pack_checks PUBLIC tilepack_portable)
 

@@ -33,6 +33,7 @@ std::vector<level> along_plain_columns(const kernel_key& key, const buffer_form&
 // A strip of rows at a time, for tiles of `rows`.
 std::vector<level> along_plain_rows(const kernel_key& key, dim rows) {
   std::vector<level> levels;
+  if (key.band_rows != 0) levels.push_back(each_band);
   // No prefetcher follows indices, and a tile is too long for the CPU to look many rows ahead.
   if (key.source().gathered_rows != 0 && key.source().bits() >= 8 &&
       goes_through_f32(key.converts)) {

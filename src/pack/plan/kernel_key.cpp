@@ -49,7 +49,9 @@ buffer_form form_of_values(const valid_desc& valid, const block_values& values) 
 // scale would make it leave the column after a few rows.
 dim band_rows_of(const valid_desc& valid) {
   const transform_desc& desc = valid.desc;
-  if (desc.kind != transform_kind::pack || desc.src.order != source_order::n_by_k) return 0;
+  const bool packs_columns =
+      desc.kind == transform_kind::pack && desc.src.order == source_order::n_by_k;
+  if (!packs_columns && !valid.unpacks()) return 0;
   dim rows = 0;
   for (const auto& values : {desc.scales, desc.zero_points}) {
     if (!values || values->k <= 1) continue;

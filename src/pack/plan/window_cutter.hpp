@@ -168,7 +168,8 @@ class window_cutter {
     const bool by_k = m_.order == source_order::k_by_n;
     if (gathers(m_.order)) return {by_k ? n : k, m_.src_ld, by_k ? panel_columns : 0, band_rows};
     const dim line = m_.plain_rows() > 1 ? m_.src_ld : 0;
-    return {m_.source_offset(k, n), line, by_k ? panel_columns : panel_columns * line, band_rows};
+    return {m_.source_offset(k, n), line, by_k ? panel_columns : panel_columns * line,
+            by_k ? band_rows * line : band_rows};
   }
 
   void fill_operands(block& part, dim k, dim n, dim panel_columns, dim band_rows) const {
@@ -188,9 +189,10 @@ class window_cutter {
       const std::optional<buffer_form>& form = key_.forms.at(buffer);
       if (!form) return;
       const dim line = form->lines_are_columns ? grid.n_stride : grid.k_stride;
-      set(part, buffer,
-          {grid.offset(k, n), form->lines_move ? line : 0,
-           grid.n_extent == 1 ? grid.offset(0, panel_columns) : 0, grid.offset(band_rows, 0)});
+      part.walks[buffer] = {grid.offset(k, n), form->lines_move ? line : 0,
+                            grid.n_extent == 1 ? grid.offset(0, panel_columns) : 0,
+                            grid.offset(band_rows, 0)};
+      if (!grid.is_in_records()) set(part, buffer, part.walks[buffer]);
     };
     fill_values(role::scales, asked_.grids.scales);
     fill_values(role::zero_points, asked_.grids.zero_points);

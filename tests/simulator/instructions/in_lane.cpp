@@ -88,6 +88,7 @@ constexpr auto in_lane_rows = std::to_array<table_row>({
     {ZYDIS_MNEMONIC_VPMAXSW, elementwise<simde_mm_max_epi16>, 2},
     {ZYDIS_MNEMONIC_VPMINSW, elementwise<simde_mm_min_epi16>, 2},
     {ZYDIS_MNEMONIC_VPSUBUSW, elementwise<simde_mm_subs_epu16>, 2},
+    {ZYDIS_MNEMONIC_VPMAXUW, elementwise<simde_mm_max_epu16>, 2},
     {ZYDIS_MNEMONIC_VPMINUW, elementwise<simde_mm_min_epu16>, 2},
     {ZYDIS_MNEMONIC_VPMAXUD, elementwise<simde_mm_max_epu32>, 4},
     {ZYDIS_MNEMONIC_VPMINUD, elementwise<simde_mm_min_epu32>, 4},

@@ -51,6 +51,7 @@ TEST(SimulatorArithmetic, IntegersWrap) {
 }
 
 TEST(SimulatorArithmetic, ExtremesAreSignedOrUnsigned) {
+  EXPECT_ELEMENTS(16, vpmaxuw(zmm0, zmm1, zmm2), 0x8000ffff, 0, 0x80000002, 0x0001ffff);
   EXPECT_ELEMENTS(16, vpminuw(zmm0, zmm1, zmm2), 0x00010002, 0, 0x80000002, 0x0001ffff);
   EXPECT_ELEMENTS(16, vpminsw(zmm0, zmm1, zmm2), 0x8000ffff, 0, 0x80000002, 0x0001ffff);
   EXPECT_ELEMENTS(16, vpsubusw(zmm0, zmm1, zmm2), 0x7fff0000, 0, 0x80000002, 0x0001ffff);

@@ -236,6 +236,7 @@ constexpr auto forms = std::to_array<form>({
     {FORM(a.vpmaxsw(o.dst(), o.vec(), o.vec_or_mem())), x | y, x | y | z},
     {FORM(a.vpminsw(o.dst(), o.vec(), o.vec_or_mem())), x | y, x | y | z},
     {FORM(a.vpsubusw(o.dst(), o.vec(), o.vec_or_mem())), x | y, x | y | z},
+    {FORM(a.vpmaxuw(o.dst(), o.vec(), o.vec_or_mem())), x | y, x | y | z},
     {FORM(a.vpminuw(o.dst(), o.vec(), o.vec_or_mem())), x | y, x | y | z},
     {FORM(a.vpsubw(o.dst(), o.vec(), o.vec_or_mem())), x | y, x | y | z},
     {FORM(a.vpmullw(o.dst(), o.vec(), o.vec_or_mem())), x | y, x | y | z},

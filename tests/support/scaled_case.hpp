@@ -1,0 +1,30 @@
+// Calls on a layout with scales: random ones, and the check of one.
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include <tilepack/tilepack.hpp>
+
+#include "tests/support/random_case.hpp"
+
+namespace tilepack::test {
+
+enum class scaled_job { finding, given, importing, unpacking, looking_up };
+
+struct scaled_case {
+  transform_desc desc;  // no field is `at_run_time`
+  transform_args args;  // without pointers or a shape
+  bool defers_shape = false;
+  std::uint32_t data_seed = 0;
+};
+
+std::string to_string(const scaled_case& call);
+
+scaled_case any_scaled_case(case_source& source, scaled_job job, dim largest_extent);
+
+// Holds the call against the reference, guard pages, and a footprint worked out from the manual's
+// formula. Returns what is wrong, or nothing.
+std::string first_fault(const scaled_case& call, isa level);
+
+}  // namespace tilepack::test
