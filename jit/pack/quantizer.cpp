@@ -53,9 +53,20 @@ class quantizer_generator {
     return loaded;
   }
 
+  // A cache line of each stored row of a step. Into L2: in L1 they would often share one set.
+  void prefetch_ahead(const Xbyak::Reg64& step) {
+    const general_register start = field(offsetof(quantize_call, prefetch_distance));
+    function_.code().add(start, step);
+    const cursor ahead(function_, start);
+    line_addresses rows(function_, ahead, value::in_register(source_stride_));
+    for (int row = 0; row < (form_.lines_are_columns ? columns_.most() : step_rows_); ++row) {
+      function_.code().prefetcht1(function_.code().ptr[rows.at(row)]);
+    }
+  }
+
   // A loop down a group, in which `take` gets each word of a step.
   template <class Take>
-  void for_each_word(bool may_give_halves, Take take) {
+  void for_each_word(bool may_give_halves, bool prefetches, Take take) {
     assembler& code = function_.code();
     const general_register rows_left = field(offsetof(quantize_call, rows));
     const general_register start = function_.new_general();
@@ -66,6 +77,7 @@ class quantizer_generator {
     buffers[packing::role::source] = {form_, &position, stride, 0, 0};
 
     const Xbyak::Label next_step = code.L();
+    if (prefetches) prefetch_ahead(start);
     tile_buffer source(function_, buffers, packing::role::source);
     word_reader reader(columns_, source);
     for (int row = 0; row < step_rows_;) {
@@ -83,7 +95,7 @@ class quantizer_generator {
   extremes_stage::reach measure_group() {
     const Xbyak::Reg64 call = function::argument(2);
     extremes_stage extremes(columns_, key_.source, call + offsetof(quantize_call, known));
-    for_each_word(false, [&](const word& next) { extremes.include(next); });
+    for_each_word(false, false, [&](const word& next) { extremes.include(next); });
     extremes.store(call + offsetof(quantize_call, reached));
     return extremes.finish();
   }
@@ -93,7 +105,7 @@ class quantizer_generator {
     const general_register to = function_.new_general();
     function_.code().mov(to, function::argument(1));
     std::optional<vector_list> batch(std::in_place);
-    for_each_word(decodes_as_f16(key_.source), [&](const word& next) {
+    for_each_word(decodes_as_f16(key_.source), true, [&](const word& next) {
       decoder rows(columns_, key_.source, next, false);
       for (int row = 0; row < next.rows; ++row) {
         scale(columns_.all(batch->emplace_back(rows.next_row())), factors);

@@ -17,6 +17,10 @@ namespace {
 // edges of the matrix, and gathered rows, go through the stack with zeros around them.
 constexpr dim staged_rows = scale_rows_multiple;
 
+// How far ahead in each stored row it prefetches. Those rows are too many for the CPU to follow.
+constexpr dim across_prefetch_bytes = 256;
+constexpr dim down_prefetch_bytes = 768;
+
 void copy_bytes(void* to, const void* from, dim bytes) {
   std::memcpy(to, from, static_cast<std::size_t>(bytes));
 }
@@ -65,6 +69,11 @@ class window_quantizer {
   void across_columns(dim k) {
     const dim rows = rows_of_group(k);
     const bool is_direct = !valid_.gathers() && rows % staged_rows == 0;
+    const dim columns_ahead = across_prefetch_bytes / source_bytes_;
+    call_.source_step = vector_columns_ * source_bytes_;
+    call_.packed_step = vector_columns_ * group_bytes;
+    call_.scales_step = vector_columns_ * m_.scale_bytes;
+    call_.zero_points_step = vector_columns_;
     for (dim n = window_.n_begin, columns = 0; n < window_.n_end; n += columns) {
       columns = columns_in_panel(n, window_.n_end);
       if (!is_direct || columns < vector_columns_) {
@@ -72,12 +81,10 @@ class window_quantizer {
         quantize_edge(k, n, columns);
         continue;
       }
-      columns &= -vector_columns_;
-      call_.source_step = vector_columns_ * source_bytes_;
-      call_.packed_step = vector_columns_ * group_bytes;
-      call_.scales_step = vector_columns_ * m_.scale_bytes;
-      call_.zero_points_step = vector_columns_;
-      quantize_in_place(k, n, rows, divide(columns, vector_columns_));
+      columns = std::min(columns & -vector_columns_, columns_ahead);
+      const bool has_more = n + columns + columns_ahead <= window_.n_end;
+      quantize_in_place(k, n, rows, divide(columns, vector_columns_),
+                        has_more ? across_prefetch_bytes : 0);
     }
   }
 
@@ -87,10 +94,16 @@ class window_quantizer {
     const bool is_direct = !valid_.gathers() && columns == vector_columns_;
     const dim groups = is_direct ? (window_.k_end - window_.k_begin) / m_.scale_rows : 0;
     if (groups != 0) {
-      call_.source_step = m_.scale_rows * source_bytes_;
+      const dim step = call_.source_step = m_.scale_rows * source_bytes_;
       call_.packed_step = m_.scale_rows * m_.ld * m_.packed_bits / 8;
       call_.scales_step = call_.zero_points_step = -m_.record_bytes();
-      quantize_in_place(window_.k_begin, n, m_.scale_rows, groups);
+      // The early groups prefetch later ones, and those the first of the next columns.
+      const dim late = std::min(groups, steps_over(down_prefetch_bytes, step));
+      const dim early = groups - late;
+      if (early != 0) quantize_in_place(window_.k_begin, n, m_.scale_rows, early, late * step);
+      const bool has_more = n + 2 * columns <= window_.n_end;
+      quantize_in_place(window_.k_begin + early * m_.scale_rows, n, m_.scale_rows, late,
+                        has_more ? columns * m_.src_ld * source_bytes_ - early * step : 0);
     }
     for (dim k = window_.k_begin + groups * m_.scale_rows; k < window_.k_end; k += m_.scale_rows) {
       quantize_edge(k, n, columns);
@@ -98,10 +111,11 @@ class window_quantizer {
     return columns;
   }
 
-  void quantize_in_place(dim k, dim n, dim rows, dim groups) {
+  void quantize_in_place(dim k, dim n, dim rows, dim groups, dim prefetch_distance) {
     const dim group = divide(k, m_.scale_rows);
     call_.groups = groups;
     call_.rows = rows;
+    call_.prefetch_distance = prefetch_distance;
     call_.source_stride = m_.plain_rows() > 1 ? m_.src_ld * source_bytes_ : 0;
     call_.packed_stride = m_.ld * group_bytes;
     call_.scales = packed(m_.scale_offset_bytes(group, n));
@@ -120,7 +134,7 @@ class window_quantizer {
       call_.known = call_.reached;
     }
     if (body_end != k) {
-      quantize_in_place(k, n, body_end - k, 1);
+      quantize_in_place(k, n, body_end - k, 1, 0);
       call_.known = call_.reached;
     }
     for (dim row = body_end; row < end; row += staged_rows) {
@@ -144,6 +158,7 @@ class window_quantizer {
     }
     call_.groups = 1;
     call_.rows = staged_rows;
+    call_.prefetch_distance = 0;
     call_.source_stride = stride;
     call_.packed_stride = sizeof(vector_of_words);
     call_.scales = staged_scales_.data();

@@ -40,6 +40,7 @@ struct quantize_call {
   dim packed_stride;
   void* scales;
   void* zero_points;
+  dim prefetch_distance;  // to bytes of the source that a later call reads, or 0
 
   // From one group to the next.
   dim source_step;

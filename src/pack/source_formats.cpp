@@ -173,6 +173,13 @@ void check_source_format(const transform_desc& desc) {
           "zero_points with the type of src, the k of scales, an n of 1, and nothing else set");
 }
 
+run_time_shape least_shape_of_format(const valid_desc& valid) {
+  if (valid.desc.src.format == source_format::gguf) return {gguf_block_rows, 1};
+  const dim word = in_word(valid.plain_bits);
+  return {valid.takes_group_indices() ? word : 1,
+          valid.desc.src.order == source_order::k_by_n ? word : 1};
+}
+
 void check_format_shape(const valid_desc& valid, const geometry& m) {
   const source_format format = valid.desc.src.format;
   const auto require = [&](dim extent, const char* field, dim multiple) {
@@ -180,9 +187,9 @@ void check_format_shape(const valid_desc& valid, const geometry& m) {
     refuse(status::invalid_argument, field, " is ", extent, ", but src.format is ",
            find_row(source_formats, format)->name, ", which only has multiples of ", multiple);
   };
-  if (format == source_format::gguf) require(m.k, "k", gguf_block_rows);
-  if (valid.takes_group_indices()) require(m.k, "k", in_word(m.plain_bits));
-  if (m.order == source_order::k_by_n) require(m.n, "n", in_word(m.plain_bits));
+  const run_time_shape least = least_shape_of_format(valid);
+  require(m.k, "k", least.k);
+  require(m.n, "n", least.n);
 }
 
 void check_group_indices(const valid_desc& valid, const region& window, const void* indices) {

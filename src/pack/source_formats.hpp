@@ -18,6 +18,9 @@ void check_group_indices(const valid_desc& valid, const region& window, const vo
 // The rest is for a `src.format` other than plain.
 
 void check_source_format(const transform_desc& desc);
+
+// Its extents are multiples of these.
+run_time_shape least_shape_of_format(const valid_desc& valid);
 void check_format_shape(const valid_desc& valid, const geometry& matrix);
 
 // As a plain matrix would hold them.

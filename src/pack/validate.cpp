@@ -172,7 +172,10 @@ bool takes_shape(const valid_desc& valid, dim k, dim n) try {
 // What fails for the smallest matrices that a call could name fails for all of them.
 void check_smallest_shape(const valid_desc& valid) {
   const valid_desc smallest = with_open_strides(valid);
-  if (valid.has_format()) return check_shape(smallest, scale_rows_multiple, 8);
+  if (valid.has_format()) {
+    const run_time_shape least = least_shape_of_format(valid);
+    return check_shape(smallest, least.k, least.n);
+  }
   if (row_of(smallest.type_written()).bits != 4 && smallest.packed_bits != 4) {
     return check_shape(smallest, 1, 1);
   }

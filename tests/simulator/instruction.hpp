@@ -4,6 +4,8 @@
 #include <array>
 #include <cstdint>
 
+#include "src/cpu/features.hpp"
+
 namespace tilepack::simulator {
 
 struct machine;

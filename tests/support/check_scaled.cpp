@@ -21,7 +21,11 @@ namespace {
 class scaled_check {
  public:
   scaled_check(const scaled_case& call, isa level)
-      : call_(call), desc_(call.desc), level_(level), args_(call.args), random_(call.data_seed + 1) {
+      : call_(call),
+        desc_(call.desc),
+        level_(level),
+        args_(call.args),
+        random_(call.data_seed + 1) {
     transform_desc created = desc_;
     // An automatic stride may not follow a run-time K past the first window.
     if (call.defers_shape && !args_.plain_is_window) {
@@ -98,7 +102,8 @@ class scaled_check {
       // From 0 to 7, which every type of element has.
       const data_type type = desc_.zero_points->type;
       const element_view zero_points(placed_[zero_points_buffer].data(), type);
-      for (dim i = 0; i < count_of(zero_points_buffer, type); ++i) zero_points.set(i, random_() % 8);
+      for (dim i = 0; i < count_of(zero_points_buffer, type); ++i)
+        zero_points.set(i, random_() % 8);
     }
     const bool gathers = desc_.gather != index_type::none;
     const std::size_t each = desc_.gather == index_type::s64 ? 8 : 4;
@@ -138,7 +143,8 @@ class scaled_check {
   }
 
   void mark_plain(dim k, dim n) {
-    const matrix_window held = args_.plain_is_window ? window_ : matrix_window{0, desc_.k, 0, desc_.n};
+    const matrix_window held =
+        args_.plain_is_window ? window_ : matrix_window{0, desc_.k, 0, desc_.n};
     dim row = by_k() ? k - held.k_begin : n - held.n_begin;
     if (desc_.gather != index_type::none && desc_.kind != transform_kind::look_up) {
       row = indices_.at(static_cast<std::size_t>(row));
@@ -153,7 +159,8 @@ class scaled_check {
   void mark_footprint() {
     const scaled_formula at(desc_);
     const buffer packed = packs() ? dst_buffer : src_buffer;
-    const bool fills = packs() && desc_.dst.tail == column_tail::zero_filled && window_.n_end == desc_.n;
+    const bool fills =
+        packs() && desc_.dst.tail == column_tail::zero_filled && window_.n_end == desc_.n;
     const dim n_end = fills ? round_up(desc_.n, desc_.dst.panel_width) : window_.n_end;
     const dim k_end = packs() && window_.k_end == desc_.k ? at.padded_k() : window_.k_end;
     for (dim n = window_.n_begin; n < n_end; ++n) {

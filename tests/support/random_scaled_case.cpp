@@ -60,21 +60,22 @@ class scaled_case_maker {
     using enum data_type;
     const bool has_nibbles = word_rows() == 8;
     if (!source_.one_in(4)) {
-      desc_.src.type = !is_integer()  ? desc_.dst.type
+      desc_.src.type = !is_integer() ? desc_.dst.type
                        : has_nibbles ? source_.one_of({s4, u4})
                                      : source_.one_of({s8, u8});
       desc_.src.nibbles = source_.one_of({nibble_order::low_first, nibble_order::high_first});
     }
     if (desc_.src.type == s4 || desc_.src.type == s8) need_zero_points_if_unsigned();
-    desc_.scales =
-        any_array(scales_.type == f32 ? source_.one_of({f32, f16, bf16, f8_e8m0, f8_e4m3}) : scales_.type);
+    desc_.scales = any_array(
+        scales_.type == f32 ? source_.one_of({f32, f16, bf16, f8_e8m0, f8_e4m3}) : scales_.type);
     if (scales_.zero_points && !source_.one_in(4)) {
       desc_.zero_points = any_array(source_.one_of({s32, s8, u8, s4, u4}));
     }
   }
 
   void need_zero_points_if_unsigned() {
-    if (desc_.dst.type == data_type::u4 || desc_.dst.type == data_type::u8) scales_.zero_points = true;
+    if (desc_.dst.type == data_type::u4 || desc_.dst.type == data_type::u8)
+      scales_.zero_points = true;
   }
 
   void choose_format() {
@@ -114,7 +115,8 @@ class scaled_case_maker {
     dst.tail = source_.one_of({column_tail::untouched, column_tail::zero_filled});
     if (!source_.one_in(4)) return;
     const packed_layout panels = dst;
-    dst.panel_stride = resolve({desc_.k, desc_.n, {dst.type}, panels}).panel_stride + 2 * source_.between(0, 9);
+    dst.panel_stride =
+        resolve({desc_.k, desc_.n, {dst.type}, panels}).panel_stride + 2 * source_.between(0, 9);
   }
 
   void choose_window() {
@@ -130,8 +132,8 @@ class scaled_case_maker {
 
   void choose_rows() {
     const auto is_transposed = [](const auto& array) { return array && array->transposed; };
-    const bool may_gather =
-        !desc_.scales || (!by_k() && !is_transposed(desc_.scales) && !is_transposed(desc_.zero_points));
+    const bool may_gather = !desc_.scales || (!by_k() && !is_transposed(desc_.scales) &&
+                                              !is_transposed(desc_.zero_points));
     if (desc_.kind == transform_kind::look_up || (may_gather && source_.one_in(4))) {
       desc_.gather = source_.one_of({index_type::s32, index_type::s64});
       args_.source_rows = (by_k() ? desc_.k : desc_.n) + source_.between(0, 40);

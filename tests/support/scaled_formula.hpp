@@ -14,11 +14,13 @@ class scaled_formula {
         width_(desc.dst.panel_width),
         ld_(desc.dst.ld == automatic ? width_ : desc.dst.ld),
         group_rows_(scales_.k == automatic ? desc.k : scales_.k),
-        padded_k_(multiple_of(desc.dst.k_align == automatic ? 32 / bits_ : desc.dst.k_align, desc.k)),
-        stride_bytes_(desc.dst.panel_stride != automatic
-                          ? desc.dst.panel_stride * bits_ / 8
-                          : multiple_of(64, padded_k_ * ld_ * bits_ / 8 +
-                                                ((desc.k - 1) / group_rows_ + 1) * record_bytes())) {}
+        padded_k_(
+            multiple_of(desc.dst.k_align == automatic ? 32 / bits_ : desc.dst.k_align, desc.k)),
+        stride_bytes_(
+            desc.dst.panel_stride != automatic
+                ? desc.dst.panel_stride * bits_ / 8
+                : multiple_of(64, padded_k_ * ld_ * bits_ / 8 +
+                                      ((desc.k - 1) / group_rows_ + 1) * record_bytes())) {}
 
   dim padded_k() const { return padded_k_; }
   dim group_rows() const { return group_rows_; }
@@ -32,7 +34,9 @@ class scaled_formula {
   }
   dim element_byte(dim k, dim n) const { return element(k, n) * bits_ / 8; }
   dim scale_byte(dim k, dim n) const { return record(k, n) + n % width_ * scale_bytes(); }
-  dim zero_point_byte(dim k, dim n) const { return record(k, n) + ld_ * scale_bytes() + n % width_; }
+  dim zero_point_byte(dim k, dim n) const {
+    return record(k, n) + ld_ * scale_bytes() + n % width_;
+  }
 
  private:
   static dim multiple_of(dim step, dim least) { return (least + step - 1) / step * step; }
