@@ -133,7 +133,11 @@ static void a_bad_field_is_named(void) {
   CHECK_FIELD_REFUSED(dst.ld, 3, INVALID_ARGUMENT, "dst.ld is 3, but a panel has 4 columns");
   CHECK_FIELD_REFUSED(dst.last_block, 2, INVALID_ARGUMENT, "dst.last_block is 2");
   CHECK_FIELD_REFUSED(dst.reserved[0], 1, UNSUPPORTED, "dst.reserved holds 1");
-  CHECK_FIELD_REFUSED(kind, 3, INVALID_ARGUMENT, "kind is 3");
+  CHECK_FIELD_REFUSED(dst.scales.present, 2, INVALID_ARGUMENT, "dst.scales.present is 2");
+  CHECK_FIELD_REFUSED(dst.scales.k, 32, INVALID_ARGUMENT, "dst.scales.present is 0");
+  CHECK_FIELD_REFUSED(dst.scales.reserved, 1, UNSUPPORTED, "dst.reserved holds 1");
+  CHECK_FIELD_REFUSED(src.format, 6, INVALID_ARGUMENT, "src.format is 6");
+  CHECK_FIELD_REFUSED(kind, 4, INVALID_ARGUMENT, "kind is 4");
   CHECK_FIELD_REFUSED(gather, 3, INVALID_ARGUMENT, "gather is 3");
   CHECK_FIELD_REFUSED(column_sums, 2, INVALID_ARGUMENT, "column_sums is 2, but must be 0 or 1");
   CHECK_FIELD_REFUSED(sums_at, 3, INVALID_ARGUMENT, "sums_at is 3");

@@ -206,11 +206,49 @@ static void a_null_transform_or_argument_is_named(void) {
   tilepack_transform_destroy(NULL);
 }
 
+static void a_layout_with_scales_reads_gptq_and_gives_its_values(void) {
+  tilepack_transform_desc desc;
+  CHECK_OK(tilepack_transform_desc_init(&desc, sizeof desc));
+  desc.k = desc.n = 8;
+  desc.src.type = TILEPACK_U4;
+  desc.src.format = TILEPACK_FORMAT_GPTQ;
+  desc.dst.scales =
+      (tilepack_group_scales){.present = 1, .type = TILEPACK_F32, .k = 32, .zero_points = 1};
+  desc.scales.present = desc.zero_points.present = 1;
+  desc.zero_points.type = TILEPACK_U4;
+  desc.zero_points.n = 1;
+  tilepack_transform* pack = NULL;
+  tilepack_transform* unpack = NULL;
+  CHECK_OK(tilepack_transform_create(&desc, NULL, &pack));
+  CHECK_OK(tilepack_inverse(&desc, &desc));
+  CHECK_OK(tilepack_transform_create(&desc, NULL, &unpack));
+
+  const uint32_t qweight[8] = {0, 0xF0};
+  const uint32_t qzeros = 0x77777777;
+  const float scale = 0.5F;
+  int32_t g_idx[8] = {0, 1};
+  uint8_t packed[128];
+  float values[64];
+  tilepack_transform_args args = args_for(qweight, packed);
+  args.scales = &scale;
+  args.zero_points = &qzeros;
+  args.indices = g_idx;
+  CHECK(bytes_for(pack, &args).dst == sizeof packed);
+  CHECK_REFUSED(tilepack_transform_execute_args(pack, &args), UNSUPPORTED, "act-order");
+  g_idx[1] = 0;
+  CHECK_OK(tilepack_transform_execute_args(pack, &args));
+  CHECK_OK(tilepack_transform_execute(unpack, packed, values));
+  CHECK(values[0] == -4 && values[8 + 1] == 3.5F);
+  tilepack_transform_destroy(pack);
+  tilepack_transform_destroy(unpack);
+}
+
 void transform_suite(void) {
   every_form_packs_the_same_without_allocating();
   a_window_of_a_run_time_shape_writes_only_itself(0);
   a_window_of_a_run_time_shape_writes_only_itself(1);
   every_stage_gets_its_operand();
+  a_layout_with_scales_reads_gptq_and_gives_its_values();
   a_bad_call_writes_nothing();
   an_empty_matrix_needs_no_buffers();
   options_reach_the_transform();

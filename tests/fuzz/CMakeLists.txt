@@ -20,6 +20,9 @@ endfunction()
 add_fuzzer(descriptor tilepack_portable
   SOURCES descriptor_fuzzer.cpp raw_call.cpp raw_values.cpp
   LIBRARIES simulated_machine)
+add_fuzzer(scaled tilepack_portable
+  SOURCES scaled_fuzzer.cpp raw_values.cpp
+  LIBRARIES simulated_machine)
 add_fuzzer(product tilepack_portable
   SOURCES product_fuzzer.cpp raw_product.cpp raw_values.cpp
   LIBRARIES simulated_machine)

@@ -118,6 +118,7 @@ void check_call(const raw_call& call, const transform& packer) {
 void check_input(std::string_view input) {
   raw_call call;
   if (!is_accepted([&] { call = decode_call(input); })) return;
+  if (call.desc.dst.scales) return;  // scaled_fuzzer.cpp has those
   const bool is_valid = is_accepted([&] { resolve(call.desc); });
   check_text(call.desc, is_valid);
   check_inverse(call.desc);

@@ -8,6 +8,7 @@
 
 #include "tests/support/case_data.hpp"
 #include "tests/support/random_case.hpp"
+#include "tests/support/scaled_case.hpp"
 
 namespace {
 std::size_t allocations = 0;
@@ -58,6 +59,21 @@ TEST(Execute, AllocatesNothingForAnyStage) {
       packer.execute(args, packer.buffer_bytes(args));
       if (call.needs_only_pointers()) packer.execute(args.src, args.dst);
       ASSERT_EQ(allocations, before_calls) << call << ", seed " << seed;
+    }
+  }
+}
+
+TEST(Execute, AllocatesNothingForALayoutWithScales) {
+  const auto counted = [](const std::function<void()>& calls) {
+    const std::size_t before_calls = allocations;
+    calls();
+    EXPECT_EQ(allocations, before_calls);
+  };
+  const isa level = transform(plain_desc(1, 1)).selected_isa();
+  case_source random(1);
+  for (int round = 0; round < 20; ++round) {
+    for (const scaled_job job : scaled_jobs) {
+      ASSERT_EQ(first_fault(any_scaled_case(random, job, 70), level, counted), "");
     }
   }
 }

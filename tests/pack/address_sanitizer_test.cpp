@@ -42,6 +42,18 @@ TEST_F(AddressSanitizerDeathTest, ReportsABufferThatIsShorterThanTheCallerSays) 
   EXPECT_DEATH(packer.execute({whole.data(), cut.data()}, 32, 32), "heap-buffer-overflow.*WRITE");
 }
 
+TEST_F(AddressSanitizerDeathTest, IsAskedAboutRecordsButNotTheGapBeforeThem) {
+  const transform_desc desc =
+      parse_transform_desc("k=32 n=16 src.type=f32 dst.type=s4 dst.scales.k=32");
+  const std::vector<float> weights(std::size_t{32} * 16);
+  std::vector<std::uint8_t> packed(320);
+  const auto pack = [&] { transform(desc).execute(weights.data(), 2048, packed.data(), 320); };
+  __asan_poison_memory_region(&packed[256], 32);
+  pack();
+  __asan_poison_memory_region(&packed[288], unit_bytes);
+  EXPECT_DEATH(pack(), "WRITE of size");
+}
+
 TEST_F(AddressSanitizerDeathTest, IsAskedAboutPaddingButNotGaps) {
   for (const source_order order : {source_order::k_by_n, source_order::n_by_k}) {
     transform_desc desc = plain_desc(6, 10, data_type::f32, order);

@@ -8,6 +8,7 @@
 
 #include "tests/process/checked_object.hpp"
 #include "tests/process/fixture.hpp"
+#include "tests/support/scaled_case.hpp"
 
 namespace tilepack::test {
 namespace {
@@ -124,6 +125,20 @@ TEST_P(Stack, OfCalls) {
     const auto measured = [&](const auto& call) { expect_within(call_bytes, call); };
     EXPECT_EQ(checked_object(asked, {GetParam()}).first_fault(measured), "");
   });
+}
+
+TEST_P(Stack, OfLayoutsWithScales) {
+  if (is_simulated()) GTEST_SKIP() << "the interpreter would run on the measured stack";
+  const isa level = transform(numbered_desc(77), {GetParam()}).selected_isa();
+  const auto measured = [&](const auto& call) { expect_within(call_bytes, call); };
+  case_source random(1);
+  for (int round = 0; round < 8; ++round) {
+    for (const scaled_job job : scaled_jobs) {
+      const scaled_case call = any_scaled_case(random, job, 70);
+      expect_within(constructor_bytes, [&] { transform(call.desc, {level, true}); });
+      EXPECT_EQ(first_fault(call, level, measured), "");
+    }
+  }
 }
 
 TEST_P(Stack, OfARefusedCall) {

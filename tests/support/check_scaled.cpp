@@ -1,7 +1,9 @@
 #include <algorithm>
-#include <bit>
+#include <array>
 #include <cmath>
+#include <cstring>
 #include <numeric>
+#include <optional>
 #include <random>
 #include <span>
 #include <vector>
@@ -39,7 +41,7 @@ class scaled_check {
     if (window_.n_end == automatic) window_.n_end = desc_.n;
   }
 
-  std::string first_fault() {
+  std::string first_fault(const call_wrapper& around) {
     if (packer_->selected_isa() != level_) return "another level ran";
     place_buffers();
     if (sizes_.dst == 0) return "";
@@ -54,8 +56,9 @@ class scaled_check {
     const std::vector<std::uint8_t> expected = result(stale, by_reference);
     const std::vector<std::uint8_t> over_other = result(~stale & 0xFF, by_reference);
     std::optional<simulator::observation> seen;
-    const std::vector<std::uint8_t> actual =
-        result(stale, [&] { seen = run_on_machine(level_, [&] { packer_->execute(args_); }); });
+    const std::vector<std::uint8_t> actual = result(stale, [&] {
+      seen = run_on_machine(level_, [&] { around([&] { packer_->execute(args_, sizes_); }); });
+    });
     if (seen && !seen->fault.empty()) return seen->fault;
 
     mark_footprint();
@@ -204,8 +207,8 @@ class scaled_check {
 
 }  // namespace
 
-std::string first_fault(const scaled_case& call, isa level) {
-  const std::string fault = scaled_check(call, level).first_fault();
+std::string first_fault(const scaled_case& call, isa level, const call_wrapper& around) {
+  const std::string fault = scaled_check(call, level).first_fault(around);
   return fault.empty() ? "" : fault + ", at " + to_string(level) + " for " + to_string(call);
 }
 

@@ -55,7 +55,7 @@ void choose_scaling(case_source& random, transform_desc& desc) {
         any_blocks(random, desc, random.one_of({f32, f16, bf16, s32, s8, u8, s4, u4}));
     if (random.one_in(4)) return;
   }
-  const data_type type = random.one_of({f32, f32, f16, bf16, f8_e8m0});
+  const data_type type = random.one_of({f32, f32, f16, bf16, f8_e8m0, f8_e4m3});
   desc.scales =
       desc.zero_points && random.one_in(2) ? desc.zero_points : any_blocks(random, desc, type);
   desc.scales->type = type;
