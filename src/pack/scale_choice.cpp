@@ -27,7 +27,7 @@ float chosen_scale(const data_type_row& elements, const group_scales& format,
                    group_extremes reach) {
   if (std::isnan(reach.below) || std::isnan(reach.above)) return NAN;
   const data_type_row& type = row_of(format.type);
-  const scale_steps steps = steps_of(elements, format.zero_points);
+  const scale_steps steps = steps_of(elements, format.type, format.zero_points);
   if (format.zero_points) return rounded_up(type, (reach.below + reach.above) / steps.long_side);
 
   const bool turns = turns_scales(elements, type) && reach.above > reach.below;
@@ -39,7 +39,9 @@ float chosen_scale(const data_type_row& elements, const group_scales& format,
 
 }  // namespace
 
-scale_steps steps_of(const data_type_row& elements, bool has_zero_points) {
+scale_steps steps_of(const data_type_row& elements, data_type scales, bool has_zero_points) {
+  // Half a step beyond 6, which loses less than a scale twice as large.
+  if (elements.value == data_type::f4_e2m1 && scales == data_type::f8_e8m0) return {7, 7};
   if (!elements.is_integer()) return {largest_of(elements), largest_of(elements)};
   if (has_zero_points) return {static_cast<float>(elements.mask()), 0};
   return {static_cast<float>(-elements.least()), static_cast<float>(elements.most()) + 0.5F};

@@ -17,7 +17,7 @@ struct scale_steps {
   float long_side;
   float short_side;
 };
-scale_steps steps_of(const data_type_row& elements, bool has_zero_points);
+scale_steps steps_of(const data_type_row& elements, data_type scales, bool has_zero_points);
 
 // Whether a negative scale may turn the long side upwards.
 constexpr bool turns_scales(const data_type_row& elements, const data_type_row& scales) {

@@ -68,6 +68,9 @@ TEST_F(CommandLine, VerifySweepsOrChecksOneDescriptor) {
   EXPECT_TRUE(succeeded(one));
   EXPECT_EQ(one.out, "avx2: 1 descriptor matches the reference\n");
   EXPECT_TRUE(refused(run({"verify", "--desc", "k=3 n=5 src.type=u8 dst.ld=4"}), "dst.ld is 4"));
+  for (const char* command : {"verify", "explain"}) {
+    EXPECT_TRUE(refused(run({command, "--desc", "k=3 n=5 src.type=f32 dst.type=s4 dst.scales.k=32"}), "dst.scales", 2));
+  }
   EXPECT_TRUE(refused(run({"verify", "--desc", "k=99999 n=99999 src.type=u8"}), "at most"));
   EXPECT_TRUE(refused(run({"verify", "--desc", "k=at_run_time n=5 src.type=u8"}), "give a number"));
 }

@@ -21,6 +21,7 @@ from numpy.typing import NDArray  # noqa: E402
 
 Floats = NDArray[np.float32]
 WHOLE_COLUMN = -1
+GGUF_TYPES = (("Q4_0", "s4"), ("Q8_0", "s8"), ("MXFP4", "f4_e2m1"))
 
 
 class RefusedError(Exception):
@@ -86,7 +87,7 @@ class Gguf(unittest.TestCase):
         import gguf
 
         original = weights(45, 608)
-        for name, element_type in (("Q4_0", "s4"), ("Q8_0", "s8"), ("MXFP4", "f4_e2m1")):
+        for name, element_type in GGUF_TYPES:
             with self.subTest(name):
                 kind = gguf.GGMLQuantizationType[name]
                 blocks = gguf.quantize(original, kind)
@@ -94,7 +95,7 @@ class Gguf(unittest.TestCase):
                 np.testing.assert_array_equal(ours, gguf.dequantize(blocks, kind))
 
     def test_found_scales_lose_no_more_than_ggml(self) -> None:
-        for name, element_type in (("Q4_0", "s4"), ("Q8_0", "s8")):
+        for name, element_type in GGUF_TYPES:
             with self.subTest(name):
                 self.assertLessEqual(*squared_errors(weights(512, 1024), name, element_type))
 
@@ -303,13 +304,12 @@ class SmolLm2(unittest.TestCase):
         )
         matrices = [each.astype(np.float32) for each in tensors.values() if each.ndim == 2]
         energy = sum(float(np.square(each).sum(dtype=np.float64)) for each in matrices)
-        for name, element_type in (("Q4_0", "s4"), ("Q8_0", "s8"), ("MXFP4", "f4_e2m1")):
+        for name, element_type in GGUF_TYPES:
             errors = np.array([squared_errors(each, name, element_type) for each in matrices])
             ours, theirs = np.sqrt(errors.sum(axis=0) / energy)
             worst = np.sqrt(errors[:, 0] / errors[:, 1]).max()
             print(f"{name}: tilepack {ours:.4%}, ggml {theirs:.4%}, worst ratio {worst:.4f}")
-            if name != "MXFP4":
-                self.assertLessEqual(worst, 1, name)
+            self.assertLessEqual(worst, 1, name)
 
 
 if __name__ == "__main__":

@@ -166,8 +166,8 @@ TEST_P(ScaledValues, TheScaleIsTheLeastThatCoversItsGroup) {
   EXPECT_EQ(scale_of(-10, 20, u4, {32, f16, true}), 2);
   EXPECT_EQ(scale_of(10, 30, u4, {32, f16, true}), 2);
   EXPECT_EQ(scale_of(-1, 896, f8_e4m3, {}), 2);
-  EXPECT_EQ(scale_of(-6, 1, f4_e2m1, {32, f8_e8m0}), 1);
-  EXPECT_EQ(scale_of(-6.01F, 1, f4_e2m1, {32, f8_e8m0}), 2);
+  EXPECT_EQ(scale_of(-7, 1, f4_e2m1, {32, f8_e8m0}), 1);
+  EXPECT_EQ(scale_of(-7.01F, 1, f4_e2m1, {32, f8_e8m0}), 2);
   EXPECT_EQ(scale_of(-8.001F, 0, s4, {}), 1 + 0x1p-10F);
   EXPECT_EQ(scale_of(-17 * 0x1p-24F, 0, s4, {}), 3 * 0x1p-24F);
 }
