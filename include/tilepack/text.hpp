@@ -14,6 +14,7 @@ inline namespace v1 {
 /// The enumerator's name, or its number if it is outside the enum.
 TILEPACK_API std::string to_string(data_type type);
 TILEPACK_API std::string to_string(source_order order);
+TILEPACK_API std::string to_string(source_format format);
 TILEPACK_API std::string to_string(column_tail tail);
 TILEPACK_API std::string to_string(nibble_order order);
 TILEPACK_API std::string to_string(block_tail tail);
@@ -24,7 +25,7 @@ TILEPACK_API std::string to_string(isa level);
 
 /// One line of `field=value` pairs, such as `k=4 n=4 src.type=bf16 ...`.
 /// The fields after `src.ld` and `dst.tail` are there only if they differ from their defaults.
-/// Scales are `scales.type=f32 scales.k=32 ...`, and zero points likewise.
+/// Scales are `scales.type=f32 scales.k=32 ...`, and zero points and `dst.scales` likewise.
 TILEPACK_API std::string to_string(const transform_desc& desc);
 
 /// The enumerator with this name or a usual spelling of it, such as `bfloat16`, `int8` or

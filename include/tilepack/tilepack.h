@@ -98,9 +98,20 @@ enum { TILEPACK_INDEX_NONE = 0, TILEPACK_INDEX_S32 = 1, TILEPACK_INDEX_S64 = 2 }
 
 /// What a transform reads and what it writes.
 enum {
-  TILEPACK_PACK = 0,           ///< Reads the plain matrix `src`, and writes the packed one `dst`.
-  TILEPACK_UNPACK = 1,         ///< Reads the matrix that `dst` describes, and writes the plain one.
-  TILEPACK_CONVERT_PACKED = 2  ///< Reads `src.type` elements that lie at the offsets of `dst`.
+  TILEPACK_PACK = 0,    ///< Reads the plain matrix `src`, and writes the packed one `dst`.
+  TILEPACK_UNPACK = 1,  ///< Reads the matrix that `dst` describes, and writes the plain one.
+  TILEPACK_CONVERT_PACKED = 2,  ///< Reads `src.type` elements that lie at the offsets of `dst`.
+  TILEPACK_LOOK_UP = 3  ///< Unpacks the columns of a `dst` with scales that `indices` names.
+};
+
+/// How another library stores quantized weights, which are packed into a `dst` with scales.
+enum {
+  TILEPACK_FORMAT_PLAIN = 0,
+  TILEPACK_FORMAT_GGUF = 1,     ///< Blocks of Q4_0, Q8_0 or MXFP4, each with its scale.
+  TILEPACK_FORMAT_GPTQ = 2,     ///< Zero points less one. `indices` is its `g_idx`.
+  TILEPACK_FORMAT_GPTQ_V2 = 3,  ///< The same with zero points as they are.
+  TILEPACK_FORMAT_AWQ = 4,
+  TILEPACK_FORMAT_COMPRESSED_TENSORS = 5
 };
 
 /// Whether a call should leave the packed matrix in the caches. No hint changes a byte of it.
@@ -144,8 +155,20 @@ typedef struct tilepack_source_layout {
   int32_t order;    ///< TILEPACK_K_BY_N or TILEPACK_N_BY_K.
   int64_t ld;       ///< From one stored row to the next.
   int32_t nibbles;  ///< TILEPACK_NIBBLES_*.
-  int32_t reserved[3];
+  int32_t format;   ///< TILEPACK_FORMAT_*.
+  int32_t reserved[2];
 } tilepack_source_layout;
+
+/// The scales that a packed matrix carries. An element q stands for (q - zero point) * scale. Each
+/// column has one scale, and perhaps one zero point, for each `k` rows. The last group may be
+/// short.
+typedef struct tilepack_group_scales {
+  int32_t present;      ///< Flag. Without it there are none, and the rest must be zero.
+  int32_t type;         ///< F32, F16, BF16 or F8_E8M0.
+  int64_t k;            ///< A multiple of 32. Automatic: the whole column.
+  int32_t zero_points;  ///< Flag, for integer elements only.
+  int32_t reserved;
+} tilepack_group_scales;
 
 /// A packed matrix. With g = `k_group` and W = `panel_width`, element (k, n) is at
 ///
@@ -160,7 +183,7 @@ typedef struct tilepack_packed_layout {
   int64_t k_group;            ///< 1, 2, 4, 8 or 16. Automatic: what fills 32 bits.
   int64_t panel_width;        ///< Columns in a panel. Automatic: N.
   int64_t ld;                 ///< Columns from one packed row to the next. Automatic: W.
-  int64_t panel_stride;       ///< Automatic: (`k_block` or rounded K) * `ld`, and sums.
+  int64_t panel_stride;       ///< Automatic: (`k_block` or rounded K) * `ld`, sums and scales.
   int64_t k_align;            ///< K is padded with zeros to a multiple of this. Automatic: g.
   int64_t k_block;            ///< Rows in a block, a multiple of `k_align`. Automatic: no blocks.
   int64_t k_block_stride;     ///< Automatic: to the end of a block's last panel.
@@ -168,7 +191,8 @@ typedef struct tilepack_packed_layout {
   int32_t last_block;         ///< TILEPACK_BLOCK_*.
   int32_t nibbles;            ///< TILEPACK_NIBBLES_*.
   int32_t sums_at;            ///< TILEPACK_SUMS_*. In the destination they take room.
-  int32_t reserved[7];
+  int32_t reserved[1];
+  tilepack_group_scales scales;  ///< All zero at first. They take room in each panel.
 } tilepack_packed_layout;
 
 /// An array of scales or of zero points: one value for each block of `k` x `n` elements. It is a
@@ -191,7 +215,7 @@ typedef struct tilepack_transform_desc {
   int64_t n;
   tilepack_source_layout src;
   tilepack_packed_layout dst;
-  int32_t kind;         ///< TILEPACK_PACK, TILEPACK_UNPACK or TILEPACK_CONVERT_PACKED.
+  int32_t kind;         ///< TILEPACK_PACK, or another of that enum.
   int32_t gather;       ///< TILEPACK_INDEX_*: stored row i is row `indices[i]` of its buffer.
   int32_t column_sums;  ///< Flag, for an s8 or u8 `dst`: also sums each packed column.
   int32_t sums_factor;  ///< Multiplies each sum. 1 at first.

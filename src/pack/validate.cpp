@@ -4,6 +4,7 @@
 #include "src/core/refuse.hpp"
 #include "src/pack/measure.hpp"
 #include "src/pack/operands.hpp"
+#include "src/pack/source_formats.hpp"
 
 namespace tilepack::packing {
 namespace {
@@ -13,6 +14,7 @@ constexpr dim largest_k_group = 16;
 void check_enumerators(const transform_desc& desc, layout_names names) {
   checked_row(source_orders, desc.src.order, names.plain, ".order");
   checked_row(nibble_orders, desc.src.nibbles, names.plain, ".nibbles");
+  checked_row(source_formats, desc.src.format, names.plain, ".format");
   checked_row(column_tails, desc.dst.tail, names.packed, ".tail");
   checked_row(block_tails, desc.dst.last_block, names.packed, ".last_block");
   checked_row(nibble_orders, desc.dst.nibbles, names.packed, ".nibbles");
@@ -152,7 +154,8 @@ bool is_basic(const valid_desc& valid) {
   const transform_desc& desc = valid.desc;
   return desc.kind == transform_kind::pack && valid.plain_bits >= 8 && valid.packed_bits >= 8 &&
          desc.dst.k_block == automatic && desc.dst.column_interleave == 1 && !desc.column_sums &&
-         valid.sums_at == sums_place::own_array && first_operand_field(valid) == nullptr;
+         !desc.dst.scales && valid.sums_at == sums_place::own_array &&
+         first_operand_field(valid) == nullptr;
 }
 
 void check_shape(const valid_desc& valid, dim k, dim n) {
@@ -169,6 +172,10 @@ bool takes_shape(const valid_desc& valid, dim k, dim n) try {
 // What fails for the smallest matrices that a call could name fails for all of them.
 void check_smallest_shape(const valid_desc& valid) {
   const valid_desc smallest = with_open_strides(valid);
+  if (valid.has_format()) {
+    const run_time_shape least = least_shape_of_format(valid);
+    return check_shape(smallest, least.k, least.n);
+  }
   if (row_of(smallest.type_written()).bits != 4 && smallest.packed_bits != 4) {
     return check_shape(smallest, 1, 1);
   }
@@ -188,7 +195,10 @@ valid_desc validate(const transform_desc& given, layout_names names) {
   valid.names = names;
   const transform_desc& desc = valid.desc = with_named_types(given);
   check_enumerators(desc, names);
-  valid.converts = checked_conversion(desc);
+  if (valid.has_format()) check_source_format(desc);
+  if (valid.looks_up()) check_look_up(desc);
+  valid.converts =
+      desc.dst.scales ? checked_scaled_conversion(desc, names.packed) : checked_conversion(desc);
   valid.plain_bits = row_of(desc.src.type).bits;
   valid.packed_bits = row_of(desc.dst.type).bits;
   check_sums(desc);
@@ -199,6 +209,7 @@ valid_desc validate(const transform_desc& given, layout_names names) {
   check_panel_width(desc, names.packed);
   valid.k_group = checked_k_group(desc.dst.k_group, valid.packed_bits, names.packed);
   valid.k_align = checked_k_align(desc.dst.k_align, valid.k_group, names.packed);
+  if (desc.dst.scales) check_scaled_layout(valid, names.packed);
   check_k_block(desc.dst, valid.k_align, names.packed);
   check_column_interleave(desc.dst, valid.k_group * valid.packed_bits);
   valid.is_basic = is_basic(valid);
@@ -208,6 +219,7 @@ valid_desc validate(const transform_desc& given, layout_names names) {
 
 valid_desc validate_to_run(const transform_desc& desc) {
   const valid_desc valid = validate(desc);
+  check_source_of_scales(valid);
   if (valid.sums_at != desc.dst.sums_at) {
     refuse(status::invalid_argument, "sums_at is ", name_of(valid.sums_at),
            ", but dst.sums_at is own_array, so a reader of that layout would take sums for ",
