@@ -10,6 +10,7 @@ namespace {
 constexpr const char* matrix_group =
     "Matrix (k, n, both lds and the panel stride may be at_run_time)";
 constexpr const char* layout_group = "Layout (N is a number, or automatic)";
+constexpr const char* scaled_group = "Scales in the layout (any --group flag adds them)";
 constexpr const char* stages_group = "Stages (any flag for scales or zero points adds them)";
 constexpr const char* product_group =
     "Product (--m makes the matrix its B; the output stage goes in --desc)";
@@ -22,7 +23,7 @@ constexpr auto all_descriptor_flags = std::to_array<descriptor_flag>({
     {matrix_group, "--order", "src.order", "ORDER", "k_by_n, or n_by_k (Linear weights) [k_by_n]"},
     {matrix_group, "--src-ld", "src.ld", "N", "Elements from one plain row to the next [dense]"},
     {matrix_group, "--src-nibbles", "src.nibbles", "ORDER", "low_first or high_first [low_first]"},
-    {matrix_group, "--kind", "kind", "KIND", "pack, unpack or convert_packed [pack]"},
+    {matrix_group, "--kind", "kind", "KIND", "pack, unpack, convert_packed or look_up [pack]"},
     {layout_group, "--panel-width", "dst.panel_width", "N", "Columns in a panel [all]"},
     {layout_group, "--k-group", "dst.k_group", "N", "K values side by side [what fills 32 bits]"},
     {layout_group, "--k-align", "dst.k_align", "N", "Pad K to a multiple of this [the group]"},
@@ -38,6 +39,13 @@ constexpr auto all_descriptor_flags = std::to_array<descriptor_flag>({
     {layout_group, "--column-interleave", "dst.column_interleave", "RUNS",
      "Runs of columns that take turns [1]"},
     {layout_group, "--nibbles", "dst.nibbles", "ORDER", "low_first or high_first [low_first]"},
+    {scaled_group, "--group-size", "dst.scales.k", "N", "Rows of a column that share a scale [32]"},
+    {scaled_group, "--group-scale-type", "dst.scales.type", "TYPE",
+     "f32, f16, bf16 or f8_e8m0 [f16]"},
+    {scaled_group, "--group-zero-points", "dst.scales.zero_points", nullptr,
+     "Each group has a zero point"},
+    {scaled_group, "--src-format", "src.format", "FORMAT",
+     "plain, gguf, gptq, gptq_v2, awq or compressed_tensors [plain]"},
     {stages_group, "--column-sums", "column_sums", nullptr, "Sum each column of s8 or u8"},
     {stages_group, "--sums-factor", "sums_factor", "INT", "Multiply the sums by this [1]"},
     {stages_group, "--sums-at", "sums_at", "PLACE",

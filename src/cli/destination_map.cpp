@@ -22,7 +22,9 @@ destination_map::destination_map(const transform_desc& desc)
       panels_(parts_of(desc.n, layout_.panel_width)),
       padded_k_(parts_of(desc.k, layout_.k_align) * layout_.k_align),
       padded_n_(layout_.tail == column_tail::zero_filled ? panels_ * layout_.panel_width : desc.n),
-      first_panel_(element_offset(desc, 0, 0)) {
+      first_panel_(element_offset(desc, 0, 0)),
+      scales_(layout_.scales.value_or(group_scales{})) {
+  if (scales_.k == automatic) scales_.k = desc.k;
   if (is_plain()) size_ = offset_of(desc.k - 1, desc.n - 1) + 1;
 }
 
@@ -34,7 +36,7 @@ dim destination_map::offset_of(dim k, dim n) const {
 map_line destination_map::line_at(dim offset) const {
   if (offset >= size_) return {line_kind::gap, size_, std::numeric_limits<dim>::max()};
   if (is_plain()) return plain_line_at(offset);
-  if (offset < first_panel_) return {line_kind::sums, 0, first_panel_};
+  if (offset < first_panel_) return {line_kind::sums, 0, first_panel_, 0, 0, {}, sum_elements};
   const k_block block = block_at(offset);
   const dim panel_span =
       (block.rows - layout_.k_group) * layout_.ld + layout_.panel_width * layout_.k_group;
@@ -75,7 +77,30 @@ map_line destination_map::packed_row(dim begin, dim end, dim first_k, dim panel)
           {begin + columns * layout_.k_group, begin + layout_.panel_width * layout_.k_group}};
 }
 
-// A panel's rows come first, and then perhaps a gap, its sums and another gap.
+dim destination_map::record_elements() const {
+  return layout_.ld * (element_bits(scales_.type) + (scales_.zero_points ? 8 : 0)) / bits_;
+}
+
+map_line destination_map::record_line(dim panel, dim offset) const {
+  const dim panel_end = (panel + 1) * layout_.panel_stride;
+  const dim group = (panel_end - 1 - offset) / record_elements();
+  const dim record = panel_end - (group + 1) * record_elements();
+  const dim scales_end = record + layout_.ld * element_bits(scales_.type) / bits_;
+  const bool is_scale = offset < scales_end;
+  const dim begin = is_scale ? record : scales_end;
+  const dim width = (is_scale ? element_bits(scales_.type) : 8) / bits_;
+  const dim first_n = panel * layout_.panel_width;
+  const dim columns = std::min(layout_.panel_width, desc_.n - first_n);
+  return {is_scale ? line_kind::scales : line_kind::zero_points,
+          begin,
+          begin + layout_.ld * width,
+          group * scales_.k,
+          first_n,
+          {begin + columns * width, begin + layout_.panel_width * width},
+          width};
+}
+
+// A panel's rows come first, and then perhaps a gap, and its records or its sums and another gap.
 map_line destination_map::line_in_panel(const k_block& block, dim offset) const {
   const dim panel =
       panels_ == 1 ? 0 : std::min(panels_ - 1, (offset - block.begin) / block.panel_stride);
@@ -92,7 +117,12 @@ map_line destination_map::line_in_panel(const k_block& block, dim offset) const 
                                    : block.panel_stride - layout_.panel_width * sum_elements);
     const dim sums_end = gap_end + columns * sum_elements;
     if (offset >= sums_end) return {line_kind::gap, sums_end, end};
-    if (offset >= gap_end) return {line_kind::sums, gap_end, sums_end, 0, first_n};
+    if (offset >= gap_end)
+      return {line_kind::sums, gap_end, sums_end, 0, first_n, {}, sum_elements};
+  }
+  if (layout_.scales) {
+    gap_end -= parts_of(desc_.k, scales_.k) * record_elements();
+    if (offset >= gap_end) return record_line(panel, offset);
   }
   const dim rows_end = std::min(begin + block.rows * ld, gap_end);
   if (offset >= rows_end) return {line_kind::gap, rows_end, gap_end};
@@ -125,13 +155,15 @@ map_cell destination_map::cell_at(const map_line& line, dim offset) const {
     if (offset >= line.edges[0]) return {offset};
     return {offset, content::element, by_k() ? line.first_k : along, by_k() ? along : line.first_n};
   }
-  const dim place = along / layout_.k_group;
+  const bool is_row = line.kind == line_kind::row;
+  const dim place = along / (is_row ? layout_.k_group : line.cell_width);
   const dim runs = layout_.column_interleave;
   const dim n = line.first_n + place % runs * (layout_.panel_width / runs) + place / runs;
-  const dim k = line.first_k + along % layout_.k_group;
+  const dim k = line.first_k + (is_row ? along % layout_.k_group : 0);
   if (place >= layout_.panel_width || n >= padded_n_) return {offset};
   if (k >= desc_.k || n >= desc_.n) return {offset, content::zero};
-  return {offset, content::element, k, n};
+  if (is_row) return {offset, content::element, k, n};
+  return {offset, line.kind == line_kind::scales ? content::scale : content::zero_point, k, n};
 }
 
 }  // namespace tilepack::cli

@@ -6,19 +6,20 @@
 
 namespace tilepack::cli {
 
-enum class content { element, zero, sum, untouched };
+enum class content { element, zero, sum, scale, zero_point, untouched };
 
-/// Offsets count the destination's elements. A sum takes the room of four.
+/// Offsets count the destination's elements. A sum or a scale may take the room of several.
 struct map_cell {
   dim offset = 0;
   content holds = content::untouched;
-  dim k = 0;  ///< Of an element.
-  dim n = 0;  ///< Of an element or a sum.
+  dim k = 0;  ///< Of an element, or the first row that a scale or zero point serves.
+  dim n = 0;  ///< Of any of those, or of a sum.
 };
 
-enum class line_kind { row, sums, gap };
+enum class line_kind { row, sums, scales, zero_points, gap };
 
-/// A packed row of one panel, a stored row of a plain matrix, a stretch of sums, or a gap.
+/// A packed row of one panel, a stored row of a plain matrix, a stretch of sums, either part of a
+/// scale group's record, or a gap.
 struct map_line {
   line_kind kind = line_kind::gap;
   dim begin = 0;
@@ -26,9 +27,12 @@ struct map_line {
   dim first_k = 0;
   dim first_n = 0;
   std::array<dim, 2> edges{};  ///< Offsets near which the matrix's columns or the panel's end.
-
-  dim cell_width() const { return kind == line_kind::sums ? 4 : 1; }
+  dim cell_width = 1;
 };
+
+inline bool writes_plain(const transform_desc& desc) {
+  return desc.kind == transform_kind::unpack || desc.kind == transform_kind::look_up;
+}
 
 /// Answers by arithmetic alone, so the matrix may have any size.
 class destination_map {
@@ -57,11 +61,13 @@ class destination_map {
     dim panel_stride;
   };
 
-  bool is_plain() const { return desc_.kind == transform_kind::unpack; }
+  bool is_plain() const { return writes_plain(desc_); }
   bool by_k() const { return desc_.src.order == source_order::k_by_n; }
   k_block block_at(dim offset) const;
   map_line plain_line_at(dim offset) const;
   map_line line_in_panel(const k_block& block, dim offset) const;
+  dim record_elements() const;
+  map_line record_line(dim panel, dim offset) const;
   map_line line_side_by_side(const k_block& block, dim offset) const;
   map_line packed_row(dim begin, dim end, dim first_k, dim panel) const;
 
@@ -74,6 +80,7 @@ class destination_map {
   dim padded_k_;
   dim padded_n_;
   dim first_panel_;
+  group_scales scales_;  ///< With no automatic `k`.
 };
 
 }  // namespace tilepack::cli

@@ -13,7 +13,8 @@ namespace {
 transform_desc with_resolved_fields(transform_desc desc) {
   desc.dst = resolve(desc);
   const dim row_length = desc.src.order == source_order::k_by_n ? desc.n : desc.k;
-  const bool has_plain_side = desc.kind != transform_kind::convert_packed;
+  const bool has_plain_side =
+      desc.kind != transform_kind::convert_packed && desc.src.format == source_format::plain;
   if (desc.src.ld == automatic && row_length != at_run_time && has_plain_side)
     desc.src.ld = row_length;
   return desc;

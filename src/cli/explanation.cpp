@@ -71,9 +71,9 @@ void print_plan(std::ostream& out, const explanation& found) {
     while (std::getline(lines >> std::ws, line)) out << "  " << line << '\n';
     return;
   }
-  for (int pass = 0; std::getline(lines >> std::ws, line); ++pass) {
-    out << "  pass " << pass << ": " << line << '\n';
-  }
+  int pass = 0;
+  while (std::getline(lines >> std::ws, line)) out << "  pass " << pass++ << ": " << line << '\n';
+  if (pass == 0) return;
   out << "  Loops read from the outside in, down to the tile; halves are a tail cut into powers of "
          "two.\n";
   if (found.kernel.plan.find('?') == std::string::npos) return;
@@ -136,11 +136,15 @@ void print_destination(std::ostream& out, const explained_call& call) {
     out << "\nDestination: the matrix is empty, so all of it is left alone\n";
     return;
   }
-  const bool unpacks = desc.kind == transform_kind::unpack;
+  const bool unpacks = writes_plain(desc);
   const bool has_sums = !unpacks && desc.column_sums && desc.dst.sums_at != sums_place::own_array;
   out << "\nDestination, in " << (unpacks ? desc.src.type : desc.dst.type)
       << " elements: k,n is that element, 0 is zeroed, and a dot is left alone\n";
   if (has_sums) out << "  sumN is the sum of column N, in 4 bytes\n";
+  if (const auto& scales = desc.dst.scales; scales && !unpacks) {
+    out << "  sK,N is the " << scales->type << " scale of column N from row K on"
+        << (scales->zero_points ? ", and zK,N its zero point, in 1 byte\n" : "\n");
+  }
   if (call.destination.element_bits == 4) {
     const bool low_first =
         (unpacks ? desc.src.nibbles : desc.dst.nibbles) == nibble_order::low_first;

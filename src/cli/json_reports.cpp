@@ -36,6 +36,13 @@ json values_json(const std::optional<block_values>& values) {
           {"ld", extent_json(values->ld)}};
 }
 
+json scales_json(const std::optional<group_scales>& scales) {
+  if (!scales) return nullptr;
+  return {{"k", extent_json(scales->k)},
+          {"type", to_string(scales->type)},
+          {"zero_points", scales->zero_points}};
+}
+
 json layout_json(const packed_layout& dst) {
   return {{"type", to_string(dst.type)},
           {"k_group", dst.k_group},
@@ -48,14 +55,16 @@ json layout_json(const packed_layout& dst) {
           {"last_block", to_string(dst.last_block)},
           {"k_block_stride", extent_json(dst.k_block_stride)},
           {"column_interleave", dst.column_interleave},
-          {"nibbles", to_string(dst.nibbles)}};
+          {"nibbles", to_string(dst.nibbles)},
+          {"scales", scales_json(dst.scales)}};
 }
 
 json fields_json(const transform_desc& desc) {
   const json src{{"type", to_string(desc.src.type)},
                  {"order", to_string(desc.src.order)},
                  {"ld", extent_json(desc.src.ld)},
-                 {"nibbles", to_string(desc.src.nibbles)}};
+                 {"nibbles", to_string(desc.src.nibbles)},
+                 {"format", to_string(desc.src.format)}};
   return {{"k", extent_json(desc.k)},
           {"n", extent_json(desc.n)},
           {"src", src},
@@ -70,15 +79,16 @@ json fields_json(const transform_desc& desc) {
 }
 
 json cell_json(const map_cell& cell) {
-  constexpr std::array names{"element", "zero", "sum", "untouched"};
+  constexpr std::array names{"element", "zero", "sum", "scale", "zero_point", "untouched"};
   json object{{"offset", cell.offset}, {"holds", names.at(static_cast<std::size_t>(cell.holds))}};
-  if (cell.holds == content::element) object["k"] = cell.k;
-  if (cell.holds == content::element || cell.holds == content::sum) object["n"] = cell.n;
+  if (cell.holds == content::zero || cell.holds == content::untouched) return object;
+  if (cell.holds != content::sum) object["k"] = cell.k;
+  object["n"] = cell.n;
   return object;
 }
 
 json line_json(const picture_line& line) {
-  constexpr std::array names{"row", "sums", "gap"};
+  constexpr std::array names{"row", "sums", "scales", "zero_points", "gap"};
   return {{"kind", names.at(static_cast<std::size_t>(line.place.kind))},
           {"begin", line.place.begin},
           {"end", line.place.end},

@@ -39,7 +39,7 @@ std::set<dim> telling_lines(const destination_map& map, const transform_desc& de
   add_around(map.offset_of(0, desc.n - 1));
   add_around(map.offset_of(desc.k - 1, desc.n - 1));
   add_around(end - 1);
-  if (desc.kind == transform_kind::unpack) return begins;
+  if (writes_plain(desc)) return begins;
   if (layout.panel_width < desc.n) add_around(map.offset_of(0, layout.panel_width));
   if (layout.k_block != automatic && layout.k_block < desc.k) {
     add_around(map.offset_of(layout.k_block, 0));
@@ -49,7 +49,7 @@ std::set<dim> telling_lines(const destination_map& map, const transform_desc& de
 
 // Numbered along the line: its start, its end, and both sides of each edge.
 std::set<dim> cells_to_show(const map_line& line, detail shown) {
-  const dim count = (line.end - line.begin) / line.cell_width();
+  const dim count = (line.end - line.begin) / line.cell_width;
   std::set<dim> numbers;
   const auto add = [&](dim first, dim end) {
     for (dim i = std::max<dim>(first, 0); i < std::min(end, count); ++i) numbers.insert(i);
@@ -57,13 +57,18 @@ std::set<dim> cells_to_show(const map_line& line, detail shown) {
   add(0, shown == detail::full || count <= most_cells_in_line ? count : 6);
   add(count - 2, count);
   if (line.kind == line_kind::sums) return numbers;
-  for (const dim edge : line.edges) add(edge - line.begin - 2, edge - line.begin + 2);
+  for (const dim edge : line.edges) {
+    const dim number = (edge - line.begin) / line.cell_width;
+    add(number - 2, number + 2);
+  }
   return numbers;
 }
 
 std::string text_of_cell(const map_cell& cell, const element_label& label) {
   if (cell.holds == content::element) return label(cell.k, cell.n);
   if (cell.holds == content::sum) return "sum" + std::to_string(cell.n);
+  if (cell.holds == content::scale) return 's' + label(cell.k, cell.n);
+  if (cell.holds == content::zero_point) return 'z' + label(cell.k, cell.n);
   return cell.holds == content::zero ? "0" : ".";
 }
 
@@ -89,7 +94,7 @@ picture draw_destination(const transform_desc& desc, detail shown, dim least_byt
     line.place.end = std::min(line.place.end, end);
     if (line.place.kind == line_kind::gap) continue;
     for (const dim number : cells_to_show(line.place, end <= most_cells ? detail::full : shown)) {
-      line.cells.push_back(map.cell_at(line.place, begin + number * line.place.cell_width()));
+      line.cells.push_back(map.cell_at(line.place, begin + number * line.place.cell_width));
     }
   }
   return drawn;
@@ -103,8 +108,8 @@ void print_picture(std::ostream& out, const picture& drawn, const element_label&
   for (const picture_line& line : drawn.lines) {
     offset_width = std::max(offset_width, bytes(line.place.begin).size());
     for (const map_cell& cell : line.cells) {
-      if (cell.holds == content::element)
-        cell_width = std::max(cell_width, label(cell.k, cell.n).size());
+      if (cell.holds != content::sum)
+        cell_width = std::max(cell_width, text_of_cell(cell, label).size());
     }
   }
 
@@ -124,9 +129,9 @@ void print_picture(std::ostream& out, const picture& drawn, const element_label&
       if (printed != 0 && printed % most_cells_in_line == 0)
         out << '\n' << std::string(offset_width + 8, ' ') << '|';
       ++printed;
-      if (cell.offset != next) out << " (" << (cell.offset - next) / place.cell_width() << " more)";
+      if (cell.offset != next) out << " (" << (cell.offset - next) / place.cell_width << " more)";
       out << ' ' << std::setw(static_cast<int>(cell_width)) << text_of_cell(cell, label);
-      next = cell.offset + place.cell_width();
+      next = cell.offset + place.cell_width;
     }
     out << '\n';
     drawn_to = place.end;

@@ -29,6 +29,8 @@ constexpr std::array large_stages{
     "src.type=f32 dst.type=bf16",
     "src.type=s4 src.order=n_by_k dst.type=bf16 scales.type=f8_e8m0 scales.k=32 scales.n=1",
     "src.type=u8 dst.type=s8 dst.k_block=512 column_sums=true",
+    "src.type=bf16 src.order=n_by_k dst.type=s4 dst.scales.k=32",
+    "src.type=bf16 src.order=n_by_k dst.type=s8 dst.scales.k=32 kind=unpack",
     "src.type=bf16 gather=s32",
     "src.type=bf16 kind=unpack",
     "src.type=bf16 src.order=n_by_k kind=unpack"};
@@ -139,10 +141,56 @@ constexpr std::array<variation, 11> variations{{{change_types, 85},
                                                 {widen_panel_stride, 30},
                                                 {make_unpack, 25}}};
 
+// Floats whose scales are found.
+transform_desc quantizing(dice& roll) {
+  using enum data_type;
+  transform_desc desc = plain_packing(roll);
+  desc.src.type = roll.pick(std::array{f32, f16, bf16});
+  const data_type type = roll.pick(std::array{s4, s4, u4, s8, u8, f8_e4m3, f8_e5m2, f4_e2m1});
+  desc.dst.type = type;
+  desc.dst.k_align = roll.pick(std::array{automatic, dim{48}});
+  desc.dst.tail = roll.pick(std::array{column_tail::untouched, column_tail::zero_filled});
+  desc.dst.scales = {roll.pick(std::array{dim{32}, dim{32}, dim{64}, automatic}),
+                     roll.pick(std::array{f32, f16, bf16, f8_e8m0}),
+                     type == u4 || type == u8 || ((type == s4 || type == s8) && roll.one_in(2))};
+  return desc;
+}
+
+void give_scales(dice& roll, transform_desc& desc) {
+  const group_scales stored = desc.dst.scales.value_or(group_scales{});
+  desc.scales = block_values{stored.type, stored.k, 1};
+  if (stored.zero_points) desc.zero_points = block_values{desc.dst.type, stored.k, 1};
+  if (!roll.one_in(3)) desc.src.type = desc.dst.type;
+}
+
+void read_other_format(dice& roll, transform_desc& desc) {
+  const group_scales stored = desc.dst.scales.value_or(group_scales{});
+  const int bits = element_bits(desc.dst.type);
+  const dim k = (desc.k / 32 + 1) * 32;
+  const dim n = desc.n / 8 * 8;
+  const dim format = roll.below(4);
+  if (format == 0) desc = presets::gguf_weights(desc.dst.type, k, n, desc.dst);
+  if (format == 1) desc = presets::gptq_weights(bits, k, n, stored, desc.dst);
+  if (format == 2) desc = presets::awq_weights(desc.k, n, stored, desc.dst);
+  if (format == 3) desc = presets::compressed_tensors_weights(bits, desc.k, n, stored, desc.dst);
+}
+
+void make_look_up(dice& roll, transform_desc& desc) {
+  desc.dst = resolve(desc);
+  desc.src = {desc.src.type, source_order::n_by_k};
+  desc.kind = transform_kind::look_up;
+  add_gather(roll, desc);
+}
+
+// A layout with scales gets one of these.
+constexpr std::array scaled_variations{widen_panel_stride, widen_panel_stride, add_gather,
+                                       give_scales,        read_other_format,  read_other_format,
+                                       make_unpack,        make_look_up};
+
 // The library's own rules decide what goes together.
-void vary_if_valid(dice& roll, const variation& change, transform_desc& desc) try {
+void vary_if_valid(dice& roll, void (*change)(dice&, transform_desc&), transform_desc& desc) try {
   transform_desc varied = desc;
-  change.apply(roll, varied);
+  change(roll, varied);
   resolve(varied);
   desc = varied;
 } catch (const error&) {
@@ -173,7 +221,8 @@ void for_each_large(dice& roll, dim count,
     transform_desc desc = *drawn;
     kinds.erase(drawn);
     desc.k = 1000 + roll.below(100);
-    desc.n = large_bytes / (element_bits(desc.dst.type) / 8) / desc.k;
+    desc.n =
+        large_bytes * 8 / element_bits(desc.dst.scales ? desc.src.type : desc.dst.type) / desc.k;
     visit(desc);
   }
 }
@@ -187,9 +236,12 @@ void for_each_in_sweep(dim seed, dim cases,
   for (dim i = 0; i < cases; ++i) {
     transform_desc desc = plain_packing(roll);
     // Plain packing has the most routes of its own, so it keeps a third of the cases.
-    if (i % 3 != 0) {
+    if (i % 6 == 5) {
+      desc = quantizing(roll);
+      vary_if_valid(roll, roll.pick(scaled_variations), desc);
+    } else if (i % 3 != 0) {
       for (const variation& change : variations) {
-        if (roll.below(100) < change.percent) vary_if_valid(roll, change, desc);
+        if (roll.below(100) < change.percent) vary_if_valid(roll, change.apply, desc);
       }
     } else if (!not_yet_seen.empty()) {
       // These are the kernels that most programs run, so chance must not miss one.

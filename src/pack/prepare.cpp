@@ -110,6 +110,7 @@ void add_scaled_kernel(const turn_to_generate& turn, prepared_transform& made) {
     made.shared = find_general(turn, *made.elements, made.chosen.target);
     made.whole_matrix_kernel = entry_of(made.general().code);
   }
+  if (made.chosen.verify) check_scaled_kernel(made);
 }
 
 // Any call may bring a window, and `execute` must not generate code then.

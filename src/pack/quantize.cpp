@@ -225,8 +225,10 @@ std::string to_string(const quantizer_key& key) {
          " columns at a time";
 }
 
-void quantize_window(const valid_desc& valid, const quantizer_key& key, jit::pack_kernel kernel,
-                     const call& asked, const transform_args& args) {
+// Out of line, so that the other kinds of call do not carry its stack frame.
+[[gnu::noinline]] void quantize_window(const valid_desc& valid, const quantizer_key& key,
+                                       jit::pack_kernel kernel, const call& asked,
+                                       const transform_args& args) {
   window_quantizer(valid, key, kernel, asked, args).run();
 }
 

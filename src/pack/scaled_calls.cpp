@@ -50,8 +50,8 @@ void unpack_indexed(const prepared_transform& prepared, const valid_desc& valid,
   }
 }
 
-void unpack(const prepared_transform& prepared, const valid_desc& valid, call asked,
-            transform_args args) {
+[[gnu::noinline]] void unpack(const prepared_transform& prepared, const valid_desc& valid,
+                              call asked, transform_args args) {
   const geometry& m = asked.matrix;
   const auto* packed = static_cast<const std::byte*>(args.src);
   args.scales = packed + m.scale_offset_bytes(0, 0);

@@ -11,8 +11,10 @@
 
 #include "src/core/numbers.hpp"
 #include "src/core/refuse.hpp"
+#include "src/core/steps.hpp"
 #include "src/pack/kernel_calls.hpp"
 #include "src/pack/plan/tile_shapes.hpp"
+#include "src/pack/scaled_calls.hpp"
 #include "src/pack/self_check_inputs.hpp"
 #include "src/pack/sizes.hpp"
 
@@ -61,11 +63,26 @@ class matrix_check {
     compare(way, [&](const transform_args& args) { run_specialised_kernel(prepared, args); });
   }
 
-  // A window that wrote into another's part shows if it comes later, so the lower ones go first.
   void run_general(const shared_kernel& kernel, const check_call& way) {
+    run_in_windows(way, [&](const call& asked, const transform_args& args) {
+      run_general_kernel(valid_, kernel, asked, args);
+    });
+  }
+
+  void run_with_scales(const prepared_transform& prepared, const check_call& way) {
+    run_in_windows(way, [&](const call& asked, const transform_args& args) {
+      run_scaled(prepared, valid_, asked, args);
+    });
+  }
+
+ private:
+  // A window that wrote into another's part shows if it comes later, so the lower ones go first.
+  template <class Run>
+  void run_in_windows(const check_call& way, Run run) {
     const dim step = row_of(valid_.type_written()).bits == 4 ? 2 : 1;
-    const dim k = (way.k_cut + step - 1) / step * step;
-    const dim n = (way.n_cut + step - 1) / step * step;
+    const dim scale_rows = valid_.unpacks() ? 0 : fixed_geometry(valid_).scale_rows;
+    const dim k = std::min(round_up(way.k_cut, std::max(step, scale_rows)), valid_.desc.k);
+    const dim n = round_up(way.n_cut, step);
     compare(way, [&](transform_args args) {
       args.stores = way.stores;
       for (const matrix_window& part : {matrix_window{k, automatic, n, automatic},
@@ -74,12 +91,11 @@ class matrix_check {
                                         {0, k, 0, n}}) {
         args.window = part;
         const call asked = measure_args(valid_, args);
-        if (!asked.window.empty()) run_general_kernel(valid_, kernel, asked, args);
+        if (!asked.window.empty()) run(asked, args);
       }
     });
   }
 
- private:
   // The outputs are the destination and then the sums, with margins around both.
   std::size_t sums_start_bytes() const { return (sizes_.dst / margin_bytes + 3) * margin_bytes; }
 
@@ -131,6 +147,10 @@ valid_desc probe_of(const valid_desc& valid, dim k, dim run_columns, dim panels,
   const dim width = (runs > 4 ? 18 : even(run_columns)) * runs;
   desc.k = valid.unpacks() ? even(k) : k;
   desc.n = even(panels * width + 3);
+  if (valid.has_format()) {
+    desc.k = round_up(desc.k, least_shape_of_format(valid).k);
+    desc.n = round_up(desc.n, least_shape_of_format(valid).n);
+  }
   desc.src.ld = src_ld_bytes != 0 ? 8 * src_ld_bytes / valid.plain_bits : automatic;
   desc.dst = {.type = desc.dst.type,
               .k_group = valid.k_group,
@@ -138,7 +158,8 @@ valid_desc probe_of(const valid_desc& valid, dim k, dim run_columns, dim panels,
               .k_align = 32,
               .tail = column_tail::zero_filled,
               .column_interleave = runs,
-              .nibbles = desc.dst.nibbles};
+              .nibbles = desc.dst.nibbles,
+              .scales = desc.dst.scales};
   for (std::optional<block_values>* values : {&desc.scales, &desc.zero_points}) {
     if (!*values || (*values)->ld == automatic) continue;
     (*values)->ld = rows_are_k(desc, **values) ? desc.n : desc.k;
@@ -197,6 +218,23 @@ void check_own_matrix(const prepared_transform& prepared) {
     matrix.run_general(prepared.general(), {" with its shape at run time", past_line_bytes});
     matrix.run_general(prepared.general(), {" in windows", past_line_bytes, store_hint::by_size,
                                             desc.k / 2, desc.n / 3});
+  }
+}
+
+void check_scaled_kernel(const prepared_transform& prepared) {
+  const valid_desc& valid = prepared.valid;
+  if (valid.desc.k == 0) return;
+  // No more than its own K, which may be all that a given scale covers.
+  constexpr dim probe_rows = 173;
+  const dim k = valid.desc.k == at_run_time ? probe_rows : std::min(valid.desc.k, probe_rows);
+  const dim width = std::clamp<dim>(valid.desc.dst.panel_width, 16, 64);
+  const valid_desc checked = has_matrix_to_check(valid) ? valid : probe_of(valid, k, width, 2, 0);
+  matrix_check matrix(checked, prepared.chosen.target);
+  for (const std::size_t past_line_bytes : {0U, 1U}) {
+    matrix.run_with_scales(prepared, {"", past_line_bytes});
+    matrix.run_with_scales(
+        prepared, {" in windows with streaming stores", past_line_bytes, store_hint::streaming,
+                   checked.desc.k / 2, checked.desc.n / 3});
   }
 }
 

@@ -14,4 +14,7 @@ void check_general_kernel(const prepared_transform& prepared);
 // specialised kernel, it does nothing if a field is `at_run_time` or a buffer has more than 1 GiB.
 void check_own_matrix(const prepared_transform& prepared);
 
+// In place of both, for a layout with scales: on its own matrix, or else on a small one.
+void check_scaled_kernel(const prepared_transform& prepared);
+
 }  // namespace tilepack::packing

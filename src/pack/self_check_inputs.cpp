@@ -30,14 +30,16 @@ void fill_bits(std::span<std::uint8_t> bytes, std::mt19937_64& random) {
 }
 
 // Random bits of a type with a wide range would nearly all saturate or vanish in arithmetic, which
-// hides errors. So all but every seventh value are brought near 1.
-void bring_near_one(std::span<std::uint8_t> bytes, data_type type) {
+// hides errors. So the values are brought near 1, but for one in each `period`.
+void bring_near_one(std::span<std::uint8_t> bytes, data_type type, std::size_t period = 7) {
   const auto width = static_cast<std::size_t>(row_of(type).bits / 8);
   for (std::size_t i = 0; width != 0 && (i + 1) * width <= bytes.size(); ++i) {
-    if (i % 7 == 6) continue;
+    if (i % period == period - 1) continue;
     std::uint8_t& top = bytes[i * width + width - 1];
     if (type == data_type::f32 || type == data_type::bf16) {
       top = static_cast<std::uint8_t>((top & 0x80) | (0x3D + top % 6));
+    } else if (type == data_type::f16) {
+      top = static_cast<std::uint8_t>((top & 0x8F) | 0x30);
     } else if (type == data_type::f8_e8m0) {
       top = static_cast<std::uint8_t>(124 + top % 6);
     } else if (type == data_type::s32) {
@@ -73,7 +75,11 @@ self_check_inputs::self_check_inputs(const valid_desc& valid, const transform_by
     fill_bits(each->bytes(), random);
   }
   const transform_desc& desc = valid.desc;
-  if (goes_through_f32(valid.converts)) bring_near_one(source_.bytes(), valid.type_read());
+  // One wild value decides the scale of its whole group.
+  const dim group_rows = valid.finds_scales() ? fixed_geometry(valid).scale_rows : 1;
+  if (goes_through_f32(valid.converts)) {
+    bring_near_one(source_.bytes(), valid.type_read(), 7 * static_cast<std::size_t>(group_rows));
+  }
   if (desc.scales) bring_near_one(scales_.bytes(), desc.scales->type);
   if (desc.zero_points) bring_near_one(zero_points_.bytes(), desc.zero_points->type);
 

@@ -90,8 +90,11 @@ TEST(WrongKernel, OfAnyStageIsRefusedUnderVerify) {
        {"src.type=s4", "src.type=f32 dst.type=bf16", "src.type=s8 dst.type=f32 scales.k=2",
         "src.type=s8 column_sums=true sums_at=before_data", "src.type=f16 gather=s64",
         "src.type=u8 dst.k_block=4", "src.type=u8 dst.panel_width=4 dst.column_interleave=2",
-        "src.type=bf16 kind=unpack", "src.type=f8_e4m3 dst.type=bf16 kind=convert_packed"}) {
-    for (const std::string shape : {"k=8 n=4 ", "k=at_run_time n=4 "}) {
+        "src.type=bf16 kind=unpack", "src.type=f8_e4m3 dst.type=bf16 kind=convert_packed",
+        "src.type=f32 dst.type=s4 dst.scales.k=32", "src.type=s4 dst.scales.k=32 scales.type=f16",
+        "src.type=f16 dst.type=u8 dst.scales.zero_points=true kind=unpack",
+        "src.type=s8 src.order=n_by_k src.format=gguf dst.scales.k=32"}) {
+    for (const std::string shape : {"k=32 n=4 ", "k=at_run_time n=4 "}) {
       const transform_desc desc = parse_transform_desc(shape + stage);
       EXPECT_THAT(refusal([&] { transform(desc, {.verify = true}); }, status::wrong_kernel),
                   StartsWith("the avx2 kernel differs from the reference"))

@@ -27,6 +27,18 @@ TEST_F(Explain, DrawsElementsZerosAndWhatIsLeftAlone) {
                        "  byte 36 | 2,2   0   .   .   .   .\n"));
 }
 
+TEST_F(Explain, DrawsTheRecordsOfALayoutWithScales) {
+  const outcome result =
+      explain("--k 33 --n 2 --ld 3 --src-type f32 --type u8 --group-zero-points");
+  ASSERT_TRUE(succeeded(result));
+  EXPECT_TRUE(contains(result.out,
+                       "  byte 108 | 2 bytes left alone\n"
+                       "  byte 110 | s32,0 s32,1     .\n"
+                       "  byte 116 | z32,0 z32,1     .\n"
+                       "  byte 119 |  s0,0  s0,1     .\n"
+                       "  byte 125 |  z0,0  z0,1     .\n"));
+}
+
 TEST_F(Explain, ShowsTheMasksOfTheTailsOnAnyCpu) {
   const std::string tail = "--k 2 --n 7 --type bf16 --isa ";
   EXPECT_TRUE(contains(explain(tail + "AVX-512").out,
@@ -92,6 +104,15 @@ TEST_F(Explain, EachFlagSetsItsField) {
             "scales.type=f16 scales.k=2 scales.n=4 scales.transposed=true scales.ld=9 "
             "zero_points.type=s8 "
             "zero_points.k=4 zero_points.n=2 zero_points.transposed=true zero_points.ld=11"},
+           {"--type s4 --order n_by_k --src-format compressed-tensors --group-size 64 "
+            "--group-scale-type f32 --group-zero-points --scales-type f16",
+            "src.type=s4 src.order=n_by_k src.format=compressed_tensors dst.scales.k=64 "
+            "dst.scales.type=f32 dst.scales.zero_points=true scales.type=f16"},
+           {"--src-type f32 --type s4 --order n_by_k --group-size 32 --panel-width 4 --gather s32 "
+            "--kind look_up",
+            "src.type=f32 dst.type=s4 src.order=n_by_k dst.scales.k=32 dst.panel_width=4 "
+            "gather=s32 "
+            "kind=look_up"},
            {"--type f16 --kind unpack --ld AUTO --gather int64",
             "src.type=f16 kind=unpack gather=s64"}}) {
     const outcome result = explain("--k 8 --n 6 " + flags);

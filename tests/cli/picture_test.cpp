@@ -44,9 +44,14 @@ class marked_call {
     for (std::uint8_t& byte : source_) byte = static_cast<std::uint8_t>(random());
     std::vector<std::int32_t> sums(static_cast<std::size_t>(desc.n));
     const transform packer(desc);
+    values_.resize(packer.buffer_bytes({}).scales);
+    for (std::uint8_t& byte : values_) byte = static_cast<std::uint8_t>(random());
     for (memory* dst : {&over_zeros_, &over_ones_}) {
-      packer.execute(test::only_named(
-          desc, {.src = source_.data(), .dst = dst->data(), .column_sums = sums.data()}));
+      packer.execute(test::only_named(desc, {.src = source_.data(),
+                                             .dst = dst->data(),
+                                             .column_sums = sums.data(),
+                                             .scales = values_.data(),
+                                             .zero_points = values_.data()}));
     }
   }
 
@@ -57,6 +62,8 @@ class marked_call {
       return cell.holds == content::untouched;
     if (cell.holds == content::element) return found == element(cell.k, cell.n);
     if (cell.holds == content::sum) return holds_sum(cell);
+    if (cell.holds == content::scale) return holds_value(cell, desc_.scales);
+    if (cell.holds == content::zero_point) return holds_value(cell, desc_.zero_points);
     return cell.holds == content::zero && found == 0;
   }
 
@@ -83,9 +90,22 @@ class marked_call {
     return true;
   }
 
+  bool holds_value(const map_cell& cell, const std::optional<block_values>& array) const {
+    if (!array) return false;
+    const dim rows = array->k == automatic ? desc_.k : array->k;
+    const dim index = cell.k / rows * desc_.n + cell.n;
+    const int bits = element_bits(array->type);
+    const auto stored = over_ones_.begin() + cell.offset * bits_ / 8;
+    // A 4-bit zero point has a whole byte.
+    if (bits == 4) return *stored % 16U == bits_at(values_, index, 4);
+    return cell.k % rows == 0 &&
+           std::equal(stored, stored + bits / 8, values_.begin() + index * bits / 8);
+  }
+
   transform_desc desc_;
   int bits_;
   memory source_;
+  memory values_;  // both the scales and the zero points
   memory over_zeros_;
   memory over_ones_;
 };
@@ -111,7 +131,7 @@ testing::AssertionResult leaves_nothing_out(const transform_desc& desc, const pi
     if (place.kind == line_kind::gap && place.begin == covered) covered = place.end;
     for (const map_cell& cell : cells) {
       if (cell.offset != covered) return testing::AssertionFailure() << "no cell at " << covered;
-      covered += place.cell_width();
+      covered += place.cell_width;
       elements += cell.holds == content::element ? 1 : 0;
     }
   }
@@ -127,6 +147,12 @@ transform_desc without_arithmetic(transform_desc desc) {
   desc.src.type = desc.dst.type;
   desc.scales = desc.zero_points = std::nullopt;
   desc.gather = index_type::none;
+  if (!desc.dst.scales) return desc;
+  const group_scales stored = *desc.dst.scales;
+  desc.kind = transform_kind::pack;
+  desc.src = {desc.dst.type};
+  desc.scales = block_values{stored.type, stored.k, 1};
+  if (stored.zero_points) desc.zero_points = block_values{desc.dst.type, stored.k, 1};
   return desc;
 }
 
@@ -162,7 +188,7 @@ TEST(Picture, IsWhatARealCallWrites) {
     for (const char* feature :
          {"=untouched", "=zero_filled", "=narrowed", "k_block=", "=full_stride",
           "k_block_stride=", "interleave=", "type=s4", "=high_first", "=after_each_panel",
-          "=before_data", "=unpack", " varied"}) {
+          "=before_data", "=unpack", " varied", "dst.scales.k=32", "zero_points=true"}) {
       seen[feature] += text.find(feature) != std::string::npos ? 1 : 0;
     }
   };
@@ -179,7 +205,8 @@ TEST(Picture, IsWhatARealCallWrites) {
 TEST(Picture, OfAHugeMatrixIsShortAndHasItsCorners) {
   for (const std::string fields :
        {"k=1000001 n=1000001 dst.panel_width=32 dst.k_block=512", "k=3 n=1099511627776",
-        "k=1099511627776 n=3", "k=1000001 n=1000001 kind=unpack"}) {
+        "k=1099511627776 n=3", "k=1000001 n=1000001 kind=unpack",
+        "k=1000001 n=1000001 dst.type=s4 dst.panel_width=32 dst.scales.zero_points=true"}) {
     const transform_desc desc = parse_transform_desc(fields + " src.type=bf16");
     const picture drawn = draw_destination(desc, detail::elided);
     EXPECT_LE(drawn.lines.size(), 32U) << fields;

@@ -17,14 +17,34 @@ TEST(Sweep, VisitsEveryFeatureOften) {
   std::map<std::string, int> visits;
   for_each_in_sweep(1, default_verify_cases, [&](const transform_desc& desc) {
     const std::string text = to_string(desc).append(" ");
-    for (const char* feature :
-         {" dst.k_group=1 ", " dst.k_group=16 ", " src.type=s4 ", " dst.type=f4_e2m1 ",
-          "nibbles=high_first ", " scales.type=", " zero_points.type=", " column_sums=true ",
-          " dst.sums_at=after_each_panel ", " dst.sums_at=before_data ", " gather=s32 ",
-          " gather=s64 ", " dst.k_block=", " dst.last_block=full_stride ",
-          " dst.column_interleave=", " kind=unpack ", " kind=convert_packed "}) {
+    for (const char* feature : {" dst.k_group=1 ",
+                                " dst.k_group=16 ",
+                                " src.type=s4 ",
+                                " dst.type=f4_e2m1 ",
+                                "nibbles=high_first ",
+                                " scales.type=",
+                                " zero_points.type=",
+                                " column_sums=true ",
+                                " dst.sums_at=after_each_panel ",
+                                " dst.sums_at=before_data ",
+                                " gather=s32 ",
+                                " gather=s64 ",
+                                " dst.k_block=",
+                                " dst.last_block=full_stride ",
+                                " dst.column_interleave=",
+                                " kind=unpack ",
+                                " kind=convert_packed ",
+                                " dst.scales.k=32 ",
+                                " dst.scales.zero_points=true ",
+                                " src.format=",
+                                " kind=look_up "}) {
       visits[feature] += text.find(feature) == std::string::npos ? 0 : 1;
     }
+    const bool packs_scales = desc.dst.scales && desc.kind == transform_kind::pack &&
+                              desc.src.format == source_format::plain;
+    visits["finding scales"] += packs_scales && !desc.scales ? 1 : 0;
+    visits["keeping scales"] += packs_scales && desc.scales ? 1 : 0;
+    visits["real values"] += desc.dst.scales && desc.kind == transform_kind::unpack ? 1 : 0;
     visits["conversion"] += desc.src.type == desc.dst.type ? 0 : 1;
   });
   for (const auto& [feature, count] : visits) EXPECT_GE(count, 5) << feature;

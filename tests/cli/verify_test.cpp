@@ -58,6 +58,7 @@ TEST_F(Verify, ChecksOneTransformWithAnyStages) {
   for (const std::string stages :
        {"src.type=u8", "src.type=f8_e4m3 dst.type=bf16 gather=s64 scales.type=f32 scales.k=1",
         "src.type=u8 dst.type=s8 dst.k_block=16 column_sums=true",
+        "src.type=bf16 dst.type=s4 dst.scales.k=32",
         "src.type=u4 dst.type=f16 kind=convert_packed zero_points.type=u4 zero_points.n=1",
         "src.type=s4 dst.panel_width=8 dst.column_interleave=2 gather=s32 kind=unpack"}) {
     const outcome result = verify_alone("k=37 n=22 " + stages);

@@ -59,7 +59,7 @@ TEST(StageRules, OfScalesAndZeroPoints) {
   expect_rules(
       "k=8 n=6 src.type=f32",
       {{"scales.type=s8", "scales.type is s8"},
-       {"scales.type=f8_e4m3", "scales.type is f8_e4m3"},
+       {"scales.type=f8_e5m2", "scales.type is f8_e5m2"},
        {"zero_points.type=f8_e8m0", "zero_points.type is f8_e8m0"},
        {"zero_points.type=f4_e2m1", "zero_points.type is f4_e2m1"},
        {"zero_points.k=1 dst.type=f8_e4m3", "zero_points is set, but dst.type is f8_e4m3"},

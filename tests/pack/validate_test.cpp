@@ -96,7 +96,7 @@ TEST(Validation, RefusesValuesOutsideAnEnum) {
               StartsWith("dst.last_block is 2"));
   EXPECT_THAT(verdict([](auto& d) { d.sums_at = sums_place{3}; }), StartsWith("sums_at is 3"));
   EXPECT_THAT(verdict([](auto& d) { d.gather = index_type{3}; }), StartsWith("gather is 3"));
-  EXPECT_THAT(verdict([](auto& d) { d.kind = transform_kind{3}; }), StartsWith("kind is 3"));
+  EXPECT_THAT(verdict([](auto& d) { d.kind = transform_kind{4}; }), StartsWith("kind is 4"));
   EXPECT_THAT(verdict([](auto& d) { d.scales = block_values{data_type{40}}; }),
               StartsWith("scales.type is 40"));
   EXPECT_THAT(verdict([](auto& d) { d.zero_points = block_values{data_type{40}}; }),
