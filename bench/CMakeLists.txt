@@ -12,6 +12,7 @@ add_executable(tilepack_bench
   cases/generated_shapes.cpp
   cases/pack_rows.cpp
   cases/product_rows.cpp
+  cases/quantize_rows.cpp
   cases/separate_passes.cpp
   cases/stage_call.cpp
   cases/stage_rows.cpp

@@ -106,8 +106,8 @@ int run_benchmark(const arguments& given) {
   benchmark::AddCustomContext("level", to_string(std::min(describe_cpu().best, isa_ceiling())));
   for (const peer& other : run.peers)
     benchmark::AddCustomContext("peer " + other.name, other.version);
-  for (const auto add_rows : {add_pack_rows, add_thread_rows, add_stage_rows, add_create_rows,
-                              add_product_rows, add_attention_rows})
+  for (const auto add_rows : {add_pack_rows, add_thread_rows, add_stage_rows, add_quantize_rows,
+                              add_create_rows, add_product_rows, add_attention_rows})
     add_rows(run);
   progress_reporter progress;
   return benchmark::RunSpecifiedBenchmarks(&progress, given.filter) == 0 ? 1 : 0;
