@@ -27,7 +27,7 @@ class quantizer_generator {
         form_{.type = key.source, .lines_are_columns = key.order == source_order::n_by_k},
         step_rows_(to_int32(8 * cache_line_bytes / form_.bits())),
         backend_(make_backend(function_, key.target)),
-        columns_(function_, *backend_, key.columns()),
+        columns_(function_, *backend_, key.columns),
         source_stride_(field(offsetof(quantize_call, source_stride))) {}
 
   std::vector<std::uint8_t> run() {

@@ -21,6 +21,17 @@ constexpr dim staged_rows = scale_rows_multiple;
 constexpr dim across_prefetch_bytes = 256;
 constexpr dim down_prefetch_bytes = 768;
 
+// A group is read twice, so its lines must stay in L1. Those of 16 `n_by_k` columns do not if their
+// stride puts them into one cache set or two, as it does in most language models.
+dim vector_columns(const valid_desc& valid, isa target) {
+  constexpr dim aliasing_bytes = 2048;
+  const transform_desc& desc = valid.desc;
+  const dim ld = desc.src.ld == automatic ? desc.k : desc.src.ld;
+  const bool may_alias = desc.src.order == source_order::n_by_k &&
+                         (ld == at_run_time || ld % (8 * aliasing_bytes / valid.plain_bits) == 0);
+  return most_quantized_columns / (target < isa::avx512 || may_alias ? 2 : 1);
+}
+
 void copy_bytes(void* to, const void* from, dim bytes) {
   std::memcpy(to, from, static_cast<std::size_t>(bytes));
 }
@@ -34,7 +45,7 @@ class window_quantizer {
         m_(asked.matrix),
         window_(asked.window),
         args_(args),
-        vector_columns_(key.columns()),
+        vector_columns_(key.columns),
         source_bytes_(m_.plain_bits / 8) {}
 
   // Along the stored rows of the source, as prefetchers expect.
@@ -214,14 +225,20 @@ class window_quantizer {
 quantizer_key quantizer_key_of(const valid_desc& valid, isa target) {
   const transform_desc& desc = valid.desc;
   const group_scales scales = desc.dst.scales.value_or(group_scales{});
-  return {target, desc.src.type, desc.src.order, desc.dst.type, scales.type, scales.zero_points};
+  return {target,
+          desc.src.type,
+          desc.src.order,
+          desc.dst.type,
+          scales.type,
+          scales.zero_points,
+          vector_columns(valid, target)};
 }
 
 std::string to_string(const quantizer_key& key) {
   using tilepack::to_string;
   return to_string(key.source) + " " + to_string(key.order) + " -> " + to_string(key.elements) +
          ", finding " + to_string(key.scales) + " scales" +
-         (key.has_zero_points ? " and zero points" : "") + " for " + std::to_string(key.columns()) +
+         (key.has_zero_points ? " and zero points" : "") + " for " + std::to_string(key.columns) +
          " columns at a time";
 }
 

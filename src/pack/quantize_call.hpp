@@ -16,9 +16,7 @@ struct quantizer_key {
   data_type elements;
   data_type scales;
   bool has_zero_points;
-
-  // The kernel takes whole vectors of columns, with 32 bits for each.
-  dim columns() const { return target >= isa::avx512 ? 16 : 8; }
+  dim columns;  // of a vector, with 32 bits for each. The kernel takes whole vectors.
 
   bool operator==(const quantizer_key&) const = default;
 };

@@ -75,7 +75,7 @@ dim zero_point_offset_in_format(const valid_desc& valid, const geometry& m, cons
 
 template <class Word>
 Word load_word(const std::uint8_t* from) {
-  Word word = 0;
+  Word word{};
   std::memcpy(&word, from, sizeof word);
   return word;
 }
@@ -84,17 +84,16 @@ void store_word(std::uint8_t* to, Word word) {
   std::memcpy(to, &word, sizeof word);
 }
 
-// Written on bytes so that compilers make a few vector instructions of it.
+// Each pair of bytes gives one byte of the first half of the block, and one of the second.
 void restore_gguf_nibbles(const std::uint8_t* from, std::uint8_t* to, std::uint8_t flipped) {
-  std::array<std::uint16_t, 8> pairs{};
-  std::memcpy(pairs.data(), from, sizeof pairs);
-  std::array<std::uint16_t, 16> wide{};
-  for (std::size_t i = 0; i < pairs.size(); ++i) {
-    wide[i] = static_cast<std::uint16_t>((pairs[i] & 0x0F) | (pairs[i] >> 4 & 0xF0));
-    wide[i + 8] = static_cast<std::uint16_t>((pairs[i] >> 4 & 0x0F) | (pairs[i] >> 8 & 0xF0));
-  }
-  for (std::size_t i = 0; i < wide.size(); ++i)
-    to[i] = static_cast<std::uint8_t>(wide[i] ^ flipped);
+  using eight_pairs = std::uint16_t __attribute__((vector_size(16)));
+  using eight_bytes = std::uint8_t __attribute__((vector_size(8)));
+  const auto pairs = load_word<eight_pairs>(from);
+  const auto store = [&](std::uint8_t* half, eight_pairs bytes) {
+    store_word(half, __builtin_convertvector(bytes, eight_bytes) ^ flipped);
+  };
+  store(to, (pairs & 0x0F) | (pairs >> 4 & 0xF0));
+  store(to + 8, (pairs >> 4 & 0x0F) | (pairs >> 8 & 0xF0));
 }
 
 // Two exchanges deal the nibbles of the two halves out in turn.
