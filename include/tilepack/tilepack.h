@@ -223,7 +223,8 @@ typedef struct tilepack_transform_desc {
   int32_t reserved;
   /// From f32, f16 or bf16 to a narrower type than those, x becomes x / scale, saturated; an
   /// integer is first rounded and gains the zero point. Otherwise x becomes (x - zero point) *
-  /// scale.
+  /// scale. With `dst.scales` they are stored there, and a quantized source keeps its elements; a
+  /// source of floats may leave them out, and they are then found.
   tilepack_block_values scales;
   tilepack_block_values zero_points;
 } tilepack_transform_desc;
@@ -479,7 +480,8 @@ TILEPACK_API tilepack_status tilepack_with_shape(const tilepack_transform_desc* 
                                                  tilepack_transform_desc* fixed);
 
 /// Fills the initialised `inverse`, which may be `desc`, with the descriptor that undoes `desc`.
-/// It fails if `desc` loses information, as rounding, scales and zero points do.
+/// It fails if `desc` loses information, as rounding, scales and zero points do. With `dst.scales`
+/// it gives the real values: in `src.type` if that is F32, F16 or BF16, and else in dense F32.
 TILEPACK_API tilepack_status tilepack_inverse(const tilepack_transform_desc* desc,
                                               tilepack_transform_desc* inverse);
 

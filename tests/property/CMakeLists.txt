@@ -4,6 +4,7 @@ tilepack_find_dependency(librapidcheck-dev rapidcheck)
 add_library(properties OBJECT
   pack_properties_test.cpp
   product_properties_test.cpp
+  scale_properties_test.cpp
   simpler_cases.cpp
   simpler_cases_test.cpp
   stage_properties_test.cpp)
