@@ -46,8 +46,12 @@ MODELS = {
 # In ctest's names. Any host can compare the forms that are left out.
 NATIVE = r"\bnative\."
 COMPARES_FORMS = r"^SimulatorMatchesHardware\.(?!GeneralAndAvx2|Bmi2|Fma)"
-# Only the sample's time depends on these words: such tests are long at any interval.
-SLOW = r"Large|EveryValue|SeveralBlocks|Threads|KernelCode"
+# Only the sample's time depends on these words: the first line's tests are long at any interval,
+# and the others run the same kernels as tests that stay.
+SLOW = (
+    r"Large|EveryValue|SeveralBlocks|Threads|KernelCode|UpTo70|ScaledValues"
+    r"|Presets|Cache\.|FloatModes|VerifyOption|AnyStage|AnyScales|AnyCall\.(?!Equals)|InRanges"
+)
 
 
 @dataclass(frozen=True)
@@ -58,7 +62,7 @@ class Depth:
     limit_seconds: int  # for one model; several times what it takes, so only a hang reaches it
 
 
-SAMPLE = Depth(interval=240, trials=1, verify_cases=30, limit_seconds=600)
+SAMPLE = Depth(interval=240, trials=1, verify_cases=6, limit_seconds=600)
 FULL = Depth(interval=24, trials=8, verify_cases=200, limit_seconds=3600)
 
 
