@@ -4,16 +4,9 @@
 # is left alone. Debian 12's Bochs lacks the recent CPUs, and sid's cannot boot Linux.
 set -euo pipefail
 
-root=$(realpath -m "$1")
-trixie=("$(dirname "$(realpath "$0")")/debian_suite.sh" trixie)
-exec {lock}<"$0" # Jobs that run side by side take turns.
-flock "$lock"
-[[ -d $root ]] && exit 0
-
-mkdir -p "$(dirname "$root")"
-scratch=$(mktemp -d "$root.XXXXXX")
-trap 'rm -rf "$scratch"' EXIT
-cd "$scratch"
+# shellcheck source=.dev/begin_fetch.sh
+source "$(dirname "$0")/begin_fetch.sh"
+trixie=("$debian_suite" trixie)
 
 echo "Fetching Bochs and Linux from Debian trixie"
 "${trixie[@]}" update
@@ -28,4 +21,4 @@ for package in packages/*.deb; do dpkg -x "$package" root; done
 dpkg -x linux-image-*.deb linux
 mv linux/boot/vmlinuz-* root/vmlinuz
 
-mv root "$root" # Last, so that DIR exists only when it is whole.
+mv root "$root"

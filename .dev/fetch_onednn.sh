@@ -4,15 +4,8 @@
 # needs. The system is left alone.
 set -euo pipefail
 
-root=$(realpath -m "$1")
-debian_suite=$(dirname "$(realpath "$0")")/debian_suite.sh
-exec {lock}<"$0" # Jobs that run side by side take turns.
-flock "$lock"
-[[ -d $root ]] && exit 0
-
-mkdir -p "$(dirname "$root")"
-scratch=$(mktemp -d "$root.XXXXXX")
-trap 'rm -rf "$scratch"' EXIT
+# shellcheck source=.dev/begin_fetch.sh
+source "$(dirname "$0")/begin_fetch.sh"
 
 download() {
   mkdir "$scratch/$1" && cd "$scratch/$1" &&
@@ -27,7 +20,7 @@ for suite in sid trixie; do
   # The rest of usr/include must not shadow the system's headers.
   mkdir root/include
   mv root/usr/include/oneapi root/include
-  mv root "$root" # Last, so that DIR exists only when it is whole.
+  mv root "$root"
   exit 0
 done
 exit 1

@@ -82,9 +82,11 @@ void check_input(std::string_view input) {
 
   transform_bytes sizes;
   const bool constructs = is_accepted([&] { return transform(call.desc, {isa::reference}); });
-  if (constructs)
+  if (constructs) {
     require(parse_transform_desc(to_string(call.desc)) == call.desc, "the text does not give back ",
             call.desc);
+    call.desc = transform(call.desc, {isa::reference}).desc();  // with implied types named
+  }
   const bool is_valid = constructs && is_accepted([&] {
                           sizes = transform(call.desc, {isa::reference}).buffer_bytes(call.args);
                         });
