@@ -41,6 +41,10 @@ USES: dict[str, list[str]] = {
     "src/cli": [PUBLIC],
 }
 
+# A generator only makes bytes, so it does not inherit these from its job.
+GENERATORS = {"jit/pack", "jit/gemm"}
+RUNS_CODE = {"src/cache", "jit/memory"}
+
 # Headers from outside the project, and who may name them. The first pattern that matches decides.
 OUTSIDE: list[tuple[str, str, set[str]]] = [
     ("the standard library", r"[a-z_]+$", set(USES)),
@@ -67,7 +71,7 @@ def reachable(folder: str) -> set[str]:
     found = [folder]
     for each in found:
         found += [used for used in USES[each] if used not in found]
-    return set(found)
+    return set(found) - (RUNS_CODE if folder in GENERATORS else set())
 
 
 def broken_rule(path: str, header: str, quoted: bool) -> str | None:

@@ -160,7 +160,11 @@ def run_model(
     level = judge_info(next(outputs), model.level)
     required = {test.gtest_name for test in tests if is_at_level(test, model)}
     tested = [r for names in programs.values() for r in judge_tests(next(outputs), names, required)]
-    results = [level, *tested, *(judge_verify(output, model.packs, model.multiplies) for output in outputs)]
+    results = [
+        level,
+        *tested,
+        *(judge_verify(output, model.packs, model.multiplies) for output in outputs),
+    ]
     report(f"{name} at {model.level}, {time.monotonic() - start:.0f} s", results, logs)
     return results
 

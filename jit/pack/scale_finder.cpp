@@ -33,7 +33,8 @@ class scale_emitter {
 
   void cover(const extremes_stage::reach& group) {
     const data_type_row& elements = row_of(key_.elements);
-    const packing::scale_steps steps = packing::steps_of(elements, key_.scales, key_.has_zero_points);
+    const packing::scale_steps steps =
+        packing::steps_of(elements, key_.scales, key_.has_zero_points);
     const Xbyak::Xmm below = c_.all(group.below);
     const Xbyak::Xmm above = c_.all(group.above);
     if (key_.has_zero_points) {

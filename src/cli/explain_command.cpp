@@ -49,7 +49,7 @@ void inspect_kernel(const Desc& desc, const explain_arguments& arguments, explan
 }
 
 template <class Desc>
-  requires requires(const Desc& desc) { create(desc, {}).inspect(); }
+requires requires(const Desc& desc) { create(desc, {}).inspect(); }
 void inspect_kernel(const Desc& desc, const explain_arguments& arguments, explanation& found) {
   using object = decltype(create(desc, {}));
   if (arguments.level) {

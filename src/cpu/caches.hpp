@@ -19,7 +19,7 @@ struct cpuid_result {
 
 // `cpuid(leaf, subleaf)` gives a `cpuid_result`. A cache that is not listed keeps its size.
 template <class Cpuid>
-void read_caches(Cpuid cpuid, description& cpu) {
+void read_caches(const Cpuid& cpuid, description& cpu) {
   constexpr unsigned most_caches = 16;
   constexpr unsigned instruction_cache = 2;
   constexpr unsigned topology_leaf = 0xB;

@@ -7,8 +7,8 @@
 #include <tilepack/presets.hpp>
 #include <tilepack/text.hpp>
 
-#include "src/core/refuse.hpp"
 #include "src/core/layout_rules.hpp"
+#include "src/core/refuse.hpp"
 #include "src/pack/validate.hpp"
 
 namespace tilepack {

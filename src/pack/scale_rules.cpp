@@ -46,8 +46,8 @@ void check_given_rows(const transform_desc& desc, const block_values& given, dim
                       const char* name) {
   const bool has_one_row = given.k == automatic || (desc.k != at_run_time && given.k >= desc.k);
   if (has_one_row || (group_rows != automatic && given.k % group_rows == 0)) return;
-  refuse(status::invalid_argument, name, ".k is ", given.k, ", but dst.scales.k is ",
-         group_rows == automatic ? "automatic" : std::to_string(group_rows),
+  const std::string rows = group_rows == automatic ? "automatic" : std::to_string(group_rows);
+  refuse(status::invalid_argument, name, ".k is ", given.k, ", but dst.scales.k is ", rows.c_str(),
          " and a group has one value; make it a multiple of that, or make the groups as short");
 }
 

@@ -2,6 +2,7 @@
 // elements go through a general kernel, for which the records are an array like any other.
 #pragma once
 
+#include "src/pack/call.hpp"
 #include "src/pack/prepared_transform.hpp"
 
 namespace tilepack::packing {

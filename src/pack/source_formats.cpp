@@ -168,7 +168,8 @@ void check_source_format(const transform_desc& desc) {
     require(desc.zero_points.has_value(), "zero_points");
   }
   require(desc.scales.has_value(), "scales");
-  require(!desc.zero_points || desc.zero_points == block_values{src.type, desc.scales->k, 1},
+  const block_values one_for_each_scale{src.type, desc.scales.value_or(block_values{}).k, 1};
+  require(!desc.zero_points || desc.zero_points == one_for_each_scale,
           "zero_points with the type of src, the k of scales, an n of 1, and nothing else set");
 }
 

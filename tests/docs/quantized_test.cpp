@@ -12,8 +12,11 @@ namespace {
 TEST(QuantizedPage, PacksFloatsAndGivesThemBack) {
   const dim k = 64;
   const dim n = 70;
-  std::vector<float> weights;
-  for (dim i = 0; i < k * n; ++i) weights.push_back(static_cast<float>((i % 16 - 8) * (i / k + 1)));
+  std::vector<float> weights(k * n);
+  for (dim i = 0; i < k * n; ++i) {
+    const dim steps = (i % 16 - 8) * (i / k + 1);
+    weights.at(static_cast<std::size_t>(i)) = static_cast<float>(steps);
+  }
   std::vector<float> values(weights.size());
 
   packed_layout layout{.type = data_type::s4, .panel_width = 64};

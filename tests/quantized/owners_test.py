@@ -16,8 +16,8 @@ from typing import Any
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
-import numpy as np  # noqa: E402
-from numpy.typing import NDArray  # noqa: E402
+import numpy as np
+from numpy.typing import NDArray
 
 Floats = NDArray[np.float32]
 WHOLE_COLUMN = -1
@@ -232,7 +232,11 @@ class Awq(unittest.TestCase):
             with self.subTest(group=group):
                 linear, scales, zeros = on_a_grid(160, 384, 4, group)
                 layer = WQLinear_GEMM.from_linear(linear, 4, group, False, scales.T, zeros.T)
-                tensors = {"src": layer.qweight, "scales": layer.scales, "zero_points": layer.qzeros}
+                tensors = {
+                    "src": layer.qweight,
+                    "scales": layer.scales,
+                    "zero_points": layer.qzeros,
+                }
                 ours = repack("awq", "u4", (160, 384), group, **tensors)
                 np.testing.assert_array_equal(ours, linear.weight.detach().numpy())
 

@@ -144,24 +144,24 @@ class ScaledCall : public testing::Test {
           transform(desc).execute(args, {256, 512, 0, 256, 256, 256});
         },
         why);
-    EXPECT_THAT(packed_, testing::Each(0));
+    EXPECT_THAT(packed, testing::Each(0));
     return message;
   }
 
-  std::array<std::int32_t, 64> zeros_{};
-  std::array<std::int32_t, 64> numbers_{};
-  std::array<char, 512> packed_{};
+  std::array<std::int32_t, 64> zeros{};
+  std::array<std::int32_t, 64> numbers{};
+  std::array<char, 512> packed{};
 };
 
 TEST_F(ScaledCall, RefusesActOrderAndAMissingGroupIndex) {
   const transform_desc desc = presets::gptq_weights(4, 64, 8, {}, {});
-  transform_args args{.src = zeros_.data(),
-                      .dst = packed_.data(),
-                      .scales = zeros_.data(),
-                      .zero_points = zeros_.data()};
+  transform_args args{.src = zeros.data(),
+                      .dst = packed.data(),
+                      .scales = zeros.data(),
+                      .zero_points = zeros.data()};
   EXPECT_THAT(refusal_of(desc, args, status::invalid_buffer), HasSubstr("indices is null"));
-  std::fill(numbers_.begin() + 31, numbers_.end(), 1);
-  args.indices = numbers_.data();
+  std::fill(numbers.begin() + 31, numbers.end(), 1);
+  args.indices = numbers.data();
   EXPECT_THAT(refusal_of(desc, args, status::unsupported), HasSubstr("indices[31]"));
 }
 
@@ -169,11 +169,11 @@ TEST_F(ScaledCall, RefusesAZeroPointOutsideTheRangeOfTheElements) {
   const transform_desc desc = parse_transform_desc(
       "k=32 n=8 src.type=s4 dst.scales.zero_points=true scales.type=f16 zero_points.type=s32 "
       "zero_points.n=1");
-  numbers_[5] = 8;
-  const transform_args args{.src = zeros_.data(),
-                            .dst = packed_.data(),
-                            .scales = zeros_.data(),
-                            .zero_points = numbers_.data()};
+  numbers[5] = 8;
+  const transform_args args{.src = zeros.data(),
+                            .dst = packed.data(),
+                            .scales = zeros.data(),
+                            .zero_points = numbers.data()};
   EXPECT_THAT(refusal_of(desc, args, status::invalid_argument),
               HasSubstr("holds 8 for row 0 of column 5"));
 }
@@ -182,9 +182,9 @@ TEST_F(ScaledCall, RefusesToLookUpAColumnThatTheMatrixLacks) {
   const transform_desc desc = parse_transform_desc(
       "k=8 n=2 src.type=f32 src.order=n_by_k dst.type=s4 dst.panel_width=16 dst.scales.k=32 "
       "kind=look_up gather=s32");
-  numbers_[1] = 20;
+  numbers[1] = 20;
   const transform_args args{
-      .src = zeros_.data(), .dst = packed_.data(), .indices = numbers_.data(), .source_rows = 20};
+      .src = zeros.data(), .dst = packed.data(), .indices = numbers.data(), .source_rows = 20};
   EXPECT_THAT(refusal_of(desc, args, status::invalid_argument), HasSubstr("indices[1] is 20"));
 }
 

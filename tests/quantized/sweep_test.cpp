@@ -29,7 +29,7 @@ TEST_P(ScaledSweep, LooksUpColumns) { sweep(scaled_job::looking_up); }
 TEST_P(ScaledSweep, IgnoresTheCallersFloatModes) {
   transform_desc desc{70, 35, {data_type::f32}, {.type = data_type::u4, .panel_width = 16}};
   desc.dst.scales = group_scales{32, data_type::f16, true};
-  std::vector<float> weights(70 * 35);
+  std::vector<float> weights(std::size_t{70} * 35);
   for (std::size_t i = 0; i < weights.size(); ++i) {
     weights[i] = i % 35 == 0 ? 1e-39F : static_cast<float>(i * 37 % 101) / 7 - 5;
   }

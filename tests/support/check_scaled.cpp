@@ -20,6 +20,13 @@
 namespace tilepack::test {
 namespace {
 
+transform_desc as_created(const scaled_case& call) {
+  transform_desc created = call.desc;
+  // An automatic stride may not follow a run-time K past the first window.
+  if (call.defers_shape && !call.args.plain_is_window) created.k = created.n = at_run_time;
+  return created;
+}
+
 class scaled_check {
  public:
   scaled_check(const scaled_case& call, isa level)
@@ -27,22 +34,17 @@ class scaled_check {
         desc_(call.desc),
         level_(level),
         args_(call.args),
-        random_(call.data_seed + 1) {
-    transform_desc created = desc_;
-    // An automatic stride may not follow a run-time K past the first window.
-    if (call.defers_shape && !args_.plain_is_window) {
-      created.k = created.n = at_run_time;
-      args_.shape = {desc_.k, desc_.n};
-    }
-    packer_.emplace(created, options{level});
-    sizes_ = packer_->buffer_bytes(args_);
+        random_(call.data_seed + 1),
+        packer_(as_created(call), options{level}) {
+    if (packer_.desc().k == at_run_time) args_.shape = {desc_.k, desc_.n};
+    sizes_ = packer_.buffer_bytes(args_);
     window_ = args_.window;
     if (window_.k_end == automatic) window_.k_end = desc_.k;
     if (window_.n_end == automatic) window_.n_end = desc_.n;
   }
 
   std::string first_fault(const call_wrapper& around) {
-    if (packer_->selected_isa() != level_) return "another level ran";
+    if (packer_.selected_isa() != level_) return "another level ran";
     place_buffers();
     if (sizes_.dst == 0) return "";
     fill_inputs();
@@ -52,12 +54,12 @@ class scaled_check {
       run();
       return std::vector<std::uint8_t>(dst.begin(), dst.end());
     };
-    const auto by_reference = [&] { reference::pack(packer_->desc(), args_); };
+    const auto by_reference = [&] { reference::pack(packer_.desc(), args_); };
     const std::vector<std::uint8_t> expected = result(stale, by_reference);
     const std::vector<std::uint8_t> over_other = result(~stale & 0xFF, by_reference);
     std::optional<simulator::observation> seen;
     const std::vector<std::uint8_t> actual = result(stale, [&] {
-      seen = run_on_machine(level_, [&] { around([&] { packer_->execute(args_, sizes_); }); });
+      seen = run_on_machine(level_, [&] { around([&] { packer_.execute(args_, sizes_); }); });
     });
     if (seen && !seen->fault.empty()) return seen->fault;
 
@@ -197,7 +199,7 @@ class scaled_check {
   transform_args args_;
   matrix_window window_;
   std::minstd_rand random_;
-  std::optional<transform> packer_;
+  transform packer_;
   transform_bytes sizes_;
   per_buffer<std::optional<guarded_arena>> arenas_;
   per_buffer<std::span<std::uint8_t>> placed_;

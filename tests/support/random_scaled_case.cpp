@@ -51,6 +51,11 @@ class scaled_case_maker {
   bool by_k() const { return desc_.src.order == source_order::k_by_n; }
   dim word_rows() const { return 32 / element_bits(desc_.dst.type); }
 
+  data_type any_integer_as_wide() {
+    using enum data_type;
+    return word_rows() == 8 ? source_.one_of({s4, u4}) : source_.one_of({s8, u8});
+  }
+
   block_values any_array(data_type type) {
     const dim rows = scales_.k == automatic ? automatic : scales_.k * source_.between(1, 2);
     return {type, rows, source_.one_of<dim>({1, 1, 1, 7, automatic}), source_.one_in(3)};
@@ -58,11 +63,8 @@ class scaled_case_maker {
 
   void give_scales() {
     using enum data_type;
-    const bool has_nibbles = word_rows() == 8;
     if (!source_.one_in(4)) {
-      desc_.src.type = !is_integer() ? desc_.dst.type
-                       : has_nibbles ? source_.one_of({s4, u4})
-                                     : source_.one_of({s8, u8});
+      desc_.src.type = is_integer() ? any_integer_as_wide() : desc_.dst.type;
       desc_.src.nibbles = source_.one_of({nibble_order::low_first, nibble_order::high_first});
     }
     if (desc_.src.type == s4 || desc_.src.type == s8) need_zero_points_if_unsigned();
@@ -101,7 +103,7 @@ class scaled_case_maker {
     scales_ = desc_.dst.scales.value_or(scales_);
     if (source_.one_in(3)) scales_ = {32, f32, scales_.zero_points};
     if (is_integer() && source_.one_in(3)) {
-      desc_.dst.type = word_rows() == 8 ? source_.one_of({s4, u4}) : source_.one_of({s8, u8});
+      desc_.dst.type = any_integer_as_wide();
       need_zero_points_if_unsigned();
     }
   }
@@ -121,8 +123,8 @@ class scaled_case_maker {
 
   void choose_window() {
     if (source_.one_in(2)) return;
-    const bool packs = desc_.kind == transform_kind::pack;
-    const dim step = !packs ? 1 : scales_.k == automatic ? desc_.k : scales_.k;
+    const dim group_rows = scales_.k == automatic ? desc_.k : scales_.k;
+    const dim step = desc_.kind == transform_kind::pack ? group_rows : 1;
     matrix_window& window = args_.window;
     window.k_begin = source_.between(0, (desc_.k - 1) / step) * step;
     window.k_end = std::min(desc_.k, round_up(source_.between(window.k_begin + 1, desc_.k), step));
