@@ -9,8 +9,8 @@
 
 namespace tilepack::c_api {
 
-// Keeps the message for `tilepack_last_error`, without allocating.
-tilepack_status report(const std::exception& failure) noexcept;
+// Keeps the message for `tilepack_last_error`, without allocating. The file library calls it too.
+TILEPACK_API tilepack_status report(const std::exception& failure) noexcept;
 
 // The library throws nothing but `std::exception`s. Catching more would also catch the unwinding
 // of a cancelled thread, which aborts.

@@ -8,9 +8,9 @@
 #include <string_view>
 #include <vector>
 
-#include "src/cli/dtype.hpp"
+#include "src/file/dtype.hpp"
 
-namespace tilepack::cli {
+namespace tilepack::file {
 
 /// A file starts with the length of its JSON header, in this many bytes.
 inline constexpr std::size_t length_field_bytes = 8;
@@ -30,6 +30,7 @@ struct tensor_entry {
 struct file_header {
   std::map<std::string, std::string> metadata;
   std::vector<tensor_entry> tensors;  ///< In the order of their data.
+  bool has_empty_metadata = false;    ///< The header spells out `"__metadata__":{}`.
 };
 
 /// Where the data starts in a file of `file_bytes` bytes. `file_start` needs to hold only the
@@ -46,4 +47,4 @@ std::string serialize_header(const file_header& header);
 /// The same as the official writer spells it, so that a file of that writer's comes back the same.
 std::string serialize_as_official_writer(const file_header& header);
 
-}  // namespace tilepack::cli
+}  // namespace tilepack::file

@@ -1,13 +1,13 @@
-#include "src/cli/strict_json.hpp"
+#include "src/file/strict_json.hpp"
 
 #include <nlohmann/json.hpp>
 #include <set>
 #include <string>
 #include <vector>
 
-#include "src/cli/message.hpp"
+#include "src/file/message.hpp"
 
-namespace tilepack::cli {
+namespace tilepack::file {
 namespace {
 
 using nlohmann::json;
@@ -16,7 +16,7 @@ using nlohmann::json;
 // json::parse with a callback takes quadratic time in the number of tensors.
 class checker final : public json::json_sax_t {
  public:
-  explicit checker(std::string_view subject) : subject_(subject) {}
+  checker(std::string_view subject, std::size_t max_depth) : subject_(subject), max_depth_(max_depth) {}
 
   bool null() override { return count(); }
   bool boolean(bool /*value*/) override { return count(); }
@@ -55,8 +55,8 @@ class checker final : public json::json_sax_t {
   }
 
   bool enter() {
-    if (keys_by_level_.size() == max_json_depth) {
-      fail(subject_, " nests deeper than the limit of ", max_json_depth, " levels");
+    if (keys_by_level_.size() == max_depth_) {
+      fail(subject_, " nests deeper than the limit of ", max_depth_, " levels");
     }
     keys_by_level_.emplace_back();
     return count();
@@ -68,20 +68,21 @@ class checker final : public json::json_sax_t {
   }
 
   std::string_view subject_;
+  std::size_t max_depth_;
   std::size_t values_ = 0;
   std::vector<std::set<std::string>> keys_by_level_;
 };
 
 }  // namespace
 
-json parse_strict_json(std::string_view text, std::string_view subject) {
+json parse_strict_json(std::string_view text, std::string_view subject, std::size_t max_depth) {
   // The parser would take a zero byte for the end, and ignore the rest.
   if (const std::size_t zero = text.find('\0'); zero != std::string_view::npos) {
     fail(subject, " is not valid JSON at byte ", zero + 1, ": a zero byte");
   }
-  checker check(subject);
+  checker check(subject, max_depth);
   json::sax_parse(text, &check);
   return json::parse(text);
 }
 
-}  // namespace tilepack::cli
+}  // namespace tilepack::file

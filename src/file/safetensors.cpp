@@ -1,4 +1,4 @@
-#include "src/cli/safetensors.hpp"
+#include "src/file/safetensors.hpp"
 
 #include <algorithm>
 #include <bit>
@@ -6,11 +6,11 @@
 #include <nlohmann/json.hpp>
 #include <tuple>
 
-#include "src/cli/json_fields.hpp"
-#include "src/cli/message.hpp"
-#include "src/cli/strict_json.hpp"
+#include "src/file/json_fields.hpp"
+#include "src/file/message.hpp"
+#include "src/file/strict_json.hpp"
 
-namespace tilepack::cli {
+namespace tilepack::file {
 namespace {
 
 using nlohmann::json;
@@ -147,6 +147,7 @@ file_header parse_header(std::string_view file_start, std::uint64_t file_bytes) 
   for (const auto& [name, value] : root.items()) {
     if (name == metadata_key) {
       header.metadata = parse_metadata(value);
+      header.has_empty_metadata = value.is_object() && value.empty();
     } else {
       header.tensors.push_back(parse_tensor(name, value));
     }
@@ -177,7 +178,9 @@ std::string serialize_as_official_writer(const file_header& header) {
   const auto add = [&](std::string_view key, const std::string& value) {
     members.append(members.empty() ? "" : ",").append(json(key).dump()).append(":").append(value);
   };
-  if (!header.metadata.empty()) add(metadata_key, json(header.metadata).dump());
+  if (!header.metadata.empty() || header.has_empty_metadata) {
+    add(metadata_key, json(header.metadata).dump());
+  }
   for (const tensor_entry& tensor : header.tensors) {
     const json offsets = {tensor.offset_bytes, tensor.offset_bytes + tensor.size_bytes};
     add(tensor.name, R"({"dtype":)" + json(tensor.type.name).dump() + R"(,"shape":)" +
@@ -186,4 +189,4 @@ std::string serialize_as_official_writer(const file_header& header) {
   return framed("{" + members + "}", official_alignment_bytes);
 }
 
-}  // namespace tilepack::cli
+}  // namespace tilepack::file

@@ -1,10 +1,10 @@
-#include "src/cli/json_fields.hpp"
+#include "src/file/json_fields.hpp"
 
 #include <nlohmann/json.hpp>
 
-#include "src/cli/message.hpp"
+#include "src/file/message.hpp"
 
-namespace tilepack::cli {
+namespace tilepack::file {
 
 using nlohmann::json;
 
@@ -18,6 +18,12 @@ const json& field(const json& object, const char* name) {
   const auto found = object.find(name);
   if (found == object.end()) fail(name, " is missing");
   return *found;
+}
+
+std::string parse_text(const json& object, const char* name) {
+  const json& value = field(object, name);
+  if (!value.is_string()) fail(name, " is ", describe(value), "; it must be a string");
+  return value.get<std::string>();
 }
 
 dtype parse_dtype(const json& name) {
@@ -37,4 +43,4 @@ std::vector<std::uint64_t> parse_numbers(const json& object, const char* name) {
   return array.get<std::vector<std::uint64_t>>();
 }
 
-}  // namespace tilepack::cli
+}  // namespace tilepack::file

@@ -1,11 +1,11 @@
-#include "src/cli/dtype.hpp"
+#include "src/file/dtype.hpp"
 
 #include <algorithm>
 #include <array>
 
-#include "src/cli/message.hpp"
+#include "src/file/message.hpp"
 
-namespace tilepack::cli {
+namespace tilepack::file {
 namespace {
 
 // Every type of safetensors 0.8, by rising rank.
@@ -61,4 +61,4 @@ std::size_t dtype_rank(const dtype& type) {
                                   dtypes.begin());
 }
 
-}  // namespace tilepack::cli
+}  // namespace tilepack::file

@@ -1,10 +1,10 @@
-#include "src/cli/message.hpp"
+#include "src/file/message.hpp"
 
 #include <cerrno>
 #include <cstddef>
 #include <system_error>
 
-namespace tilepack::cli {
+namespace tilepack::file {
 namespace {
 
 constexpr std::size_t max_quoted_bytes = 200;
@@ -30,7 +30,7 @@ std::string escape(char byte) {
 
 void fail_with_errno(std::string_view action, std::string_view path) {
   const std::error_code code(errno, std::generic_category());
-  fail("cannot ", action, " ", path, ": ", code.message());
+  fail_as(status::system_failure, "cannot ", action, " ", path, ": ", code.message());
 }
 
 std::string printable(std::string_view text) {
@@ -51,4 +51,4 @@ std::string quote(std::string_view text) {
   return '"' + printable(text.substr(0, end)) + "...\"";
 }
 
-}  // namespace tilepack::cli
+}  // namespace tilepack::file

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <tilepack/descriptor.hpp>
 
-namespace tilepack::cli {
+namespace tilepack::file {
 
 struct dtype {
   std::string_view name;
@@ -18,6 +18,9 @@ struct dtype {
 
   /// Whether `--type` applies. F8_E8M0 is an exponent, and the library only moves it.
   bool converts() const;
+
+  /// F32, F16 or BF16, which hold real values without scales.
+  bool is_wide_float() const { return converts() && bits > 8; }
 };
 
 /// The type that a header calls `name`, if there is one.
@@ -33,4 +36,4 @@ std::size_t dtype_rank(const dtype& type);
 /// U8, which holds packed data.
 inline constexpr dtype byte_dtype{"U8", 8, data_type::u8};
 
-}  // namespace tilepack::cli
+}  // namespace tilepack::file
