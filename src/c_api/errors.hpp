@@ -7,10 +7,16 @@
 
 #include "src/core/refuse.hpp"
 
-namespace tilepack::c_api {
+namespace tilepack {
+inline namespace v1 {
 
-// Keeps the message for `tilepack_last_error`, without allocating. The file library calls it too.
-TILEPACK_API tilepack_status report(const std::exception& failure) noexcept;
+// Keeps the message for `tilepack_last_error`, without allocating. Exported for tilepack::file.
+TILEPACK_API tilepack_status report_to_c(const std::exception& failure) noexcept;
+
+}  // namespace v1
+}  // namespace tilepack
+
+namespace tilepack::c_api {
 
 // The library throws nothing but `std::exception`s. Catching more would also catch the unwinding
 // of a cancelled thread, which aborts.
@@ -20,7 +26,7 @@ tilepack_status status_of(Call call) {
     call();
     return TILEPACK_OK;
   } catch (const std::exception& failure) {
-    return report(failure);
+    return report_to_c(failure);
   }
 }
 

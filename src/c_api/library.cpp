@@ -38,8 +38,12 @@ void remember(std::string_view message) {
 }
 
 }  // namespace
+}  // namespace tilepack::c_api
 
-tilepack_status report(const std::exception& failure) noexcept {
+using namespace tilepack;
+using namespace tilepack::c_api;
+
+tilepack_status tilepack::v1::report_to_c(const std::exception& failure) noexcept {
   if (dynamic_cast<const std::bad_alloc*>(&failure) != nullptr) {
     remember("out of memory");
     return TILEPACK_OUT_OF_MEMORY;
@@ -49,11 +53,6 @@ tilepack_status report(const std::exception& failure) noexcept {
   if (refusal == nullptr) return TILEPACK_INTERNAL_ERROR;
   return static_cast<tilepack_status>(refusal->status());
 }
-
-}  // namespace tilepack::c_api
-
-using namespace tilepack;
-using namespace tilepack::c_api;
 
 const char* tilepack_version() { return TILEPACK_VERSION_TEXT; }
 

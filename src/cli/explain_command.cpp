@@ -5,7 +5,7 @@
 #include <type_traits>
 
 #include "src/cli/message.hpp"
-#include "src/cli/output_file.hpp"
+#include "src/file/write/output.hpp"
 
 namespace tilepack::cli {
 namespace {

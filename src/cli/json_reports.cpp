@@ -116,7 +116,7 @@ json tile_json(const tile_moves& tile) {
           {"moves", array_of(tile.moves, move_json)}};
 }
 
-json stored_json(const tensor_entry& tensor) {
+json stored_json(const file::tensor_entry& tensor) {
   return {{"dtype", std::string(tensor.type.name)},
           {"shape", tensor.shape},
           {"bytes", tensor.size_bytes}};
@@ -160,26 +160,39 @@ void print_json(std::ostream& out, const machine_report& report) {
 
 void print_json(std::ostream& out, const rewrite_summary& done) {
   const std::string made = done.verb + "ed";
-  const json tensors = array_of(done.jobs, [&](const tensor_job& job) -> json {
-    return {
-        {"name", job.source.name},
-        {"action", job.record ? made : "copied"},
-        {"input", stored_json(job.source)},
-        {"output", stored_json(job.result)},
-        {"original_dtype", std::string((job.record ? job.record->type : job.source.type).name)}};
+  const bool has_errors = done.verb == "pack" && !done.is_dry_run;
+  const json tensors = array_of(done.jobs, [&](const file::tensor_job& job) {
+    const file::tensor_entry& source = job.source.entry;
+    json tensor{{"name", job.result.name},
+                {"action", job.record ? made : "copied"},
+                {"input", stored_json(source)},
+                {"output", stored_json(job.result)},
+                {"original_dtype", std::string((job.record ? job.record->type : source.type).name)},
+                {"relative_error", has_errors ? json(job.relative_error) : json()}};
+    if (job.record) tensor["record"] = json::parse(serialize_record(*job.record));
+    if (!job.why_copied.empty()) tensor["why_copied"] = job.why_copied;
+    return tensor;
   });
+  const file::tensor_job* worst = done.worst();
+  const bool ran_kernels = done.made_tensors != 0 && !done.is_dry_run;
   print_object(out, {{"input", done.input_path},
                      {"output", done.output_path},
+                     {"dry_run", done.is_dry_run},
                      {made, done.made_tensors},
                      {"converted", done.converted_tensors},
                      {"copied", done.copied_tensors},
                      {"source_bytes", done.made_from_bytes},
+                     {"input_bytes", done.input_bytes},
                      {"file_bytes", done.file_bytes},
-                     {"isa", done.made_tensors == 0 ? json() : json(to_string(done.lowest_isa))},
-                     {"verified", done.verified && done.verb == "pack"},
+                     {"worst_relative_error",
+                      has_errors ? json(worst == nullptr ? 0 : worst->relative_error) : json()},
+                     {"isa", ran_kernels ? json(to_string(done.kernels.lowest_isa)) : json()},
+                     {"verified", done.verified && done.has_checksums},
                      {"kernels_verified", done.verified},
-                     {"kernel_seconds", done.kernel_seconds},
+                     {"kernel_seconds", done.kernels.seconds},
                      {"seconds", done.seconds},
+                     {"other_files", done.side_files},
+                     {"left_out", done.left_out},
                      {"tensors", tensors}});
 }
 

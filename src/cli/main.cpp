@@ -20,8 +20,7 @@
 #include "src/cli/info_command.hpp"
 #include "src/cli/json_reports.hpp"
 #include "src/cli/message.hpp"
-#include "src/cli/pack_command.hpp"
-#include "src/cli/unpack_command.hpp"
+#include "src/cli/pack_commands.hpp"
 #include "src/cli/verify_command.hpp"
 
 namespace tilepack::cli {
@@ -45,10 +44,12 @@ dim parse_at_least(dim least, std::string_view text, const char* alternative) {
 dim parse_count(std::string_view text) { return parse_at_least(1, text, ""); }
 dim parse_size(std::string_view text) { return parse_at_least(0, text, ""); }
 
+bool spells(std::string_view text, const char* name) {
+  return ::strcasecmp(std::string(text).c_str(), name) == 0;
+}
+
 dim parse_extent(std::string_view text) {
-  for (const char* name : {"automatic", "auto"}) {
-    if (::strcasecmp(std::string(text).c_str(), name) == 0) return automatic;
-  }
+  if (spells(text, "automatic") || spells(text, "auto")) return automatic;
   return parse_at_least(1, text, ", or automatic");
 }
 
@@ -56,8 +57,19 @@ std::optional<any_desc> parse_optional_desc(std::string_view text) {
   return parse_any_desc(std::string(text));
 }
 
-std::optional<data_type> parse_optional_type(std::string_view text) {
-  return parse_data_type(text);
+std::optional<data_type> parse_packed_type(std::string_view text) {
+  if (spells(text, "fp8")) return data_type::f8_e4m3;
+  return spells(text, "mxfp4") ? data_type::f4_e2m1 : parse_data_type(text);
+}
+
+std::optional<dim> parse_group_size(std::string_view text) {
+  const dim size = parse_extent(text);
+  if (size != automatic && size % 32 != 0) fail(size, " is not valid; use a multiple of 32");
+  return size;
+}
+
+std::optional<source_order> parse_optional_order(std::string_view text) {
+  return parse_source_order(text);
 }
 
 std::optional<isa> parse_optional_isa(std::string_view text) { return parse_isa(text); }
@@ -123,51 +135,64 @@ void add_layout(CLI::App& command, packed_layout& layout) {
       ->group(group);
 }
 
-void add_selection(CLI::App& command, selection& patterns) {
+void add_selection(CLI::App& command, file::selection& patterns) {
   const auto add_patterns = [&](const char* flag, std::vector<std::string>& to, const char* help) {
     command.add_option(flag, to, help)
         ->type_name("GLOB")
         ->allow_extra_args(false)
         ->group("Tensors (each flag may be repeated)");
   };
-  add_patterns("--include", patterns.include, "Pack only tensors whose name matches");
+  add_patterns("--include", patterns.include, "Pack only tensors whose name matches, embeddings too");
   add_patterns("--exclude", patterns.exclude, "Copy tensors whose name matches");
 }
 
-void add_files(CLI::App& command, rewrite_arguments& arguments, const char* force_help) {
-  command.add_option("IN", arguments.input_path, "The file to read")->required()->type_name("FILE");
-  command.add_option("OUT", arguments.output_path, "The file to write")
+// Returns OUT.
+CLI::Option* add_files(CLI::App& command, rewrite_arguments& arguments, const char* force_help) {
+  file::write_options& writing = arguments.writing;
+  command.add_option("IN", arguments.input_path, "A safetensors file, or a model's folder")
       ->required()
-      ->type_name("FILE");
-  command.add_flag("--force", arguments.force, force_help);
-  command.add_flag("--verify", arguments.verify,
+      ->type_name("PATH");
+  CLI::Option* output =
+      command.add_option("OUT", writing.output_path, "The file to write, or for a folder the folder")
+          ->type_name("PATH");
+  command.add_flag("--force", writing.force, force_help);
+  command.add_flag("--verify", writing.verify,
                    "Compare each kernel's result with the scalar reference");
-  add_max_isa(command, arguments.kernel_options);
+  add_max_isa(command, writing.kernel_options);
+  return output;
 }
 
 void add_pack_command(CLI::App& app, pack_arguments& arguments) {
-  CLI::App& command =
-      add_command(app, "pack", "Pack the 2-D tensors of a safetensors file and copy the rest");
-  add_files(command, arguments.files, "Replace OUT even if it is not a packed file");
-  add_value(command, "--order", "ORDER", arguments.request.order, parse_source_order,
-            "n_by_k (Linear weights) or k_by_n (GPT-2's Conv1D) [n_by_k]");
-  add_value(command, "--type", "TYPE", arguments.request.type, parse_optional_type,
-            "Round the float tensors that are packed, such as to bf16 [each keeps its own]");
-  command.add_flag("--keep-order", arguments.request.keeps_order,
+  CLI::App& command = add_command(app, "pack", "Pack the weights of a model and copy the rest");
+  file::pack_request& request = arguments.request;
+  const CLI::Option* output =
+      add_files(command, arguments.files, "Replace files at OUT even if they are not packed");
+  command.add_flag("--dry-run", arguments.files.is_dry_run,
+                   "List what would happen to each tensor, and write nothing");
+  add_value(command, "--type", "TYPE", request.type, parse_packed_type,
+            "int4, int8, fp8 or mxfp4 to quantize; f32, f16 or bf16 to convert [each its own]");
+  add_value(command, "--group-size", "N", request.group_size, parse_group_size,
+            "Values along K that share a scale; automatic is all [32]");
+  add_value(command, "--order", "ORDER", request.order, parse_optional_order,
+            "n_by_k (Linear weights) or k_by_n (GPT-2's Conv1D) [as config.json says, or n_by_k]");
+  command.add_flag("--keep-order", request.keeps_order,
                    "Record the order of the input's tensors, for unpack");
-  add_layout(command, arguments.request.layout);
-  add_selection(command, arguments.request.tensors);
+  add_layout(command, request.layout);
+  add_selection(command, request.tensors);
   command.footer(
       "Example:\n"
-      "  tilepack pack model.safetensors packed.safetensors --exclude '*embed*' --verify");
-  command.callback(
-      [&arguments, json_flag = add_json(command)] { print(run_pack(arguments), json_flag); });
+      "  tilepack pack model packed --type int4\n"
+      "  tilepack pack model.safetensors packed.safetensors --verify");
+  command.callback([&arguments, output, json_flag = add_json(command)] {
+    if (output->empty() && !arguments.files.is_dry_run) throw CLI::RequiredError("OUT");
+    print(run_pack(arguments), json_flag);
+  });
 }
 
 void add_unpack_command(CLI::App& app, rewrite_arguments& arguments) {
-  CLI::App& command = add_command(app, "unpack", "Give back the tensors of a file that pack wrote");
-  add_files(command, arguments, "Replace OUT even if it is not empty");
-  command.footer("Example:\n  tilepack unpack packed.safetensors unpacked.safetensors");
+  CLI::App& command = add_command(app, "unpack", "Give back the tensors of a model that pack wrote");
+  add_files(command, arguments, "Replace files at OUT even if they are not empty")->required();
+  command.footer("Example:\n  tilepack unpack packed unpacked");
   command.callback(
       [&arguments, json_flag = add_json(command)] { print(run_unpack(arguments), json_flag); });
 }

@@ -6,7 +6,8 @@ cmake_path(GET xxHash_INCLUDE_DIR PARENT_PATH xxhash_prefix)
 set(xxHash_DIR ${xxhash_prefix} PARENT_SCOPE)
 
 # What the reader and the program share. Tests and fuzzers hand it bytes.
-add_library(tilepack_file_parts OBJECT
+add_library(tilepack_file_parts STATIC $<TARGET_OBJECTS:tilepack_file_objects>)
+add_library(tilepack_file_objects OBJECT
   checksum.cpp
   dtype.cpp
   input_file.cpp
@@ -19,11 +20,12 @@ add_library(tilepack_file_parts OBJECT
   safetensors.cpp
   shard_index.cpp
   strict_json.cpp)
-target_include_directories(tilepack_file_parts
-  PUBLIC ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
-target_include_directories(tilepack_file_parts SYSTEM PRIVATE ${xxHash_INCLUDE_DIR})
-target_link_libraries(tilepack_file_parts PRIVATE nlohmann_json::nlohmann_json)
-set_target_properties(tilepack_file_parts PROPERTIES
+foreach(target tilepack_file_objects tilepack_file_parts)
+  target_include_directories(${target} PUBLIC ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
+endforeach()
+target_include_directories(tilepack_file_objects SYSTEM PRIVATE ${xxHash_INCLUDE_DIR})
+target_link_libraries(tilepack_file_objects PRIVATE nlohmann_json::nlohmann_json)
+set_target_properties(tilepack_file_objects PROPERTIES
   POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
 
 # A reader for each kind of the core library. tilepack::file goes with tilepack::tilepack.
@@ -31,7 +33,7 @@ foreach(kind static shared)
   get_target_property(core tilepack::${kind} ALIASED_TARGET)
   string(REPLACE tilepack tilepack_file reader ${core})
   string(TOUPPER ${kind} library_type)
-  add_library(${reader} ${library_type} c_api.cpp model.cpp $<TARGET_OBJECTS:tilepack_file_parts>)
+  add_library(${reader} ${library_type} c_api.cpp model.cpp $<TARGET_OBJECTS:tilepack_file_objects>)
   add_library(tilepack::file_${kind} ALIAS ${reader})
   target_include_directories(${reader} PRIVATE ${PROJECT_SOURCE_DIR})
   target_link_libraries(${reader} PUBLIC ${core})
@@ -50,3 +52,7 @@ foreach(kind static shared)
   endif()
 endforeach()
 add_library(tilepack::file ALIAS tilepack_file)
+
+if(TILEPACK_BUILD_CLI)
+  add_subdirectory(write)
+endif()

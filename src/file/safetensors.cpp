@@ -114,6 +114,12 @@ std::string framed(const std::string& text, std::size_t alignment_bytes) {
 
 }  // namespace
 
+std::string shape_text(const std::vector<std::uint64_t>& shape) {
+  std::string text;
+  for (const std::uint64_t extent : shape) text += (text.empty() ? "" : ", ") + std::to_string(extent);
+  return "[" + text + "]";
+}
+
 std::size_t data_start_bytes(std::string_view file_start, std::uint64_t file_bytes) {
   if (file_start.size() < length_field_bytes) {
     fail("the file has ", file_start.size(), " bytes, too few for a safetensors file");

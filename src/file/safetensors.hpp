@@ -33,6 +33,9 @@ struct file_header {
   bool has_empty_metadata = false;    ///< The header spells out `"__metadata__":{}`.
 };
 
+/// Such as "[2, 3]".
+std::string shape_text(const std::vector<std::uint64_t>& shape);
+
 /// Where the data starts in a file of `file_bytes` bytes. `file_start` needs to hold only the
 /// length field. Throws `failure` if the length is impossible.
 std::size_t data_start_bytes(std::string_view file_start, std::uint64_t file_bytes);

@@ -1,25 +1,25 @@
-#include "src/cli/temporary_file.hpp"
+#include "src/file/write/staging_folder.hpp"
 
-#include <fcntl.h>
 #include <unistd.h>
 
 #include <array>
 #include <atomic>
 #include <csignal>
-#include <cstdio>
 #include <cstdlib>
+#include <functional>
+#include <set>
 #include <string_view>
 
-#include "src/cli/message.hpp"
+#include "src/file/message.hpp"
 
-namespace tilepack::cli {
+namespace tilepack::file {
 namespace {
 
 constexpr std::array ending_signals{SIGHUP,  SIGINT,  SIGQUIT, SIGTERM,
                                     SIGALRM, SIGUSR1, SIGUSR2, SIGXCPU};
 
 // Globals, because a signal handler can reach nothing else.
-std::atomic<const char*> path_to_remove{nullptr};
+std::atomic<const std::vector<std::string>*> paths_to_remove{nullptr};
 std::atomic<bool> on_terminal{false};
 
 sigset_t ending_signal_set() {
@@ -34,13 +34,18 @@ void mask_ending_signals(int how) {
   ::pthread_sigmask(how, &set, nullptr);
 }
 
-void remove_file() {
-  if (const char* path = path_to_remove.load()) ::unlink(path);
-  path_to_remove = nullptr;
+// One by one, so that nothing goes that the program does not know.
+void remove_paths() {
+  const std::vector<std::string>* paths = paths_to_remove;
+  if (paths == nullptr) return;
+  for (const std::string& path : *paths) {
+    if (::unlink(path.c_str()) != 0) ::rmdir(path.c_str());
+  }
+  paths_to_remove = nullptr;
 }
 
 void remove_and_end(int number) {
-  remove_file();
+  remove_paths();
   std::string_view line = "\ntilepack: interrupted by a signal; no output was written\n";
   if (!on_terminal) line.remove_prefix(1);  // There is no progress line to leave.
   [[maybe_unused]] const ssize_t written = ::write(STDERR_FILENO, line.data(), line.size());
@@ -64,39 +69,32 @@ void handle_signals() {
   static_cast<void>(std::signal(SIGXFSZ, SIG_IGN));
 }
 
-int create(std::string& path_template) {
-  handle_signals();
-  // A signal between creating the file and noting its name would leave it behind.
-  mask_ending_signals(SIG_BLOCK);
-  const int descriptor = ::mkstemp(path_template.data());
-  if (descriptor >= 0) path_to_remove = path_template.c_str();
-  mask_ending_signals(SIG_UNBLOCK);
-  return descriptor;
-}
-
 }  // namespace
 
-temporary_file::temporary_file(const std::filesystem::path& folder)
-    : path_(folder / ".tilepack-XXXXXX"), file_(create(path_)) {
-  if (file_.get() < 0) fail_with_errno("create a file in", folder.native());
-}
+void hold_back_signals() { mask_ending_signals(SIG_BLOCK); }
 
-temporary_file::~temporary_file() { remove_file(); }
-
-bool temporary_file::rename_if_absent(const std::filesystem::path& target) {
-  mask_ending_signals(SIG_BLOCK);
-  if (::renameat2(AT_FDCWD, path_.c_str(), AT_FDCWD, target.c_str(), RENAME_NOREPLACE) == 0) {
-    path_to_remove = nullptr;
-    return true;
+staging_folder::staging_folder(const std::filesystem::path& parent,
+                               const std::vector<std::string>& names) {
+  handle_signals();
+  // A signal between creating the folder and noting its name would leave it behind.
+  hold_back_signals();
+  std::string root = parent / ".tilepack-XXXXXX";
+  if (::mkdtemp(root.data()) == nullptr) fail_with_errno("create a file in", parent.native());
+  root_ = root;
+  // In falling order, a folder comes after what it holds.
+  std::set<std::string, std::greater<>> paths{root, fresh(), replaced()};
+  for (const std::string& name : names) {
+    for (std::filesystem::path part = name; !part.empty(); part = part.parent_path()) {
+      paths.insert({fresh() / part, replaced() / part});
+    }
   }
-  // NFS lacks that flag, but a link never replaces either. The destructor removes the old name.
-  return ::link(path_.c_str(), target.c_str()) == 0;
+  paths_.assign(paths.begin(), paths.end());
+  paths_to_remove = &paths_;
+  mask_ending_signals(SIG_UNBLOCK);
 }
 
-void temporary_file::rename_to(const std::filesystem::path& target) {
-  mask_ending_signals(SIG_BLOCK);
-  if (std::rename(path_.c_str(), target.c_str()) != 0) fail_with_errno("write", target.native());
-  path_to_remove = nullptr;
-}
+staging_folder::~staging_folder() { remove_paths(); }
 
-}  // namespace tilepack::cli
+void staging_folder::keep() { paths_.clear(); }
+
+}  // namespace tilepack::file
