@@ -38,7 +38,8 @@ USES: dict[str, list[str]] = {
     "src/pack": ["src/cache", "jit/pack"],
     "src/gemm": ["src/pack", "jit/gemm"],
     "src/c_api": ["src/gemm"],
-    "src/cli": [PUBLIC],
+    "src/file": [PUBLIC],
+    "src/cli": ["src/file"],
 }
 
 # Headers from outside the project, and who may name them. The first pattern that matches decides.
@@ -48,13 +49,17 @@ OUTSIDE: list[tuple[str, str, set[str]]] = [
     ("Xbyak", r"xbyak", {"jit/emit", "jit/pack", "jit/gemm"}),
     ("cpu_features", r"cpu_features|cpuinfo_", {"src/cpu"}),
     ("a peer", r"oneapi/|dnnl|libxsmm", set()),
-    ("the program's libraries", r"CLI/|nlohmann/", {"src/cli"}),
+    ("the program's libraries", r"CLI/", {"src/cli"}),
+    ("the files' libraries", r"nlohmann/|xxhash", {"src/file", "src/cli"}),
     ("the floating-point modes", r"xmmintrin", {"src/core"}),
-    ("the system", r"", {"src/cpu", "jit/memory", "src/cache", "src/pack", "src/cli"}),
+    ("the system", r"", {"src/cpu", "jit/memory", "src/cache", "src/pack", "src/file", "src/cli"}),
 ]
 
 # The one header that may include oneDNN. It is optional, so nothing in the library includes it.
 DROP_IN = f"{PUBLIC}/dnnl_compat.hpp"
+
+# The file library's C functions report errors and spell layouts as the core's do.
+FILE_C_API = "src/file/c_api.cpp"
 
 INCLUDE = re.compile(r'\s*#\s*include\s*([<"])([^>"]+)')
 
@@ -75,6 +80,8 @@ def broken_rule(path: str, header: str, quoted: bool) -> str | None:
     if header != posixpath.normpath(header) or header.startswith(("..", "/")):
         return "name it from the project's root"
     if path == DROP_IN and header.startswith("oneapi/dnnl/") and not quoted:
+        return None
+    if path == FILE_C_API and folder_of(header) == "src/c_api" and quoted:
         return None
     if f"include/{header}" == DROP_IN:
         return "it would make the library depend on oneDNN"

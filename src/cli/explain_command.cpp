@@ -49,7 +49,7 @@ void inspect_kernel(const Desc& desc, const explain_arguments& arguments, explan
 }
 
 template <class Desc>
-  requires requires(const Desc& desc) { create(desc, {}).inspect(); }
+requires requires(const Desc& desc) { create(desc, {}).inspect(); }
 void inspect_kernel(const Desc& desc, const explain_arguments& arguments, explanation& found) {
   using object = decltype(create(desc, {}));
   if (arguments.level) {
@@ -107,8 +107,8 @@ std::string shell_word(const std::string& text) {
 
 kernel_dump dump_kernel(const kernel_info& kernel, const std::string& path, bool force) {
   if (kernel.code.empty()) fail("--dump: the reference is C++ and has no kernel; add --isa avx2");
-  output_file output(path, force ? replaceable::any_file : replaceable::empty_file);
-  output.write(std::as_bytes(std::span(kernel.code)));
+  file::output output({path, force ? file::replaceable::any_file : file::replaceable::empty_file});
+  output.create("", kernel.code.size()).write(0, std::as_bytes(std::span(kernel.code)));
   output.commit();
   // objdump reads a leading dash as an option, and a leading @ as a file of options.
   const bool needs_folder = path.starts_with('-') || path.starts_with('@');

@@ -11,9 +11,9 @@
 namespace tilepack::file {
 namespace {
 
-using metadata = std::map<std::string, std::string>;
+using entry_map = std::map<std::string, std::string>;
 
-std::optional<std::string> take(metadata& entries, const std::string& key) {
+std::optional<std::string> take(entry_map& entries, const std::string& key) {
   auto entry = entries.extract(key);
   if (entry.empty()) return std::nullopt;
   return std::move(entry.mapped());
@@ -45,7 +45,7 @@ packed_record checked_record(const tensor_entry& tensor, const std::string& text
   fail("the record of tensor ", quote(tensor.name), " is damaged: ", cause.what());
 }
 
-stored_tensor take_tensor(metadata& rest, const tensor_entry& entry, int version) {
+stored_tensor take_tensor(entry_map& rest, const tensor_entry& entry, int version) {
   stored_tensor tensor{entry};
   if (std::optional<std::string> text = take(rest, record_prefix + entry.name)) {
     tensor.record = checked_record(entry, *text, version);
@@ -59,7 +59,7 @@ stored_tensor take_tensor(metadata& rest, const tensor_entry& entry, int version
   return tensor;
 }
 
-void check_no_reserved_key(const metadata& rest) {
+void check_no_reserved_key(const entry_map& rest) {
   for (const auto& [key, value] : rest) {
     if (key.starts_with(record_prefix) || key.starts_with(checksum_prefix)) {
       fail("the metadata has the key ", quote(key), ", but the file has no such tensor, or a ",
@@ -94,7 +94,7 @@ void sort_as_recorded(std::vector<stored_tensor>& tensors, const std::string& te
 
 packed_header parse_packed_header(const file_header& header) {
   packed_header packed;
-  metadata& rest = packed.metadata = header.metadata;
+  entry_map& rest = packed.metadata = header.metadata;
   packed.version = parse_version(take(rest, version_key));
   packed.has_empty_metadata = take(rest, empty_metadata_key).has_value();
   for (const tensor_entry& entry : header.tensors) {

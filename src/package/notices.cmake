@@ -110,6 +110,9 @@ tilepack_install_notice(CpuFeatures libcpu-features-dev cpu_features cpu_feature
                         "Apache License.*Grant of Patent License.*END OF TERMS AND CONDITIONS")
 if(TILEPACK_BUILD_CLI)
   tilepack_install_notice(CLI11 libcli11-dev cli11 CLI "University of Cincinnati.*${bsd_parts}")
+endif()
+if(TILEPACK_BUILD_FILE)
+  tilepack_install_notice(xxHash libxxhash-dev xxhash xxhash "Yann Collet.*${bsd_parts}")
   tilepack_install_notice(nlohmann_json nlohmann-json3-dev nlohmann_json nlohmann
                           "Niels Lohmann.*Permission is hereby granted.*THE SOFTWARE IS PROVIDED")
 endif()

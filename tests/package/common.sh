@@ -39,13 +39,14 @@ run_consumers() {
   ctest --test-dir "$1" --output-on-failure --no-tests=error
 }
 
-# expect_notices PREFIX [PACKAGE...], which are all four by default
+# expect_notices PREFIX [PACKAGE...], which are all five by default
 expect_notices() {
   local bsd='Redistributions in binary form must reproduce.*POSSIBILITY OF SUCH DAMAGE' package
   local -A texts=(
     [xbyak]="Copyright.*MITSUNARI Shigeo.*$bsd"
     [cpu_features]='Version 2.0, January 2004.*4. Redistribution.*END OF TERMS AND CONDITIONS'
     [cli11]="Copyright.*University of Cincinnati.*$bsd"
+    [xxhash]="Yann Collet.*$bsd"
     [nlohmann_json]='Niels Lohmann.*this permission notice shall be included')
   local folder=$1/share/doc/tilepack/third-party packages=("${@:2}")
   (($# > 1)) || packages=("${!texts[@]}")

@@ -36,3 +36,14 @@ for program in cxx_shared c_shared c_static; do
   expect_linked "${program#*_}" $program
   LD_LIBRARY_PATH=$lib ./$program
 done
+
+# The reader, on the file that the program packed.
+read -ra shared < <(pkg-config --cflags --libs tilepack-file)
+read -ra static < <(pkg-config --cflags --libs --static tilepack-file)
+example=${SOURCE_DIR:?}/docs/examples/list_tensors.c
+cc -std=c99 "${warnings[@]}" "$example" "${shared[@]}" -o list_shared
+cc -std=c99 "${warnings[@]}" "$example" -static "${static[@]}" -o list_static
+for program in list_shared list_static; do
+  expect "the tensors" "$(LD_LIBRARY_PATH=$lib ./$program packed.safetensors)" '^weight.*K 24, N 40$'
+  expect "the error" "$(LD_LIBRARY_PATH=$lib ./$program model.safetensors 2>&1)" 'not packed'
+done
