@@ -12,7 +12,8 @@ if (($# > 2)) || [[ $# == 2 && ! $seconds =~ ^[1-9][0-9]*$ ]]; then
   exit 2
 fi
 
-declare -A short_runs=([descriptor]=4000 [product]=1500 [scaled]=1000 [safetensors]=100000)
+declare -A short_runs=([descriptor]=4000 [product]=1500 [scaled]=1000 [safetensors]=100000
+  [model]=10000)
 declare -A pids=()
 # Background jobs of a script ignore Ctrl-C.
 trap 'kill "${pids[@]}" 2>/dev/null; exit 130' INT TERM

@@ -83,6 +83,7 @@ if(TILEPACK_TEST_SURROUNDINGS)
 endif()
 if(TILEPACK_BUILD_CLI)
   add_subdirectory(cli)
+  add_subdirectory(file)
 
   add_executable(wrong_kernel_tests cache/wrong_kernel_test.cpp)
   target_link_libraries(wrong_kernel_tests PRIVATE tilepack_verify tilepack_portable GTest::gmock

@@ -32,7 +32,7 @@ if(CMAKE_BUILD_TYPE STREQUAL Debug)
   target_precompile_headers(tilepack_portable PRIVATE <xbyak/xbyak.h>)
   # Instrumenting and then optimising their template libraries takes longer than they ever run.
   foreach(target tilepack_cli descriptor_fuzz_target product_fuzz_target scaled_fuzz_target
-                 safetensors_fuzz_target)
+                 safetensors_fuzz_target model_fuzz_target)
     if(TARGET ${target})
       target_compile_options(${target} PRIVATE -O0)
     endif()

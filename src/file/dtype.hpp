@@ -13,6 +13,8 @@ struct dtype {
   unsigned bits = 0;
   std::optional<data_type> holds;  ///< Empty if the library has no such type.
 
+  bool operator==(const dtype&) const = default;
+
   /// Whether `pack` packs matrices of this type. F4 is copied: format 1 says so.
   bool packs() const { return holds && bits >= 8; }
 

@@ -96,7 +96,7 @@ packed_header parse_packed_header(const file_header& header) {
   packed_header packed;
   entry_map& rest = packed.metadata = header.metadata;
   packed.version = parse_version(take(rest, version_key));
-  packed.has_empty_metadata = take(rest, empty_metadata_key).has_value();
+  if (packed.version >= 3) packed.input_header = take(rest, header_key);
   for (const tensor_entry& entry : header.tensors) {
     packed.tensors.push_back(take_tensor(rest, entry, packed.version));
   }

@@ -17,7 +17,7 @@ inline constexpr int newest_format = 3;
 inline constexpr const char* reserved_prefix = "tilepack.";
 inline constexpr const char* version_key = "tilepack.format";
 inline constexpr const char* order_key = "tilepack.order";
-inline constexpr const char* empty_metadata_key = "tilepack.empty_metadata";
+inline constexpr const char* header_key = "tilepack.header";
 inline constexpr const char* record_prefix = "tilepack.tensor.";
 inline constexpr const char* checksum_prefix = "tilepack.checksum.";
 
@@ -31,9 +31,9 @@ struct stored_tensor {
 struct packed_header {
   int version = 0;
   std::map<std::string, std::string> metadata;  ///< The input's own.
-  bool has_empty_metadata = false;
-  bool has_order = false;              ///< Whether `tensors` are in the input's order.
-  std::vector<stored_tensor> tensors;  ///< Otherwise in the order of their data.
+  std::optional<std::string> input_header;      ///< If the official writer spells it otherwise.
+  bool has_order = false;                       ///< Whether `tensors` are in the input's order.
+  std::vector<stored_tensor> tensors;           ///< Otherwise in the order of their data.
 };
 
 /// Throws `failure` if the file is not packed, has a newer format, or has a record that is damaged

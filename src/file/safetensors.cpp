@@ -98,7 +98,8 @@ const char* other_format(std::string_view file_start) {
   return nullptr;
 }
 
-// The length field, `text`, and spaces.
+}  // namespace
+
 std::string framed(const std::string& text, std::size_t alignment_bytes) {
   std::string bytes = std::string(length_field_bytes, '\0') + text;
   while (bytes.size() % alignment_bytes != 0) bytes += ' ';
@@ -112,11 +113,10 @@ std::string framed(const std::string& text, std::size_t alignment_bytes) {
   return bytes;
 }
 
-}  // namespace
-
 std::string shape_text(const std::vector<std::uint64_t>& shape) {
   std::string text;
-  for (const std::uint64_t extent : shape) text += (text.empty() ? "" : ", ") + std::to_string(extent);
+  for (const std::uint64_t extent : shape)
+    text += (text.empty() ? "" : ", ") + std::to_string(extent);
   return "[" + text + "]";
 }
 
@@ -153,7 +153,6 @@ file_header parse_header(std::string_view file_start, std::uint64_t file_bytes) 
   for (const auto& [name, value] : root.items()) {
     if (name == metadata_key) {
       header.metadata = parse_metadata(value);
-      header.has_empty_metadata = value.is_object() && value.empty();
     } else {
       header.tensors.push_back(parse_tensor(name, value));
     }
@@ -184,9 +183,7 @@ std::string serialize_as_official_writer(const file_header& header) {
   const auto add = [&](std::string_view key, const std::string& value) {
     members.append(members.empty() ? "" : ",").append(json(key).dump()).append(":").append(value);
   };
-  if (!header.metadata.empty() || header.has_empty_metadata) {
-    add(metadata_key, json(header.metadata).dump());
-  }
+  if (!header.metadata.empty()) add(metadata_key, json(header.metadata).dump());
   for (const tensor_entry& tensor : header.tensors) {
     const json offsets = {tensor.offset_bytes, tensor.offset_bytes + tensor.size_bytes};
     add(tensor.name, R"({"dtype":)" + json(tensor.type.name).dump() + R"(,"shape":)" +

@@ -25,12 +25,15 @@ struct tensor_entry {
   std::vector<std::uint64_t> shape;
   std::uint64_t offset_bytes = 0;  ///< From the start of the data.
   std::uint64_t size_bytes = 0;
+
+  bool operator==(const tensor_entry&) const = default;
 };
 
 struct file_header {
   std::map<std::string, std::string> metadata;
   std::vector<tensor_entry> tensors;  ///< In the order of their data.
-  bool has_empty_metadata = false;    ///< The header spells out `"__metadata__":{}`.
+
+  bool operator==(const file_header&) const = default;
 };
 
 /// Such as "[2, 3]".
@@ -43,6 +46,9 @@ std::size_t data_start_bytes(std::string_view file_start, std::uint64_t file_byt
 /// Parses and checks the header of a file of `file_bytes` bytes. `file_start` holds the file up to
 /// its data, or more. Throws `failure` unless the tensors cover the data exactly.
 file_header parse_header(std::string_view file_start, std::uint64_t file_bytes);
+
+/// The length field, `text`, and spaces up to a multiple of `alignment_bytes`.
+std::string framed(const std::string& text, std::size_t alignment_bytes = 1);
 
 /// A file up to its data, padded to `data_alignment_bytes`. Throws `failure` if it is too long.
 std::string serialize_header(const file_header& header);

@@ -13,7 +13,6 @@ add_executable(tilepack_cli_tests
   pack_test.cpp
   picture_test.cpp
   quantized_test.cpp
-  safetensors_test.cpp
   sweep_test.cpp
   unpack_test.cpp
   verify_test.cpp)
@@ -25,11 +24,18 @@ add_dependencies(tilepack_cli_tests tilepack_cli)
 gtest_discover_tests(tilepack_cli_tests TEST_PREFIX cli. DISCOVERY_MODE PRE_TEST)
 
 set(TILEPACK_TEST_PYTHON "" CACHE STRING "A Python interpreter that has numpy and safetensors")
-if(TILEPACK_TEST_PYTHON)
-  add_test(NAME cli.OfficialReader COMMAND ${TILEPACK_TEST_PYTHON}
-           ${CMAKE_CURRENT_SOURCE_DIR}/official_reader_test.py $<TARGET_FILE:tilepack_cli>)
-else()
-  add_test(NAME cli.OfficialReader COMMAND ${CMAKE_COMMAND} -E echo
-           "Skipped: set TILEPACK_TEST_PYTHON to an interpreter that has numpy and safetensors")
-  set_tests_properties(cli.OfficialReader PROPERTIES SKIP_REGULAR_EXPRESSION "Skipped:")
-endif()
+function(add_program_script name script)
+  if(TILEPACK_TEST_PYTHON)
+    add_test(NAME cli.${name} COMMAND ${TILEPACK_TEST_PYTHON} -B
+             ${CMAKE_CURRENT_SOURCE_DIR}/${script} $<TARGET_FILE:tilepack_cli> ${ARGN})
+  else()
+    add_test(NAME cli.${name} COMMAND ${CMAKE_COMMAND} -E echo
+             "Skipped: set TILEPACK_TEST_PYTHON to an interpreter that has numpy and safetensors")
+  endif()
+  set_tests_properties(cli.${name} PROPERTIES SKIP_REGULAR_EXPRESSION "^Skipped:")
+endfunction()
+
+add_program_script(OfficialReader official_reader_test.py)
+foreach(suite Folders Defaults Quantizing Checkpoints RealModels)
+  add_program_script(Model.${suite} model_test.py ${suite})
+endforeach()

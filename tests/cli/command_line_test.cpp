@@ -13,6 +13,8 @@ constexpr std::array commands{"", "pack", "unpack", "explain", "info", "verify",
 TEST_F(CommandLine, EveryHelpHasExamplesThatRun) {
   write_input({{"embed", "F32", {3, 5}}, {"weight", "F32", {3, 5}}});
   write_file("model.safetensors", read_file("in"));
+  std::filesystem::create_directory("model");
+  write_file("model/model.safetensors", read_file("in"));
   for (const std::string command : commands) {
     const outcome help = run_in_shell("tilepack " + command + " --help");
     EXPECT_TRUE(succeeded(help));
@@ -51,6 +53,7 @@ TEST_F(CommandLine, UsageErrorsAreOneLineAndStatusTwo) {
   EXPECT_TRUE(refused(pack({"--tail", "a\nb"}), "zero_filled", 2));
   EXPECT_TRUE(refused(run({"unpack", "in"}), "OUT is required", 2));
   EXPECT_TRUE(refused(pack({"--type", "double"}), "bf16", 2));
+  EXPECT_TRUE(refused(pack({"--type", "int4", "--group-size", "48"}), "multiple of 32", 2));
   EXPECT_TRUE(refused(pack({"--last-block", "short"}), "full_stride", 2));
   EXPECT_TRUE(refused(pack({"--max-isa", "neon"}), "avx2", 2));
   for (const std::string value : {"0", "-1", "-2", "1.5", "0x10", "9223372036854775808"}) {

@@ -8,73 +8,54 @@ using Format = program_test;
 
 std::string zeros(std::size_t count) { return std::string(count, '\0'); }
 
-// As the first release wrote it.
-std::string version_one_file() {
-  std::string json =
-      R"({"__metadata__":{"format":"pt","tilepack.format":"1","tilepack.tensor.w":)"
-      R"("{\"dtype\":\"BF16\",\"layout\":{\"k_align\":2,\"k_group\":2,\"ld\":2,)"
-      R"(\"panel_stride\":8,\"panel_width\":2,\"tail\":\"zero_filled\",\"type\":\"bf16\"},)"
-      R"(\"order\":\"n_by_k\",\"shape\":[3,3]}"},)"
-      R"("bias":{"data_offsets":[64,68],"dtype":"F32","shape":[1]},)"
-      R"("flag":{"data_offsets":[68,69],"dtype":"BOOL","shape":[]},)"
-      R"("w":{"data_offsets":[0,64],"dtype":"U8","shape":[64]}})";
-  json.resize(440, ' ');
-  const std::string first_panel = "AaBbDdEeCc" + zeros(2) + "Ff" + zeros(2);
-  const std::string second_panel = "GgHh" + zeros(4) + "Ii" + zeros(6);
-  return file_of(json, first_panel + second_panel + zeros(32) + "1234\1");
-}
-
-TEST_F(Format, VersionOneIsPinnedByteForByte) {
-  write_file("in", file_of(R"({"__metadata__":{"format":"pt"},)"
-                           R"("flag":{"dtype":"BOOL","shape":[],"data_offsets":[0,1]},)"
-                           R"("w":{"dtype":"BF16","shape":[3,3],"data_offsets":[1,19]},)"
-                           R"("bias":{"dtype":"F32","shape":[1],"data_offsets":[19,23]}})",
-                           "\1AaBbCcDdEeFfGgHhIi1234"));
-  ASSERT_TRUE(succeeded(pack({"--panel-width", "2"})));
-
-  EXPECT_EQ(read_file("out"), version_one_file());
-}
-
-TEST_F(Format, AStoredVersionOneFileUnpacks) {
-  write_file("out", version_one_file());
-  ASSERT_TRUE(succeeded(unpack()));
+TEST_F(Format, VersionThreeIsPinnedByteForByte) {
   std::string json = R"({"__metadata__":{"format":"pt"},)"
                      R"("bias":{"dtype":"F32","shape":[1],"data_offsets":[0,4]},)"
                      R"("w":{"dtype":"BF16","shape":[3,3],"data_offsets":[4,22]},)"
                      R"("flag":{"dtype":"BOOL","shape":[],"data_offsets":[22,23]}})";
   json.resize(208, ' ');
-  EXPECT_EQ(read_file("back"), file_of(json, "1234AaBbCcDdEeFfGgHhIi\1"));
+  write_file("in", file_of(json, "1234AaBbCcDdEeFfGgHhIi\1"));
+  ASSERT_TRUE(succeeded(pack({"--panel-width", "2"})));
+
+  json = R"({"__metadata__":{"format":"pt","tilepack.checksum.bias":"87b1e526910fd7e1",)"
+         R"("tilepack.checksum.flag":"e12ef9d2eb86ceeb","tilepack.checksum.w":"c6f53aa8d65dc234",)"
+         R"("tilepack.format":"3","tilepack.tensor.w":)"
+         R"("{\"dtype\":\"BF16\",\"layout\":{\"k_align\":2,\"k_group\":2,\"ld\":2,)"
+         R"(\"panel_stride\":8,\"panel_width\":2,\"tail\":\"zero_filled\",\"type\":\"bf16\"},)"
+         R"(\"order\":\"n_by_k\",\"shape\":[3,3]}"},)"
+         R"("bias":{"data_offsets":[64,68],"dtype":"F32","shape":[1]},)"
+         R"("flag":{"data_offsets":[68,69],"dtype":"BOOL","shape":[]},)"
+         R"("w":{"data_offsets":[0,64],"dtype":"U8","shape":[64]}})";
+  json.resize(568, ' ');
+  const std::string first_panel = "AaBbDdEeCc" + zeros(2) + "Ff" + zeros(2);
+  const std::string second_panel = "GgHh" + zeros(4) + "Ii" + zeros(6);
+  EXPECT_EQ(read_file("out"), file_of(json, first_panel + second_panel + zeros(32) + "1234\1"));
 }
 
-TEST_F(Format, VersionTwoIsPinned) {
+TEST_F(Format, ScalesAndExpertsArePinned) {
+  write_sparse_input(1, {2, 16, 70});
+  ASSERT_TRUE(succeeded(pack({"--type", "u4", "--group-size", "64"})));
+  EXPECT_EQ(loaded_file(read_file("out")).header.metadata.at("tilepack.tensor.0"),
+            R"({"dtype":"F32","layout":{"k_align":8,"k_group":8,"ld":32,"panel_stride":2688,)"
+            R"("panel_width":32,"scales":{"k":64,"type":"bf16","zero_points":true},)"
+            R"("tail":"zero_filled","type":"u4"},"order":"n_by_k","shape":[2,16,70]})");
+}
+
+TEST_F(Format, BlocksInterleavingAndOrderArePinned) {
   write_file("in", file_of(R"({"w":{"dtype":"U8","shape":[3,5],"data_offsets":[0,15]}})",
                            "abcdefghijklmno"));
   ASSERT_TRUE(succeeded(pack({"--order", "k_by_n", "--panel-width", "4", "--k-group", "1",
                               "--k-block", "2", "--column-interleave", "2", "--keep-order"})));
   const loaded_file out(read_file("out"));
   const std::map<std::string, std::string> metadata{
-      {"tilepack.format", "2"},
       {"tilepack.order", R"(["w"])"},
       {"tilepack.tensor.w",
        R"({"dtype":"U8","layout":{"column_interleave":2,"k_align":1,"k_block":2,)"
        R"("k_block_stride":16,"k_group":1,"last_block":"shortened","ld":4,"panel_stride":8,)"
        R"("panel_width":4,"tail":"zero_filled","type":"u8"},"order":"k_by_n","shape":[3,5]})"}};
-  EXPECT_EQ(out.header.metadata, metadata);
+  for (const auto& [key, value] : metadata) EXPECT_EQ(out.header.metadata.at(key), value);
   const std::string first_block = "acbdfhgie" + zeros(3) + "j" + zeros(3);
   EXPECT_EQ(out.data("w"), first_block + "kmlno" + zeros(43));
-}
-
-TEST_F(Format, IsVersionTwoOnlyIfVersionOneWouldBeMisread) {
-  write_input({{"w", "BF16", {4, 4}}});
-  const auto version_with = [&](const strings& flags) {
-    EXPECT_TRUE(succeeded(pack(flags)));
-    return loaded_file(read_file("out")).header.metadata.at("tilepack.format");
-  };
-  EXPECT_EQ(version_with({"--k-group", "8", "--type", "bf16", "--column-interleave", "1"}), "1");
-  EXPECT_EQ(version_with({"--type", "f32"}), "2");
-  EXPECT_EQ(version_with({"--k-block", "2"}), "2");
-  EXPECT_EQ(version_with({"--column-interleave", "2"}), "2");
-  EXPECT_EQ(version_with({"--k-block", "2", "--exclude", "w"}), "1");
 }
 
 TEST_F(Format, TheDefaultLayoutIsPinned) {

@@ -21,7 +21,7 @@ namespace fs = std::filesystem;
 std::uint64_t lay_out(const std::vector<test_tensor>& tensors, file_header& header) {
   std::uint64_t offset_bytes = 0;
   for (const test_tensor& tensor : tensors) {
-    const auto known = find_dtype(tensor.type);
+    const auto known = file::find_dtype(tensor.type);
     if (!known) throw std::invalid_argument("no type " + tensor.type);
     const dtype type = *known;
     std::uint64_t bits = type.bits;
@@ -129,8 +129,8 @@ void program_test::write_input(const std::vector<test_tensor>& tensors,
   write_file("in", serialize_header(header) + data);
 }
 
-void program_test::write_sparse_input(int count) {
-  std::vector<test_tensor> tensors(static_cast<std::size_t>(count), {"", "F32", {1024, 1024}});
+void program_test::write_sparse_input(int count, const std::vector<std::uint64_t>& shape) {
+  std::vector<test_tensor> tensors(static_cast<std::size_t>(count), {"", "F32", shape});
   for (std::size_t i = 0; i < tensors.size(); ++i) tensors[i].name = std::to_string(i);
   file_header header;
   const std::uint64_t data_bytes = lay_out(tensors, header);

@@ -12,9 +12,17 @@
 #include <string>
 #include <vector>
 
-#include "src/cli/safetensors.hpp"
+#include "src/file/safetensors.hpp"
 
 namespace tilepack::cli {
+
+using file::data_start_bytes;
+using file::dtype;
+using file::dtype_of;
+using file::file_header;
+using file::parse_header;
+using file::serialize_header;
+using file::tensor_entry;
 
 using strings = std::vector<std::string>;
 
@@ -67,8 +75,8 @@ class program_test : public testing::Test {
   /// Writes the file "in", with data that has no zero byte.
   static void write_input(const std::vector<test_tensor>& tensors,
                           const std::map<std::string, std::string>& metadata = {});
-  /// Writes "in" with `count` zero matrices of 4 MiB, which take no room on the disk.
-  static void write_sparse_input(int count);
+  /// Writes "in" with `count` zero matrices of f32, which take no room on the disk.
+  static void write_sparse_input(int count, const std::vector<std::uint64_t>& shape = {1024, 1024});
 
   /// `prepare` runs in the child, just before the program.
   pid_t start(strings arguments, const std::function<void()>& prepare = {}) const;

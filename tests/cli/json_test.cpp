@@ -33,12 +33,12 @@ TEST_F(Json, PackAndUnpackKeepOddNamesAndPaths) {
   EXPECT_TRUE(refused(run({"pack", "missing", "out", "--json"}), "missing"));
 }
 
-TEST_F(Json, UnpackVouchesOnlyForItsKernels) {
+TEST_F(Json, VerifiedMeansKernelsAndChecksums) {
   write_input({{"w", "F32", {3, 5}}});
   EXPECT_EQ(json_of(pack({"--verify", "--json"})).at("verified"), true);
   const auto unpacked = json_of(unpack({"--verify", "--json"}));
   EXPECT_EQ(unpacked.at("kernels_verified"), true);
-  EXPECT_EQ(unpacked.at("verified"), false);
+  EXPECT_EQ(unpacked.at("verified"), true);
 }
 
 TEST_F(Json, ExplainHasSizesMasksAndCells) {

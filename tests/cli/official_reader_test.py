@@ -15,6 +15,7 @@ from pathlib import Path
 import numpy as np
 import safetensors
 import safetensors.numpy
+import xxhash
 
 PACKED_BITS = {
     **dict.fromkeys(["F32", "I32"], 32),
@@ -94,9 +95,12 @@ def check_output(source, output):
     packed = 0
     with safetensors.safe_open(output, "numpy") as file:
         metadata = file.metadata()
-        assert metadata.pop("tilepack.format") == "1"
+        assert metadata.pop("tilepack.format") == "3"
+        assert metadata.pop("tilepack.header").encode() in source.read_bytes()
         for name, tensor in before.items():
             text = metadata.pop(f"tilepack.tensor.{name}", None)
+            checksum = xxhash.xxh3_64_hexdigest((text or "").encode() + after[name]["data"])
+            assert metadata.pop(f"tilepack.checksum.{name}") == checksum, name
             if text is None:
                 assert after[name] == tensor, name
                 continue
@@ -109,7 +113,7 @@ def check_output(source, output):
     return packed
 
 
-def write_official(path):
+def write_official(path, metadata):
     """Two tensors of each type, of which one can be packed, by the official writer."""
     random = np.random.default_rng(2)
     arrays, specs = [], {}
@@ -120,7 +124,7 @@ def write_official(path):
             specs[name] = safetensors.TensorSpec(
                 dtype=dtype, shape=shape, data_ptr=array.ctypes.data, data_len=array.size
             )
-    path.write_bytes(safetensors.serialize(specs, {"format": "pt"}))
+    path.write_bytes(safetensors.serialize(specs, metadata))
 
 
 def check_half_precision(program, source, output, back):
@@ -143,10 +147,11 @@ def main(program):
             subprocess.run([program, "pack", source, output, *flags.split()], check=True)
             assert check_output(source, output) == len(PACKED_BITS)
 
-        write_official(source)
-        subprocess.run([program, "pack", source, output], check=True)
-        subprocess.run([program, "unpack", output, back], check=True)
-        assert back.read_bytes() == source.read_bytes()
+        for metadata in (None, {}, {"format": "pt"}, dict.fromkeys("abcdefgh", "")):
+            write_official(source, metadata)
+            subprocess.run([program, "pack", source, output], check=True)
+            subprocess.run([program, "unpack", output, back, "--force"], check=True)
+            assert back.read_bytes() == source.read_bytes(), metadata
         check_half_precision(program, source, output, back)
 
 

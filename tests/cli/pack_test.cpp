@@ -5,7 +5,7 @@
 
 #include <cstdlib>
 
-#include "src/cli/file_descriptor.hpp"
+#include "src/file/open_file.hpp"
 #include "tests/cli/harness.hpp"
 
 namespace tilepack::cli {
@@ -36,8 +36,8 @@ TEST_F(Pack, TakesAFileWithNothingInIt) {
   write_file("in", file_of("{}"));
   const outcome result = pack();
   ASSERT_TRUE(succeeded(result));
-  EXPECT_TRUE(contains(result.out, "packed 0 tensors, copied 0, wrote 64 bytes"));
-  EXPECT_EQ(loaded_file(read_file("out")).header.metadata.at("tilepack.format"), "1");
+  EXPECT_TRUE(contains(result.out, "packed 0 tensors, copied 0, wrote 128 bytes"));
+  EXPECT_EQ(loaded_file(read_file("out")).header.metadata.at("tilepack.format"), "3");
 }
 
 TEST_F(Pack, WritesTheSameFileOnEveryInstructionSet) {
@@ -66,7 +66,7 @@ TEST_F(Pack, SelectsTensorsByPattern) {
   EXPECT_EQ(packed_with({"--include", "h.*"}), (names{"h.0.weight", "h.1.weight"}));
   EXPECT_EQ(packed_with({"--include", "[e]mbe[d]", "--include", "*1*"}),
             (names{"embed", "h.1.weight"}));
-  EXPECT_EQ(packed_with({"--exclude", "h.?.*"}), names{"embed"});
+  EXPECT_EQ(packed_with({"--exclude", "h.0.*"}), names{"h.1.weight"});
   EXPECT_EQ(packed_with({"--exclude", "*1*", "--include", "h.*"}), names{"h.0.weight"});
 
   EXPECT_TRUE(refused(pack({"--include", "weight"}), R"(--include "weight" matches no tensor)"));
@@ -91,14 +91,15 @@ TEST_F(Pack, ChecksItsFlagsEvenIfNoTensorIsPacked) {
   EXPECT_TRUE(refused(pack({"--k-align", "4", "--k-block", "6"}), "dst.k_block is 6"));
   EXPECT_TRUE(refused(pack({"--column-interleave", "5"}), "dst.column_interleave is 5"));
   EXPECT_TRUE(refused(pack({"--last-block", "full_stride"}), "there is no --k-block"));
+  EXPECT_TRUE(refused(pack({"--type", "s4", "--k-group", "1"}), "dst.k_group is 1"));
   EXPECT_TRUE(refused(pack({"--type", "s32"}), "s32"));
   EXPECT_EQ(files(), names{"in"});
-  EXPECT_TRUE(succeeded(pack({"--type", "s4", "--k-group", "1", "--tail", "untouched"})));
+  EXPECT_TRUE(succeeded(pack({"--type", "s4", "--tail", "untouched"})));
 }
 
 TEST_F(Pack, RefusesWhatIsNotASafetensorsFile) {
   EXPECT_TRUE(refused(pack(), "cannot open in: No such file"));
-  EXPECT_TRUE(refused(run({"pack", ".", "out"}), "is a directory"));
+  EXPECT_TRUE(refused(run({"pack", ".", "out"}), "holds no .safetensors file"));
   ASSERT_EQ(::mkfifo("fifo", 0600), 0);
   EXPECT_TRUE(refused(run({"pack", "fifo", "out"}), "must be a regular file"));
 
@@ -134,28 +135,39 @@ TEST_F(Pack, EndsWithOneLineOfFigures) {
   EXPECT_EQ(result.out.find('\n'), result.out.size() - 1);
 }
 
-TEST_F(Pack, ShowsProgressOnATerminal) {
-  const file_descriptor terminal(::posix_openpt(O_RDWR | O_NOCTTY));
-  if (terminal.get() < 0) GTEST_SKIP() << "this machine has no pseudo-terminals";
-  ASSERT_EQ(::unlockpt(terminal.get()), 0);
-  write_input({{"a", "F32", {2, 2}}, {"b", "F32", {2, 2}}});
-  ASSERT_TRUE(succeeded(pack(
-      {}, [&] { ::dup2(::open(::ptsname(terminal.get()), O_WRONLY | O_NOCTTY), STDERR_FILENO); })));
+TEST_F(Pack, ShowsTheWholeModelsProgressOnATerminal) {
+  const int descriptor = ::posix_openpt(O_RDWR | O_NOCTTY);
+  if (descriptor < 0) GTEST_SKIP() << "this machine has no pseudo-terminals";
+  const file::open_file terminal(descriptor, "a terminal");
+  ASSERT_EQ(::unlockpt(descriptor), 0);
+  for (const std::string name : {"a", "b"}) {
+    write_input({{name, "F32", {2, 2}}});
+    std::filesystem::rename("in", name + ".safetensors");
+  }
+  ASSERT_TRUE(succeeded(run({"pack", ".", "out"}, [&] {
+    ::dup2(::open(::ptsname(descriptor), O_WRONLY | O_NOCTTY), STDERR_FILENO);
+  })));
 
   std::string shown;
-  for (char byte = 0; ::read(terminal.get(), &byte, 1) == 1;) shown += byte;
+  for (char byte = 0; ::read(descriptor, &byte, 1) == 1;) shown += byte;
   EXPECT_TRUE(contains(shown, "packing: 50% of 32 bytes"));
   EXPECT_TRUE(shown.ends_with("\r\x1b[K")) << "the line is not erased";
 }
 
-TEST_F(Pack, HoldsOneTensorAtATime) {
-  const auto peak_kib = [&](int tensors) {
-    write_sparse_input(tensors);
-    const outcome result = pack();
-    EXPECT_TRUE(succeeded(result));
-    return result.peak_kib;
+TEST_F(Pack, TakesNoMoreMemoryForALargerTensor) {
+  const auto peak_kib = [&](const std::vector<std::uint64_t>& shape, const char* order) {
+    write_sparse_input(1, shape);
+    const outcome packed = pack({"--type", "int4", "--order", order});
+    const outcome unpacked = unpack();
+    EXPECT_TRUE(succeeded(packed));
+    EXPECT_TRUE(succeeded(unpacked));
+    return std::max(packed.peak_kib, unpacked.peak_kib);
   };
-  EXPECT_LT(peak_kib(12), peak_kib(1) + 16'384);
+  // This one is large enough to give every thread its buffers.
+  const long limit_kib = peak_kib({2048, 2048}, "n_by_k") + 32'768;
+  for (const char* order : {"n_by_k", "k_by_n"}) {
+    EXPECT_LT(peak_kib({32, 1 << 19}, order), limit_kib) << order;
+  }
 }
 
 }  // namespace

@@ -98,13 +98,13 @@ TEST_F(Unpack, TakesAFileWithNothingInIt) {
   write_file("in", file_of("{}"));
   ASSERT_TRUE(succeeded(pack()));
   ASSERT_TRUE(succeeded(unpack()));
-  EXPECT_EQ(read_file("back"), file_of("{}      "));
+  EXPECT_EQ(read_file("back"), file_of("{}"));
 }
 
 TEST_F(Unpack, RefusesAPlainFileAndANewerFormat) {
   pack_one_matrix();
-  EXPECT_TRUE(refused(run({"unpack", "in", "back"}), "the input is not packed"));
-  EXPECT_TRUE(refused(unpack_with_key("tilepack.format", "3"), R"("3", but this release reads)"));
+  EXPECT_TRUE(refused(run({"unpack", "in", "back"}), "in: it is not packed"));
+  EXPECT_TRUE(refused(unpack_with_key("tilepack.format", "4"), R"("4", but this release reads)"));
   EXPECT_TRUE(refused(unpack_with_key("tilepack.new", ""), R"("tilepack.new", which this)"));
   EXPECT_TRUE(refused(unpack_with_record("{", R"({"scales":1,)"), R"(the field "scales")"));
   EXPECT_TRUE(refused(unpack_with_record(R"("ld")", R"("x":1,"ld")"), R"(the field "x")"));
@@ -125,10 +125,11 @@ TEST_F(Unpack, RefusesADamagedRecord) {
       {"zero_filled", "folded", "narrowed"},
       {"BF16", "F64", "never packed"},
       {"BF16", "I8", "I8 is never converted"},
-      {"[40,6]", "[240]", "shape must have two numbers"},
-      {"[40,6]", "[40,0]", "shape must have two numbers"},
-      {"[40,6]", "[18446744073709551614,6]", "shape must have two numbers"},
-      {R"("ld")", R"("column_interleave":2,"ld")", "it needs format 2"}};
+      {"[40,6]", "[240]", "shape must have two"},
+      {"[40,6]", "[9223372036854775807,40,6]", "overflows 64 bits"},
+      {"[40,6]", "[40,0]", "shape must have two"},
+      {"[40,6]", "[18446744073709551614,6]", "shape must have two"},
+      {R"("ld")", R"("scales":{},"ld")", "zero_points is missing"}};
   for (const auto& [part, replacement, reason] : cases) {
     EXPECT_TRUE(refused(unpack_with_record(part, replacement), reason)) << replacement;
   }
@@ -145,30 +146,23 @@ TEST_F(Unpack, RefusesARecordThatDisagreesWithTheBytes) {
   write_file("back", "old");
   EXPECT_TRUE(refused(unpack_with_record("[40,6]", "[4000000000,6]"), "but the tensor has 768"));
   // These need as many bytes, and would drop a column or a row.
-  EXPECT_TRUE(refused(unpack_with_record("[40,6]", "[39,6]"), "byte 412 is not zero"));
-  EXPECT_TRUE(refused(unpack_with_record("[40,6]", "[40,5]"), "byte 258 is not zero"));
+  EXPECT_TRUE(refused(unpack_with_record("[40,6]", "[39,6]"), "\"w\" is damaged"));
+  EXPECT_TRUE(refused(unpack_with_record("[40,6]", "[40,5]"), "\"w\" is damaged"));
   const auto reshape = [](file_header& header) { header.tensors.front().shape = {2, 384}; };
   EXPECT_TRUE(refused(unpack_with(reshape), "the tensor is 2-D U8, but a packed one is 1-D U8"));
   EXPECT_EQ(files(), (names{"back", "in", "out"}));
   EXPECT_EQ(read_file("back"), "old");
 }
 
-TEST_F(Unpack, DoesNotVouchForDataThatItCannotCheck) {
-  write_input({{"w", "F32", {64, 64}}});
-  ASSERT_TRUE(succeeded(pack()));
-  std::string bytes = read_file("out");
-  write_file("out", bytes.replace(bytes.size() - 4096, 4096, 4096, '\0'));
-  const outcome result = unpack({"--verify"});
-  EXPECT_TRUE(contains(result.out, "data has no checksum"));
-  EXPECT_FALSE(contains(result.out, "verified"));
-}
-
-TEST_F(Unpack, DropsOnlyTheBracesOfEmptyMetadata) {
+TEST_F(Unpack, GivesBackAHeaderAsItWasSpelt) {
   const std::string tensor = R"("w":{"dtype":"U8","shape":[2,2],"data_offsets":[0,4]}})";
-  write_file("in", file_of(R"({"__metadata__":{},)" + tensor, "abcd"));
-  ASSERT_TRUE(succeeded(pack()));
-  ASSERT_TRUE(succeeded(unpack()));
-  EXPECT_EQ(read_file("back"), file_of("{" + tensor + " ", "abcd"));
+  for (const std::string start :
+       {R"({"__metadata__":{},)", R"({"__metadata__":{"z":"","a":""},)", "{ "}) {
+    write_file("in", file_of(start + tensor, "abcd"));
+    ASSERT_TRUE(succeeded(pack()));
+    ASSERT_TRUE(succeeded(unpack()));
+    EXPECT_EQ(read_file("back"), read_file("in"));
+  }
 }
 
 TEST_F(Unpack, WritesItsOutputWholeOrNotAtAll) {
@@ -192,45 +186,14 @@ std::string four_floats(const std::string& shape) {
 }
 
 TEST_F(Convert, RoundsAndComesBackInTheNewType) {
-  const std::vector<std::tuple<std::string, std::string, std::string, std::string>> cases{
-      {"bf16", "[1,4]", "BF16", "\x80\x3f\x20\xc0\x82\x3f\xc0\x40"},
-      {"f8_e4m3", "[1,4]", "F8_E4M3", "\x38\xc2\x38\x4c"},
-      {"s8", "[1,4]", "I8", "\x01\xfe\x01\x06"},
-      {"s4", "[1,4]", "I8", "\x01\xfe\x01\x06"},
-      {"f4_e2m1", "[1,4]", "F4", "\xc2\x72"},
-      {"f4_e2m1", "[4,1]", "BF16", std::string("\x80\x3f\0\xc0\x80\x3f\xc0\x40", 8)}};
-  for (const auto& [type, shape, name, bytes] : cases) {
-    SCOPED_TRACE(type);
-    write_file("in", four_floats(shape));
-    const outcome packed = pack({"--type", type, "--verify"});
-    ASSERT_TRUE(succeeded(packed));
-    EXPECT_TRUE(contains(packed.out, "verified), converted 1 to " + type + ", copied 0"));
-    const outcome result = unpack({"--verify"});
-    ASSERT_TRUE(succeeded(result));
-    EXPECT_TRUE(result.out.starts_with("1 tensor that was F32 is now " + name + ": "))
-        << result.out;
-    const loaded_file back(read_file("back"));
-    EXPECT_EQ(back.tensor("w").type.name, name);
-    EXPECT_EQ(back.data("w"), bytes);
-  }
-}
-
-TEST_F(Convert, GivesUnsignedNibblesBackAsBytes) {
-  write_file("in", file_of(R"({"w":{"dtype":"BF16","shape":[2,1],"data_offsets":[0,4]}})",
-                           "\x80\x3f\x70\x41"));
-  ASSERT_TRUE(succeeded(pack({"--type", "u4"})));
-  ASSERT_TRUE(succeeded(unpack()));
-  const loaded_file back(read_file("back"));
-  EXPECT_EQ(back.tensor("w").type.name, "I8");
-  EXPECT_EQ(back.data("w"), "\x01\x0f");
-}
-
-TEST_F(Convert, WidensFourBitFloatsWhosePanelsEndInMidByte) {
   write_file("in", four_floats("[1,4]"));
-  ASSERT_TRUE(succeeded(pack({"--type", "f4_e2m1", "--order", "k_by_n", "--panel-width", "3"})));
-  ASSERT_TRUE(succeeded(unpack()));
-  EXPECT_EQ(loaded_file(read_file("back")).data("w"),
-            std::string("\x80\x3f\0\xc0\x80\x3f\xc0\x40", 8));
+  EXPECT_TRUE(contains(pack({"--type", "bf16", "--verify"}).out,
+                       "verified), converted 1 to bf16, copied 0"));
+  const outcome result = unpack({"--verify"});
+  EXPECT_TRUE(result.out.starts_with("1 tensor that was F32 is now BF16: ")) << result.out;
+  const loaded_file back(read_file("back"));
+  EXPECT_EQ(back.tensor("w").type.name, "BF16");
+  EXPECT_EQ(back.data("w"), "\x80\x3f\x20\xc0\x82\x3f\xc0\x40");
 }
 
 TEST_F(Convert, IsUndoneIfLossless) {

@@ -28,5 +28,6 @@ add_fuzzer(product tilepack_portable
   LIBRARIES simulated_machine)
 if(TILEPACK_BUILD_CLI)
   add_fuzzer(safetensors tilepack_file_objects SOURCES safetensors_fuzzer.cpp)
-  add_fuzzer(model tilepack_file_objects SOURCES model_fuzzer.cpp LIBRARIES tilepack_file_writer tilepack::file)
+  add_fuzzer(model tilepack_file_writer SOURCES model_fuzzer.cpp
+             LIBRARIES tilepack::file)
 endif()

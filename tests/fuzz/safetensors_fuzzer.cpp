@@ -10,21 +10,21 @@
 #include <string_view>
 #include <tuple>
 
-#include "src/cli/message.hpp"
-#include "src/cli/safetensors.hpp"
+#include "src/file/message.hpp"
+#include "src/file/safetensors.hpp"
 #include "tests/fuzz/require.hpp"
 
 namespace tilepack::fuzz {
 namespace {
 
-using cli::file_header;
-using cli::tensor_entry;
+using file::file_header;
+using file::tensor_entry;
 
 std::optional<file_header> try_parse(std::string_view file_start, std::uint64_t file_bytes) {
   try {
-    return cli::parse_header(file_start, file_bytes);
-  } catch (const cli::failure& refusal) {
-    const std::string message = cli::printable(refusal.what());
+    return file::parse_header(file_start, file_bytes);
+  } catch (const file::failure& refusal) {
+    const std::string message = file::printable(refusal.what());
     require(message == refusal.what(), "a control character in: ", message);
     return std::nullopt;
   }
@@ -45,7 +45,7 @@ void check_tensors(const file_header& header, std::uint64_t data_bytes) {
   std::set<std::string> names{"__metadata__"};
   std::uint64_t covered = 0;
   for (const tensor_entry& tensor : header.tensors) {
-    const std::string name = cli::quote(tensor.name);
+    const std::string name = file::quote(tensor.name);
     require(names.insert(tensor.name).second, name, " is taken");
     require(shape_fills_bytes(tensor), name, " has a shape of another size");
     require(tensor.offset_bytes == covered, name, " does not follow the tensor before it");
@@ -56,9 +56,9 @@ void check_tensors(const file_header& header, std::uint64_t data_bytes) {
 }
 
 void check_round_trip(const file_header& header, std::uint64_t data_bytes) {
-  const std::string written = cli::serialize_header(header);
-  require(written.size() % cli::data_alignment_bytes == 0, "the written data is misaligned");
-  const file_header again = cli::parse_header(written, written.size() + data_bytes);
+  const std::string written = file::serialize_header(header);
+  require(written.size() % file::data_alignment_bytes == 0, "the written data is misaligned");
+  const file_header again = file::parse_header(written, written.size() + data_bytes);
   const auto fields = [](const tensor_entry& of) {
     return std::tie(of.name, of.type.name, of.shape, of.offset_bytes, of.size_bytes);
   };
@@ -72,7 +72,7 @@ void check_round_trip(const file_header& header, std::uint64_t data_bytes) {
 void check_file(std::string_view file_start, std::uint64_t file_bytes) {
   const std::optional<file_header> header = try_parse(file_start, file_bytes);
   if (!header) return;
-  const std::size_t data_start = cli::data_start_bytes(file_start, file_bytes);
+  const std::size_t data_start = file::data_start_bytes(file_start, file_bytes);
   require(data_start <= file_bytes, "the data starts after the file");
   check_tensors(*header, file_bytes - data_start);
   check_round_trip(*header, file_bytes - data_start);
@@ -87,7 +87,7 @@ void check_abridged_file(std::string_view input) {
   const std::from_chars_result number = std::from_chars(begin, end, data_bytes);
   if (number.ec != std::errc{} || data_bytes < 0) return;
   const auto length = static_cast<std::uint64_t>(end - number.ptr);
-  std::string file_start(cli::length_field_bytes, '\0');
+  std::string file_start(file::length_field_bytes, '\0');
   std::memcpy(file_start.data(), &length, sizeof length);
   file_start.append(number.ptr, end);
   check_file(file_start, file_start.size() + static_cast<std::uint64_t>(data_bytes));

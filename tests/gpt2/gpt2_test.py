@@ -105,7 +105,9 @@ class TinyModel(ExampleTest):
 
     def test_takes_each_layout_from_its_record(self):
         for flags, from_file in [
-            (K_BY_N, 8),
+            ("", 8),
+            ("--include *", 9),
+            (f"{K_BY_N} --include *", 8),
             (f"{K_BY_N} --exclude *.w?e.* --panel-width 16 --ld 19 --k-align 32", 8),
             (f"{K_BY_N} --panel-width 48 --tail narrowed --keep-order", 8),
             (f"{K_BY_N} --panel-width automatic --include *.mlp.*", 4),
@@ -138,7 +140,7 @@ class TinyModel(ExampleTest):
 
     def test_refuses_a_packing_that_cannot_be_multiplied(self):
         for flags, message in [
-            ("", "c_attn.weight: its order is n_by_k; pack with --order k_by_n"),
+            ("--order n_by_k", "c_attn.weight: its order is n_by_k; pack with --order k_by_n"),
             (f"{K_BY_N} --type f16", "layout.type is 'f16', but must be f32 or bf16"),
             (f"{K_BY_N} --k-group 4", "c_attn.weight: b.k_group is 4"),
             (f"{K_BY_N} --k-block 16", "c_attn.weight: b.k_block is 16"),
@@ -158,7 +160,7 @@ class TinyModel(ExampleTest):
             return {RECORD: json.dumps(record | {"layout": record["layout"] | fields})}
 
         for change, message in [
-            ({"tilepack.format": "3"}, "tilepack.format is '3', but must be 1 or 2"),
+            ({"tilepack.format": "4"}, "tilepack.format is '4', but must be 1 or 2 or 3"),
             ({RECORD: "{"}, "c_fc.weight: its record: "),
             ({RECORD: "{}"}, "its record lacks the field 'dtype'"),
             ({RECORD: json.dumps(record | {"shape": [39, 155]})}, "its shape is [39, 155]"),
@@ -216,8 +218,9 @@ class RealModel(ExampleTest):
         self.assert_bf16_is_near(output)
 
     def test_agrees_with_numpy_from_a_packed_file(self):
+        checkpoint.locate("distilbert/distilgpt2", "config.json")  # It gives the order.
         self.weights = checkpoint.locate("distilbert/distilgpt2", "model.safetensors")
-        output = self.output("--packed", self.pack(K_BY_N))
+        output = self.output("--packed", self.pack(""))
         self.assertIn("24 of them as the file holds them", output)
         self.assert_f32_agrees(output)
 

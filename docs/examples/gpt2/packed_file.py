@@ -9,7 +9,7 @@ import tilepack
 from checkpoint import InputError, TensorFile, blaming, check_shape, positive_integer
 from model import EMBEDDING, POSITIONS, Config, Floats, linear_layers, tensor_shapes
 
-FORMATS = ("1", "2")
+FORMATS = ("1", "2", "3")
 RECORD_FIELDS = {"dtype", "shape", "order", "layout"}
 LAYOUT_FIELDS = {"type", "k_group", "panel_width", "ld", "panel_stride", "k_align", "tail"}
 OPTIONAL_LAYOUT_FIELDS = {"k_block", "k_block_stride", "last_block", "column_interleave"}
@@ -66,7 +66,7 @@ def parse_record(text: str, shape: tuple[int, ...]) -> Record:
 def check_format(file: TensorFile) -> None:
     version = file.metadata.get("tilepack.format")
     if version is None:
-        raise InputError("it is not packed; make it with `tilepack pack IN OUT --order k_by_n`")
+        raise InputError("it is not packed; make it with `tilepack pack IN OUT`")
     check_name("tilepack.format", version, list(FORMATS))
 
 
@@ -89,8 +89,8 @@ def read_packed_file(library: tilepack.Library, path: Path, config: Config) -> P
                 matrix = library.adopt(k, n, record.layout, file.read(name, "U8"))
                 if record.order == orders.get(name):
                     packed[name] = matrix
-                # Tables are looked up by row. And as a file has one order, the head is usually in
-                # the wrong one, so it gets packed again from its table.
+                # Tables are looked up by row. A head in the wrong order gets packed again from its
+                # table.
                 if name in (EMBEDDING, POSITIONS):
                     plain[name] = library.unpack(matrix, record.order)
                 elif name not in packed:

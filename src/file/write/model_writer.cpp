@@ -26,24 +26,20 @@ constexpr std::uint64_t flush_step_bytes = 16U << 20U;
 std::size_t thread_count() {
   cpu_set_t allowed;
   const bool is_known = ::sched_getaffinity(0, sizeof allowed, &allowed) == 0;
-  return static_cast<std::size_t>(is_known ? std::min(CPU_COUNT(&allowed), max_threads) : max_threads);
+  return static_cast<std::size_t>(is_known ? std::min(CPU_COUNT(&allowed), max_threads)
+                                           : max_threads);
 }
 
 // The file up to its data. Its length does not depend on the checksums, which may be empty.
 std::string header_bytes(const shard_plan& shard, direction way,
                          const std::vector<std::string>& checksums = {}) {
-  if (way == direction::unpack) return serialize_as_official_writer(shard.header);
+  if (way == direction::unpack) return shard.plain_header;
   file_header header = shard.header;
   for (std::size_t i = 0; i < header.tensors.size(); ++i) {
     header.metadata[checksum_prefix + header.tensors[i].name] =
         checksums.empty() ? std::string(checksum_digits, '0') : checksums[i];
   }
   return serialize_header(header);
-}
-
-std::uint64_t data_bytes(const shard_plan& shard) {
-  if (shard.jobs.empty()) return 0;
-  return shard.jobs.back().result.offset_bytes + shard.jobs.back().result.size_bytes;
 }
 
 // Hands out the pieces of a shard's tensors in order, to whichever thread is free.
@@ -54,7 +50,7 @@ class shard_writer {
         way_(way),
         advance_(advance),
         data_start_(header_bytes(shard, way).size()),
-        file_(out.create(shard.name, data_start_ + data_bytes(shard))),
+        file_(out.create(shard.name, data_start_ + shard.data_bytes())),
         checksums_(shard.jobs.size()) {}
 
   void write(std::vector<workspace>& spaces) {
@@ -198,7 +194,7 @@ void write_side_file(const model_files& files, const side_file& file, output& ou
 }  // namespace
 
 std::uint64_t file_bytes(const shard_plan& shard, direction way) {
-  return header_bytes(shard, way).size() + data_bytes(shard);
+  return header_bytes(shard, way).size() + shard.data_bytes();
 }
 
 kernel_figures write_model(const model_files& files, model_plan& plan, const write_options& options,

@@ -15,6 +15,8 @@ namespace {
 // Any tensor may grow by this factor. Small or thin ones need more, and share an allowance.
 constexpr std::uint64_t max_growth = 4;
 constexpr std::uint64_t allowance_mib = 256;
+// A longer one could take the room that the records need.
+constexpr std::size_t max_kept_header_bytes = 10'000'000;
 
 void check_not_packed(const file_header& input) {
   if (input.metadata.contains(version_key)) {
@@ -38,8 +40,9 @@ void check_flags(const pack_request& request) {
   if (request.group_size && !layout.scales) {
     fail("--group-size needs a --type that quantizes, such as int4");
   }
-  about("no tensor can be packed with these flags",
-        [&] { resolve({1, layout.column_interleave, {data_type::f32}, layout}); });
+  about("no tensor can be packed with these flags", [&] {
+    resolve({1, layout.column_interleave, {data_type::f32}, layout});
+  });
 }
 
 // A wider type is not growth.
@@ -90,7 +93,12 @@ shard_plan plan_shard(const input_file& input, const tensor_planner& planner, bo
   check_growth(shard.jobs);
   metadata[version_key] = std::to_string(newest_format);
   if (keeps_order) metadata[order_key] = names_in_order(shard.jobs);
-  if (input.header.has_empty_metadata) metadata[empty_metadata_key] = "";
+  if (input.data_start <= max_kept_header_bytes) {
+    const std::string spelling = input.file.read_start(input.data_start);
+    if (spelling != serialize_as_official_writer(input.header)) {
+      metadata[header_key] = spelling.substr(length_field_bytes);
+    }
+  }
   std::stable_sort(shard.jobs.begin(), shard.jobs.end(), [](const auto& a, const auto& b) {
     return alignment_bytes(a) > alignment_bytes(b);
   });

@@ -43,6 +43,11 @@ struct shard_plan {
   std::string name;
   file_header header;            ///< Without the checksums.
   std::vector<tensor_job> jobs;  ///< In the order of the output's data.
+  std::string plain_header{};    ///< For `unpack`: the file up to its data.
+
+  std::uint64_t data_bytes() const {
+    return jobs.empty() ? 0 : jobs.back().result.offset_bytes + jobs.back().result.size_bytes;
+  }
 
   /// Puts the jobs' results into the header, one after another.
   void lay_out() {

@@ -48,15 +48,25 @@ void sort_as_official_writer(std::vector<tensor_job>& jobs) {
   });
 }
 
+// The input's header no longer does once a tensor has another type or place.
+bool describes(const std::string& header, const shard_plan& shard) try {
+  return parse_header(header, header.size() + shard.data_bytes()) == shard.header;
+} catch (const failure&) {
+  return false;
+}
+
 shard_plan plan_shard(const input_file& input) {
   const packed_header packed =
       about(input.file.name(), [&] { return parse_packed_header(input.header); });
-  shard_plan shard{file_name(input), {packed.metadata, {}, packed.has_empty_metadata}, {}};
+  shard_plan shard{file_name(input), {packed.metadata, {}}, {}};
   for (const stored_tensor& tensor : packed.tensors) {
     shard.jobs.push_back(unpacking_job(tensor, input.data_of(tensor.entry)));
   }
   if (!packed.has_order) sort_as_official_writer(shard.jobs);
   shard.lay_out();
+  shard.plain_header = packed.input_header && describes(framed(*packed.input_header), shard)
+                           ? framed(*packed.input_header)
+                           : serialize_as_official_writer(shard.header);
   return shard;
 }
 

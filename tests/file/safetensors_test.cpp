@@ -1,5 +1,5 @@
 // The header reader and writer, on bytes in memory.
-#include "src/cli/safetensors.hpp"
+#include "src/file/safetensors.hpp"
 
 #include "src/cli/message.hpp"
 #include "tests/cli/harness.hpp"
@@ -140,7 +140,7 @@ TEST(Header, KeepsComplaintsShort) {
 TEST(Header, IsNotWrittenOverTheLimit) {
   file_header header;
   // Each is written as six characters.
-  header.metadata["k"] = std::string(max_header_bytes / 6, '\x01');
+  header.metadata["k"] = std::string(file::max_header_bytes / 6, '\x01');
   EXPECT_THROW(serialize_header(header), failure);
 }
 
