@@ -285,7 +285,7 @@ class Quantizing(ProgramTest):
     def test_what_no_scale_covers_is_refused(self):
         for value, reason in ((np.nan, "holds nan"), (-np.inf, "holds -inf"), (65504, "into inf")):
             save("in", {"w": np.float16([[1, value]])})
-            self.assert_refused("pack in out --type int4", reason)
+            self.assert_refused("pack in out --type uint4", reason)
 
 
 def words(codes, bits, axis, order=None):

@@ -68,7 +68,7 @@ TEST_F(Quantized, WordsOfSeveralWeightsAreRefused) {
 TEST_F(Quantized, OrdinaryTensorsWithSuchNamesArePacked) {
   write_input({{"norm.weight", "F32", {2, 2}},
                {"norm.scale", "F32", {1, 2}},
-               {"scale_shift_table", "F32", {2, 2}},
+               {"scale_shift_proj", "F32", {2, 2}},
                {"scales.weight", "F32", {2, 2}},
                {"upscales", "F32", {2, 2}},
                {"bytes.weight", "U8", {2, 2}},

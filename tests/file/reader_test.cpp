@@ -119,7 +119,7 @@ TEST_F(Reader, RefusesDamagedAndForeignFiles) {
   EXPECT_TRUE(is_refused(with(R"(format":"3)", R"(format":"4)"), status::unsupported, "newer"));
   EXPECT_TRUE(is_refused(with(R"(format":"3)", R"(format":"2)"), status::invalid_argument, "key"));
   EXPECT_TRUE(is_refused(with("checksum.up", "checksum.on"), status::invalid_argument, "missing"));
-  EXPECT_TRUE(is_refused(with(R"(shape\":[40)", R"(shape\":[39)"), status::invalid_argument,
+  EXPECT_TRUE(is_refused(with(R"(k\",\"shape\":[40)", R"(k\",\"shape\":[39)"), status::invalid_argument,
                          R"(tensor "up.weight" is damaged)"));
 
   write_file("one", intact.substr(0, intact.size() - 1));
@@ -131,8 +131,9 @@ TEST_F(Reader, RefusesDamagedAndForeignFiles) {
 
 TEST_F(Reader, FollowsNoShardsNameOutOfTheFolder) {
   fs::copy("packed/b.safetensors", "b.safetensors");
+  const std::string absolute = fs::absolute("b.safetensors");
   for (const std::string name : {"../b.safetensors", "./../b.safetensors", "..", "",
-                                 "b.safetensors\\u0000", fs::absolute("b.safetensors").c_str()}) {
+                                 "b.safetensors\\u0000", absolute.c_str()}) {
     write_index(name);
     const std::string reason = "must be the name of a file in the same folder";
     EXPECT_TRUE(is_refused("packed", status::invalid_argument, reason)) << name;
