@@ -5,7 +5,7 @@
 #include <type_traits>
 
 #include "src/cli/message.hpp"
-#include "src/cli/output_file.hpp"
+#include "src/file/write/output.hpp"
 
 namespace tilepack::cli {
 namespace {
@@ -107,8 +107,8 @@ std::string shell_word(const std::string& text) {
 
 kernel_dump dump_kernel(const kernel_info& kernel, const std::string& path, bool force) {
   if (kernel.code.empty()) fail("--dump: the reference is C++ and has no kernel; add --isa avx2");
-  output_file output(path, force ? replaceable::any_file : replaceable::empty_file);
-  output.write(std::as_bytes(std::span(kernel.code)));
+  file::output output({path, force ? file::replaceable::any_file : file::replaceable::empty_file});
+  output.create("", kernel.code.size()).write(0, std::as_bytes(std::span(kernel.code)));
   output.commit();
   // objdump reads a leading dash as an option, and a leading @ as a file of options.
   const bool needs_folder = path.starts_with('-') || path.starts_with('@');
