@@ -247,7 +247,7 @@ class Quantizing(ProgramTest):
 
     def test_values_come_back_in_their_type_with_the_reported_error(self):
         # Each is cut into pieces along K, N or both.
-        tensors = {"a": normal(40, 8300), "b": normal(2100, 150, dtype=BF16)}
+        tensors = {"a": normal(40, 8300), "b": normal(520, 2100, dtype=BF16)}
         save("in", tensors | {"c": normal(3, 17, 33, dtype=np.float16)})
         tensors = load("in")
         for (name, bound), order in itertools.product(self.BOUNDS.items(), ("n_by_k", "k_by_n")):
@@ -350,7 +350,7 @@ class Checkpoints(ProgramTest):
         self.assertNotIn("quantization_config", json.loads(contents("back")["config.json"]))
 
     def test_gptq(self):
-        for bits, group, shape in ((4, 128, (72, 8448)), (8, 32, (2120, 160)), (4, -1, (8, 72))):
+        for bits, group, shape in ((4, 128, (72, 8448)), (8, 32, (2120, 544)), (4, -1, (8, 72))):
             settings = self.GPTQ | {"bits": bits, "group_size": group}
             self.assert_kept(*gptq(*shape, bits, group), settings)
             v2 = settings | {"checkpoint_format": "gptq_v2"}
@@ -363,7 +363,7 @@ class Checkpoints(ProgramTest):
         self.assert_kept(parts, real, self.GPTQ)
 
     def test_awq(self):
-        codes, scales, zeros, real = integer_weight(2120, 384, 4, 128)
+        codes, scales, zeros, real = integer_weight(2120, 640, 4, 128)
         order = [0, 2, 4, 6, 1, 3, 5, 7]
         parts = {"l.qweight": words(codes.T, 4, 1, order), "l.qzeros": words(zeros.T, 4, 1, order)}
         settings = {"quant_method": "awq", "bits": 4, "group_size": 128, "version": "GEMM"}
@@ -390,7 +390,7 @@ class Checkpoints(ProgramTest):
     def test_fp8(self):
         self.assert_kept(*fp8((300, 2200), (128, 128)), None)
         self.assert_kept(*fp8((3, 130, 200), (128, 128)), None)
-        self.assert_kept(*fp8((300, 2200), (128, 128)), None, "--order k_by_n")
+        self.assert_kept(*fp8((600, 2200), (128, 128)), None, "--order k_by_n")
         self.assert_kept(*fp8((300, 1000), (1, 1000), "l.weight_scale"), None)
         settings = {"quant_method": "fp8", "weight_block_size": [64, 32]}
         self.assert_kept(*fp8((100, 100), (64, 32)), settings)

@@ -163,10 +163,9 @@ TEST_F(Pack, TakesNoMoreMemoryForALargerTensor) {
     EXPECT_TRUE(succeeded(unpacked));
     return std::max(packed.peak_kib, unpacked.peak_kib);
   };
-  // This one is large enough to give every thread its buffers.
-  const long limit_kib = peak_kib({2048, 2048}, "n_by_k") + 32'768;
   for (const char* order : {"n_by_k", "k_by_n"}) {
-    EXPECT_LT(peak_kib({32, 1 << 19}, order), limit_kib) << order;
+    // The smaller one is enough to give every thread its buffers.
+    EXPECT_LT(peak_kib({32, 1 << 20}, order), peak_kib({32, 1 << 18}, order) + 49'152) << order;
   }
 }
 

@@ -71,7 +71,7 @@ TEST(Pieces, AddUpToTheWholeInEveryLayout) {
     file.write(0, plain);
     file.write(plain.size(), found);
     const cell_array elements = plain_elements({&file, 0, plain.size()}, record, 16);
-    const piece_grid grid(record, {&elements, 1}, 1 + static_cast<dim>(random() % 3000));
+    const piece_grid grid(record, {&elements, 1}, {1 + static_cast<dim>(random() % 3000), 20});
     bool is_cut_along_both = false;
     for (dim i = grid.count() - 1; i >= 0; --i) {
       const piece part = grid.at(i);

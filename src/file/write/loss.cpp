@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cmath>
+#include <cstring>
 #include <tilepack/text.hpp>
 
 #include "src/file/message.hpp"
@@ -25,28 +26,31 @@ double overflow_of(data_type type) {
   return type == data_type::bf16 ? 0x1.ffp127 : 0x1p128;
 }
 
-// In floats and in lanes, which compilers vectorize. Squares may overflow or vanish.
+// In floats, whose squares may overflow or vanish. Compilers do not vectorize such sums themselves.
 loss sum_quickly(std::span<const float> before, std::span<const float> after) {
-  constexpr std::size_t lanes = 16;
-  constexpr std::size_t block = 64 * lanes;
+  using lanes = float __attribute__((vector_size(16)));
+  constexpr std::size_t width = sizeof(lanes) / sizeof(float);
+  constexpr std::size_t block = 256;
   loss sums;
-  for (std::size_t first = 0; first < before.size(); first += block) {
-    std::array<float, lanes> values{};
-    std::array<float, lanes> errors{};
-    const auto add = [&](std::size_t i, std::size_t lane) {
-      values[lane] += before[i] * before[i];
-      errors[lane] += (after[i] - before[i]) * (after[i] - before[i]);
-    };
-    if (before.size() - first < block) {
-      for (std::size_t i = first; i < before.size(); ++i) add(i, i % lanes);
-    } else {
-      for (std::size_t i = first; i < first + block; i += lanes) {
-        for (std::size_t lane = 0; lane < lanes; ++lane) add(i + lane, lane);
+  std::size_t first = 0;
+  for (; before.size() - first >= block; first += block) {
+    std::array<lanes, 2> values{};
+    std::array<lanes, 2> errors{};
+    for (std::size_t i = first; i < first + block; i += 2 * width) {
+      for (std::size_t half = 0; half < 2; ++half) {
+        lanes was;
+        lanes is;
+        std::memcpy(&was, &before[i + half * width], sizeof was);
+        std::memcpy(&is, &after[i + half * width], sizeof is);
+        values[half] += was * was;
+        errors[half] += (is - was) * (is - was);
       }
     }
-    for (const float each : values) sums.squared_values += each;
-    for (const float each : errors) sums.squared_errors += each;
+    const auto total = [](lanes each) { return each[0] + each[1] + each[2] + each[3]; };
+    sums.squared_values += total(values[0] + values[1]);
+    sums.squared_errors += total(errors[0] + errors[1]);
   }
+  for (; first < before.size(); ++first) sums.add(before[first], after[first]);
   return sums;
 }
 
@@ -63,8 +67,7 @@ loss sum_carefully(std::span<const float> before, std::span<const float> after,
     const double is = after[i];
     if (!std::isfinite(was)) continue;
     if (!(std::abs(is) < overflow)) refuse(layout, "turn ", was, " into ", is * INFINITY);
-    sums.squared_values += was * was;
-    sums.squared_errors += (is - was) * (is - was);
+    sums.add(was, is);
   }
   return sums;
 }

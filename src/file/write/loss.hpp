@@ -13,6 +13,10 @@ struct loss {
   static loss of(std::span<const float> before, std::span<const float> after,
                  const packed_layout& layout, data_type real);
 
+  void add(double before, double after) {
+    squared_values += before * before;
+    squared_errors += (after - before) * (after - before);
+  }
   loss& operator+=(const loss& more);
   double relative_error() const;
 

@@ -38,10 +38,12 @@ loss measure(const transform_desc& desc, std::span<const std::byte> plain, data_
 
 // The groups of the piece's own rows. The planner has seen that the checkpoint's are in order.
 std::vector<std::int32_t> group_indices(const transform_desc& desc) {
-  if (desc.src.format != source_format::gptq && desc.src.format != source_format::gptq_v2) return {};
+  if (desc.src.format != source_format::gptq && desc.src.format != source_format::gptq_v2)
+    return {};
   const dim group_rows = desc.scales.value_or(block_values{}).k;
   std::vector<std::int32_t> groups;
-  for (dim row = 0; row < desc.k; ++row) groups.push_back(static_cast<std::int32_t>(row / group_rows));
+  for (dim row = 0; row < desc.k; ++row)
+    groups.push_back(static_cast<std::int32_t>(row / group_rows));
   return groups;
 }
 
@@ -53,7 +55,7 @@ class packer final : public tensor_writer {
         result_(result),
         arrays_(job.quantized ? job.quantized->arrays
                               : std::vector{plain_elements(job.data, record, record.type.bits)}),
-        grid_(record, arrays_) {}
+        grid_(record, arrays_, usual_size(arrays_[0].order, direction::pack)) {}
 
   dim pieces() const override { return grid_.count(); }
 

@@ -7,9 +7,6 @@
 namespace tilepack::file {
 namespace {
 
-// A piece of a k_by_n array takes a system call for each row, so those are not made too short.
-constexpr dim longest_cut_row = 2048;
-
 dim round_up(dim value, dim step) { return steps_over(value, step) * step; }
 
 // The least multiple of both, or else the extent: a step that covers it cuts nothing.
@@ -102,8 +99,15 @@ cell_array plain_elements(const file_range& data, const packed_record& record, u
   return array;
 }
 
+// Whole panels of an n_by_k matrix are one run in both files, so they can be few and stay in the
+// cache. A k_by_n piece takes a system call for each row and each panel, and writes cost the most.
+piece_size usual_size(source_order plain_order, direction way) {
+  if (plain_order == source_order::n_by_k) return {dim{1} << 18, 1};
+  return {dim{1} << 20, way == direction::pack ? 2048 : 16384};
+}
+
 piece_grid::piece_grid(const packed_record& record, std::span<const cell_array> arrays,
-                       dim piece_elements)
+                       piece_size size)
     : whole_(record.packing),
       matrices_(static_cast<dim>(record.matrices())),
       matrix_bytes_(static_cast<dim>(record.matrix_bytes())),
@@ -120,10 +124,8 @@ piece_grid::piece_grid(const packed_record& record, std::span<const cell_array> 
     if (array.cell_k < k) k_step = common_step(k_step, array.cell_k, k);
     if (array.cell_n < n) n_step = common_step(n_step, array.cell_n, n);
   }
-  const bool rows_are_k = arrays.front().order == source_order::k_by_n;
-  const dim columns = rows_are_k ? fitted(longest_cut_row, n_step, n) : n_step;
-  piece_k_ = fitted(piece_elements / columns, k_step, k);
-  piece_n_ = fitted(piece_elements / piece_k_, n_step, n);
+  piece_k_ = fitted(size.elements / fitted(size.least_columns, n_step, n), k_step, k);
+  piece_n_ = fitted(size.elements / piece_k_, n_step, n);
   k_pieces_ = steps_over(k, piece_k_);
   n_pieces_ = steps_over(n, piece_n_);
 }
@@ -167,12 +169,13 @@ placement piece_grid::place(const piece& part) const {
       const bool is_narrowed =
           layout.tail == column_tail::narrowed && part.n - n < layout.panel_width;
       const dim start = bytes_of(element_offset(desc, k, n));
-      found.add(start, in_tensor(part.k_begin + k, n),
-                bytes_of(std::min(block_rows, padded_k - k) * (is_narrowed ? part.n - n : layout.ld)));
+      found.add(
+          start, in_tensor(part.k_begin + k, n),
+          bytes_of(std::min(block_rows, padded_k - k) * (is_narrowed ? part.n - n : layout.ld)));
       if (!layout.scales) continue;
       // Records count backwards from the end of a panel.
-      const dim record_bytes =
-          layout.ld * (element_bits(layout.scales->type) / 8 + (layout.scales->zero_points ? 1 : 0));
+      const dim record_bytes = layout.ld * (element_bits(layout.scales->type) / 8 +
+                                            (layout.scales->zero_points ? 1 : 0));
       const dim own_bytes = steps_over(part.k, layout.scales->k) * record_bytes;
       const dim earlier_bytes = part.k_begin / layout.scales->k * record_bytes;
       found.add(start + bytes_of(layout.panel_stride) - own_bytes,

@@ -62,12 +62,19 @@ struct cell_array {
 /// The plain elements of the tensor that `record` describes, which have `bits` each.
 cell_array plain_elements(const file_range& data, const packed_record& record, unsigned bits);
 
+enum class direction { pack, unpack };
+
+struct piece_size {
+  dim elements;
+  dim least_columns;
+};
+piece_size usual_size(source_order plain_order, direction way);
+
 class piece_grid {
  public:
-  /// No piece cuts a panel, a group or block of K, or a cell of `arrays`, of which the first holds
-  /// the elements. As far as that allows, a piece has about `piece_elements`.
-  piece_grid(const packed_record& record, std::span<const cell_array> arrays,
-             dim piece_elements = dim{1} << 18);
+  /// No piece cuts a panel, a group or block of K, or a cell of `arrays`. As far as that allows,
+  /// it has about that `size`.
+  piece_grid(const packed_record& record, std::span<const cell_array> arrays, piece_size size);
 
   dim count() const { return matrices_ * k_pieces_ * n_pieces_; }
   piece at(dim index) const;

@@ -66,8 +66,6 @@ struct side_file {
   std::optional<std::string> text{};
 };
 
-enum class direction { pack, unpack };
-
 struct model_plan {
   direction way;
   std::vector<shard_plan> shards{};

@@ -32,7 +32,7 @@ class unpacker final : public tensor_writer {
   unpacker(const tensor_job& job, const packed_record& record, const file_range& result)
       : job_(job),
         plain_(plain_elements(result, record, job.result.type.bits)),
-        grid_(record, {&plain_, 1}) {}
+        grid_(record, {&plain_, 1}, usual_size(plain_.order, direction::unpack)) {}
 
   dim pieces() const override { return grid_.count(); }
 
