@@ -181,6 +181,9 @@ class Folders(ProgramTest):
         self.assertEqual(Path("out/config.json").read_text(), "{}")
         Path("out/notes.txt").write_text("mine")
         self.assert_refused("pack in out --force", 'holds "notes.txt"')
+        Path("other").mkdir()
+        Path("other", INDEX).write_text("mine")
+        self.assert_refused("pack in other", f"other/{INDEX} exists")
 
     def test_an_output_inside_the_input_is_not_packed_again(self):
         self.output("pack in in/packed")
@@ -424,6 +427,7 @@ class Checkpoints(ProgramTest):
             ({"bits": 4}, "quant_method is missing"),
             (self.GPTQ | {"bits": 3}, "gptq: bits is 3"),
             (self.GPTQ | {"checkpoint_format": "marlin"}, '"marlin"'),
+            (self.GPTQ | {"pack_dtype": "int16"}, 'pack_dtype is "int16"'),
             (self.GPTQ | {"group_size": 64}, '"l.scales" is F16 [4, 16], but'),
             (self.GPTQ | {"group_size": 16}, "multiple of 32"),
             (self.GPTQ | {"quant_method": "awq", "version": "gemv"}, 'awq: version is "gemv"'),
@@ -436,6 +440,8 @@ class Checkpoints(ProgramTest):
         self.assert_refused("pack in out", "act-order")
         save("in", parts | {"l.qzeros": words(np.full((4, 16), 8), 4, 1)})
         self.assert_refused("pack in out", "it may be gptq_v2")
+        save("in", {"l.g_idx": parts.pop("l.g_idx")}, parts)
+        self.assert_refused("pack in/model-00002-of-00002.safetensors out", "from another shard")
         save("in", fp8((256, 256), (64, 64))[0])
         self.assert_refused("pack in out", "blocks are 128 x 128")
 

@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <chrono>
 #include <csignal>
 #include <thread>
@@ -175,6 +176,27 @@ TEST_F(Output, SurvivesASignal) {
     EXPECT_TRUE(refused(result, "interrupted", -1));
     expect_nothing_changed();
   }
+}
+
+TEST_F(Output, AFolderSurvivesASignal) {
+  write_sparse_input(256);
+  fs::create_directories("model/settings");
+  write_file("model/settings/a.json", "{}");
+  fs::rename("in", "model/model.safetensors");
+  const pid_t child = start({"pack", "model", "packed", "--max-isa", "reference", "--verify"});
+  const auto has_started_on_weights = [] {
+    const auto is_it = [](const std::string& name) {
+      return fs::exists(name + "/new/model.safetensors");
+    };
+    const names all = files();
+    return std::any_of(all.begin(), all.end(), is_it);
+  };
+  for (int waited_ms = 0; !has_started_on_weights() && waited_ms < 30'000; ++waited_ms) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  }
+  ::kill(child, SIGTERM);
+  EXPECT_EQ(finish(child).signal, SIGTERM);
+  EXPECT_EQ(files(), (names{"model", "out"}));
 }
 
 TEST_F(Output, LeavesAnIgnoredSignalIgnored) {

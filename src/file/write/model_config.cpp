@@ -29,7 +29,8 @@ void replace_all(std::string& text, std::string_view old_part, const std::string
 }
 
 json parse_object(std::string text) {
-  // Python writes these, as in Mamba 2's config, though JSON lacks them. No field read here has one.
+  // Python writes these, as in Mamba 2's config, though JSON lacks them. No field read here has
+  // one.
   replace_all(text, "Infinity", "0.000000");
   replace_all(text, "NaN", "0.0");
   json root = parse_strict_json(text, "it", /*max_depth=*/64);
@@ -96,6 +97,8 @@ void read_gptq(const json& settings, model_config& config) {
   for (const char* name : {"format", "checkpoint_format"}) {
     config.is_gptq_v2 |= choice(settings, name, {"gptq", "gptq_v2"}) == "gptq_v2";
   }
+  choice(settings, "pack_dtype", {"int32"});
+  if (member(settings, "is_marlin_format") == true) refuse("the format marlin cannot be repacked");
   config.has_act_order =
       member(settings, "desc_act") == true && member(settings, "static_groups") != true;
   config.schemes = {{bits(settings, "bits"), 1, group_size(settings, 128)}};
@@ -123,7 +126,8 @@ void check_compressed_format(const json& settings) {
 
 void read_compressed_tensors(const json& settings, model_config& config) {
   check_compressed_format(settings);
-  about("sparsity_config", [&] { choice(member(settings, "sparsity_config"), "format", {"dense"}); });
+  about("sparsity_config",
+        [&] { choice(member(settings, "sparsity_config"), "format", {"dense"}); });
   if (!member(settings, "transform_config").empty()) {
     refuse("weights with a transform_config cannot be repacked");
   }
@@ -132,9 +136,10 @@ void read_compressed_tensors(const json& settings, model_config& config) {
     const json& weights = member(group, "weights");
     if (weights.is_null()) continue;
     const char* usual_strategy = member(weights, "group_size").is_null() ? "channel" : "group";
-    const std::string strategy = member(weights, "strategy").is_null()
-                                     ? usual_strategy
-                                     : choice(weights, "strategy", {"tensor", "channel", "group", "block"});
+    const std::string strategy =
+        member(weights, "strategy").is_null()
+            ? usual_strategy
+            : choice(weights, "strategy", {"tensor", "channel", "group", "block"});
     weight_scheme scheme{8, strategy == "tensor" ? automatic : 1, automatic};
     if (strategy == "group") scheme.block_columns = group_size(weights, automatic);
     if (strategy == "block") scheme = blocks(weights, "block_structure");
@@ -169,7 +174,8 @@ model_config parse_config(std::string text) {
 
   for (const json* part : {&member(root, "text_config"), &root}) {
     const json& hidden_size = member(*part, "hidden_size");
-    if (config.hidden_size == 0 && is_size(hidden_size)) config.hidden_size = hidden_size.get<dim>();
+    if (config.hidden_size == 0 && is_size(hidden_size))
+      config.hidden_size = hidden_size.get<dim>();
     const json& settings = member(*part, "quantization_config");
     if (settings.is_null()) continue;
     about("quantization_config", [&] {

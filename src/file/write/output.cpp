@@ -128,8 +128,11 @@ void output::check_folder() const {
       fail(request_.path, " holds ", quote(name), ", which is no part of the output and would be ",
            "lost; name a new or empty folder");
     }
-    // An index only describes the shards, which are checked themselves.
-    if (is_subfolder || name.ends_with(".safetensors.index.json")) continue;
+    // The index of packed shards goes with them.
+    const bool is_packed_index = name.ends_with(".safetensors.index.json") &&
+                                 request_.may_replace == replaceable::packed_file &&
+                                 is_packed(target_ / request_.names.front());
+    if (is_subfolder || is_packed_index) continue;
     if (!have_same_bytes(entry.path(), staging_.fresh() / name)) {
       check_file(entry.path(), fs::path(request_.path) / name);
     }
@@ -153,7 +156,8 @@ const open_file& output::create(const std::string& name, std::uint64_t size_byte
 
 void output::commit_file() {
   const fs::path fresh = staging_.fresh();
-  if (::renameat2(AT_FDCWD, fresh.c_str(), AT_FDCWD, target_.c_str(), RENAME_NOREPLACE) == 0) return;
+  if (::renameat2(AT_FDCWD, fresh.c_str(), AT_FDCWD, target_.c_str(), RENAME_NOREPLACE) == 0)
+    return;
   // NFS lacks that flag, but a link never replaces either.
   if (::link(fresh.c_str(), target_.c_str()) == 0) return;
   // Writing may have taken minutes.

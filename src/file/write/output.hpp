@@ -20,7 +20,8 @@ struct output_request {
   std::string path;
   replaceable may_replace;
   std::vector<struct stat> inputs{};  ///< Never replaced, whatever they are called.
-  std::vector<std::string> names{};   ///< The files of a folder. None: the output is one file.
+  std::vector<std::string>
+      names{};  ///< The files of a folder, shards first. None: the output is one file.
 };
 
 /// A file or folder that appears whole or not at all. What was at its path stays until `commit`.

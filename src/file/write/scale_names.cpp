@@ -9,7 +9,7 @@ namespace {
 // Endings of the names of scales and zero points.
 constexpr auto sure_scale_endings = std::to_array<std::string_view>(
     {"weight_scale", "weight_scale_2", "input_scale", "scale_inv", "scale_weight", "scales",
-     "qzeros", "zero_point", "zero_points", "absmax", "q_scale"});
+     "qzeros", "zero_point", "zero_points", "absmax", "q_scale", "qscale_weight"});
 // Ordinary parameters have these too, so they count only beside a quantized weight.
 constexpr auto likely_scale_endings = std::to_array<std::string_view>(
     {"scale", "scale_2", "_scale", "_shift", "zero", "zeros", "biases", "offset"});

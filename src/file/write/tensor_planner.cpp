@@ -42,9 +42,9 @@ bool is_integer(data_type type) {
 // "int4" asks nothing new of GPTQ's u4, and quantizing again would only lose more.
 bool asks_for_what_it_is(const pack_request& request, const packed_layout& own) {
   if (!request.type) return true;
-  const bool is_alike = *request.type == own.type ||
-                        (is_integer(*request.type) && is_integer(own.type) &&
-                         element_bits(*request.type) == element_bits(own.type));
+  const bool is_alike =
+      *request.type == own.type || (is_integer(*request.type) && is_integer(own.type) &&
+                                    element_bits(*request.type) == element_bits(own.type));
   return is_alike &&
          (!request.group_size || request.group_size == own.scales.value_or(group_scales{}).k);
 }
@@ -98,8 +98,9 @@ bool tensor_planner::is_selected(const weight_parts& parts) const {
     if (patterns.excludes(part->entry.name)) return false;
   }
   // Zero points or indices in another shard would be left behind.
-  for (const char* ending : {"_zero_point", "_g_idx"}) {
-    const std::string part = parts.name + ending;
+  const std::string module = parts.name.substr(0, parts.name.rfind('.') + 1);
+  for (const std::string& part :
+       {parts.name + "_zero_point", parts.name + "_g_idx", module + "g_idx"}) {
     if (model_.tensors.contains(part) && !tensors_.contains(part)) {
       fail("tensor ", quote(elements.name), " needs ", quote(part),
            " from another shard; pack the model's folder");
@@ -147,7 +148,8 @@ const char* tensor_planner::why_unsafe(const tensor_entry& tensor) const {
     if (request_.tensors.excludes(scales)) continue;
     if (!is_converted && config_.quant_method.empty()) return "its scales cannot be applied";
     fail("tensor ", quote(tensor.name), " has the scales ", quote(scales), ", which ",
-         tensors_.contains(scales) ? "are in a form that is not known; " : "are in another shard; pack the model's folder, or ",
+         tensors_.contains(scales) ? "are in a form that is not known; "
+                                   : "are in another shard; pack the model's folder, or ",
          "if your code applies them, add ", exclusion_of(scales));
   }
   if (is_converted && all_scales.empty() && !model_.is_complete) {
@@ -205,7 +207,8 @@ std::optional<tensor_job> tensor_planner::plan(const std::string& name) const {
   if (const auto found = repacked_.find(name); found != repacked_.end()) {
     const weight_parts& parts = found->second;
     if (parts.elements != &tensor) return std::nullopt;
-    return about(parts.quant_method + " tensor " + quote(name), [&] { return quantized_job(parts); });
+    return about(parts.quant_method + " tensor " + quote(name),
+                 [&] { return quantized_job(parts); });
   }
   const char* reason =
       left_quantized_.contains(name) ? "part of a quantized weight" : why_copied(tensor.entry);
