@@ -9,6 +9,7 @@ add_executable(tilepack_bench
   cases/attention_rows.cpp
   cases/bytes_written.cpp
   cases/create_rows.cpp
+  cases/drawn_stages.cpp
   cases/generated_shapes.cpp
   cases/pack_rows.cpp
   cases/product_rows.cpp

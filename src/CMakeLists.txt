@@ -35,6 +35,8 @@ add_library(tilepack_portable OBJECT
   pack/conversion.cpp
   pack/descriptor.cpp
   pack/descriptor_text.cpp
+  pack/execute.cpp
+  pack/measure.cpp
   pack/operands.cpp
   pack/prepare.cpp
   pack/presets.cpp
@@ -57,9 +59,9 @@ add_library(tilepack_portable OBJECT
   pack/plan/kernel_key.cpp
   pack/plan/pack_plan.cpp
   pack/plan/planner.cpp
-  pack/plan/quick_cut.cpp
   pack/plan/routing.cpp
   pack/plan/tile_shapes.cpp
+  pack/plan/window_cutter.cpp
   ../jit/emit/avx2_backend.cpp
   ../jit/emit/avx512_backend.cpp
   ../jit/emit/cursor.cpp
@@ -75,11 +77,12 @@ add_library(tilepack_portable OBJECT
   ../jit/gemm/row_kernels.cpp
   ../jit/gemm/vector_microkernel.cpp
   ../jit/pack/block_values_reader.cpp
-  ../jit/pack/column_prefetch.cpp
+  ../jit/pack/column_order.cpp
   ../jit/pack/column_sums.cpp
   ../jit/pack/conversion.cpp
   ../jit/pack/generator.cpp
   ../jit/pack/loop_driver.cpp
+  ../jit/pack/prefetch.cpp
   ../jit/pack/quantizer.cpp
   ../jit/pack/row_preparation.cpp
   ../jit/pack/scale_finder.cpp
@@ -123,7 +126,7 @@ target_link_libraries(tilepack_portable PRIVATE xbyak::xbyak)
 target_compile_definitions(tilepack_portable PRIVATE Xbyak=tilepack_xbyak XBYAK_NO_OP_NAMES)
 # A call with a run-time shape stores small structs field by field. Copying them as vectors right
 # after that stalls for longer than a small block takes to pack.
-set_source_files_properties(pack/transform.cpp c_api/transform.cpp
+set_source_files_properties(pack/execute.cpp pack/measure.cpp pack/plan/window_cutter.cpp c_api/transform.cpp
                             PROPERTIES COMPILE_OPTIONS -fno-tree-slp-vectorize)
 set_source_files_properties(c_api/library.cpp
                             PROPERTIES COMPILE_DEFINITIONS TILEPACK_VERSION_TEXT="${PROJECT_VERSION}")

@@ -50,6 +50,7 @@ add_executable(simulated_tests
   pack/real_caches_test.cpp
   pack/simulated_reads_test.cpp
   pack/simulated_stores_test.cpp
+  pack/simulated_vendor_test.cpp
   gemm/amx_state_test.cpp
   cache/cpu_features_test.cpp
   cache/self_check_test.cpp)

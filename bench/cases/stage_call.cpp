@@ -1,6 +1,7 @@
 #include "bench/cases/stage_call.hpp"
 
 #include <algorithm>
+#include <cstring>
 #include <numeric>
 #include <random>
 #include <tilepack/tilepack.hpp>
@@ -33,10 +34,16 @@ stage_call::stage_call(const stage& row) : row_(row) {
 
   sizes_ = transform(desc, {isa::reference}).buffer_bytes(args_);
   sums_offset_bytes_ = sizes_.column_sums == 0 ? sizes_.dst : transform::padded_bytes(desc);
-  scales_.resize(sizes_.scales / sizeof(float));
+  scales_.resize((sizes_.scales + sizeof(float) - 1) / sizeof(float));
   std::uniform_real_distribution<float> scale(0.01F, 0.1F);
   std::generate(scales_.begin(), scales_.end(), [&] { return scale(random); });
   args_.scales = scales_.data();
+  // These bytes are an ordinary number in every narrower type.
+  if (desc.scales && desc.scales->type != data_type::f32)
+    std::memset(scales_.data(), 0x3c, sizes_.scales);
+  zero_points_.resize(sizes_.zero_points);
+  std::generate(zero_points_.begin(), zero_points_.end(), [&] { return random() % 128; });
+  args_.zero_points = zero_points_.data();
 }
 
 packer stage_call::general_packer(const transform& kernel, const run_time_shape& shape) const {
@@ -63,7 +70,7 @@ packer stage_call::run_time_packer() const {
   const packed_layout layout = resolve(open);
   run_time_shape shape{open.k, open.n, automatic, layout.ld, layout.panel_stride};
   if (open.kind != transform_kind::convert_packed) {
-    shape.src_ld = row_length(open);
+    shape.src_ld = open.src.ld == automatic ? row_length(open) : open.src.ld;
     open.src.ld = at_run_time;
   }
   open.k = open.n = open.dst.ld = open.dst.panel_stride = at_run_time;

@@ -11,8 +11,8 @@
 
 namespace tilepack::bench {
 
-// Owns the f32 scales and the indices. Sums with an array of their own follow the padded matrix, so
-// that everything written lies in `operands::dst`.
+// Owns the operands. Sums with an array of their own follow the padded matrix, so that
+// everything written lies in `operands::dst`.
 class stage_call {
  public:
   explicit stage_call(const stage& row);
@@ -43,6 +43,7 @@ class stage_call {
   transform_bytes sizes_;
   std::size_t sums_offset_bytes_ = 0;
   std::vector<float> scales_;
+  std::vector<std::uint8_t> zero_points_;
   std::vector<std::int64_t> indices_;
   std::vector<std::int32_t> narrow_indices_;
   std::vector<std::uint8_t> expected_;

@@ -20,6 +20,7 @@ struct stage {
   std::string feature;
   transform_desc desc;
   bool appends = false;  // Writes only the last stored row, from a buffer that holds nothing else.
+  std::size_t offset_bytes = 0;  // Of the source and the destination, from a cache line.
 
   // Such as "stage/gather/bf16/k_by_n/128x256".
   std::string name() const;
@@ -37,5 +38,8 @@ struct stage {
 };
 
 std::vector<stage> listed_stages();
+
+// Each has its fields, as `parse_transform_desc` reads them, for its feature.
+std::vector<stage> drawn_stages(unsigned seed, std::size_t count);
 
 }  // namespace tilepack::bench

@@ -12,6 +12,10 @@
 #include <vector>
 
 namespace tilepack {
+namespace packing {
+struct binding;
+}
+
 inline namespace v1 {
 
 /// Whether a call should leave the packed matrix in the caches. No hint changes a byte of it.
@@ -145,6 +149,8 @@ class TILEPACK_API transform {
                std::size_t sums_bytes = 0) const;
 
  private:
+  friend struct packing::binding;
+
   std::shared_ptr<const void> state_;
   // Held here so that a tiny block costs one indirect call.
   void (*pack_whole_)(const void* src, void* dst, const void* state) noexcept;

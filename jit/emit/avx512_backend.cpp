@@ -106,8 +106,8 @@ class avx512_backend final : public vector_backend {
 
   // Two rows that each fill a vector come as their first halves in order, and their second halves
   // swapped. That way both inserts start from one load.
-  vector_list load_group(int rows, int k_group, int columns,
-                         const row_address& address_of) override {
+  vector_list load_interleaved(int rows, int k_group, int columns,
+                               const row_address& address_of) override {
     constexpr int half_bytes = 2 * lane_bytes;
     vector_list loaded;
     if (k_group != 2 || columns != 2 * columns_in_line) return loaded;
@@ -120,19 +120,22 @@ class avx512_backend final : public vector_backend {
       code().vpxor(zeros, zeros, zeros);
       code().vinserti64x4(second, first, zeros, 0);
       code().vmovups(sized(first, half_bytes), sized(first, half_bytes));  // clears the rest
-      return loaded;
+    } else {
+      const Xbyak::RegExp below = address_of(1);
+      code().vinserti64x4(second, first, code().ptr[moved(below, half_bytes)], 0);
+      code().vinserti64x4(first, first, code().ptr[below], 1);
+      log().whole(direction::load, half_bytes);
     }
-    const Xbyak::RegExp below = address_of(1);
-    code().vinserti64x4(second, first, code().ptr[moved(below, half_bytes)], 0);
-    code().vinserti64x4(first, first, code().ptr[below], 1);
-    log().whole(direction::load, half_bytes);
+    interleave_slots(first, k_group, false);
+    interleave_slots(second, k_group, true);
     return loaded;
   }
 
   // Inserts from memory need no shuffle port, and leave one permute for each line stored. Where
   // rows would be inserted from registers, a permute of two vectors takes over some of that work.
   int registers_for_rows(int k_group, const value& columns) const override {
-    if (k_group == 1 || columns.most() * 4 <= lane_bytes) return k_group;
+    const bool fills_vectors = columns.is(dim{k_group} * columns_in_line);
+    if (k_group == 1 || columns.most() * 4 <= lane_bytes || fills_vectors) return k_group;
     if (k_group == 2) return columns.is(columns_in_line) || columns.is(columns_in_line / 2) ? 1 : 2;
     return columns.most() > columns_in_line / 2 && columns.most() <= columns_in_line ? 1 : 2;
   }
@@ -153,10 +156,15 @@ class avx512_backend final : public vector_backend {
                      k_group, 0);
       return line;
     }
-    if (k_group == 2) {
-      interleave_slots(zmm(rows[0]), k_group, false);
-      interleave_slots(zmm(rows[1]), k_group, true);
-      return rows;
+    if (columns == k_group * columns_in_line) {
+      // Each lane of each row first gets the columns that the same lane of the lines will hold.
+      const int run = 4 / k_group;  // words of a row that go into one lane
+      const auto word = [&](int i) {
+        return before_interleaving(i / run, k_group, 4) * run + i % run;
+      };
+      for (const vector_register& row : rows)
+        code().vpermd(zmm(row), zmm(indices_for(zmm(row), 4, word)), zmm(row));
+      return interleave_in_lanes(owner(), std::move(rows), 4 / k_group, width, k_group);
     }
     vector_list lines;
     code().vmovups(zmm(lines.emplace_back(owner().new_vector())), zmm(rows[0]));

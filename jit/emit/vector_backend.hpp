@@ -88,6 +88,9 @@ class vector_backend {
   void store_pieces(const Xbyak::RegExp& to, const Xbyak::Xmm& vector, int first_byte,
                     int bytes) const;
 
+  // 1, 2 or 4 bytes by way of a general register, whose stores are twice as fast as a vector's.
+  void copy_scalar(const Xbyak::RegExp& to, const Xbyak::RegExp& from, int bytes) const;
+
   // Replaces 1, 2, 4 or 8 bytes of the lowest lane, and clears the lanes above.
   void insert_piece(const Xbyak::Xmm& vector, const Xbyak::RegExp& from, int first_byte,
                     int bytes) const;
@@ -113,11 +116,11 @@ class vector_backend {
     return false;
   }
 
-  // Loads the first `rows` of a group for `interleave`, if this back end has a way of its own for
-  // that shape. Otherwise it emits nothing and returns no register.
+  // Loads and interleaves the first `rows` of a group, if this back end has a way to spare shuffles
+  // on that shape. Otherwise it emits nothing and returns no register.
   using row_address = std::function<Xbyak::RegExp(int row)>;
-  virtual vector_list load_group(int /*rows*/, int /*k_group*/, int /*columns*/,
-                                 const row_address& /*address_of*/) {
+  virtual vector_list load_interleaved(int /*rows*/, int /*k_group*/, int /*columns*/,
+                                       const row_address& /*address_of*/) {
     return {};
   }
 

@@ -4,8 +4,8 @@
 #include <memory>
 #include <optional>
 
-#include "jit/pack/column_prefetch.hpp"
 #include "jit/pack/loop_driver.hpp"
+#include "jit/pack/prefetch.hpp"
 #include "jit/pack/row_preparation.hpp"
 
 namespace tilepack::jit {
@@ -110,11 +110,18 @@ class pack_generator {
 
     const held_rows rows_at_hand(function_, nest, buffers);
     const packing::block& extent = nest.extent;
-    const prefetch_limit limit(function_, nest, buffers, field(nest, extent.panels),
-                               field(nest, extent.columns));
-    loop_driver(function_, *backend_, nest, buffers)
-        .walk(nest.levels, {{field(nest, extent.bands), field(nest, extent.panels),
-                             field(nest, extent.rows), field(nest, extent.columns)}});
+    const axis_values lengths{{field(nest, extent.bands), field(nest, extent.panels),
+                               field(nest, extent.rows), field(nest, extent.columns)}};
+    std::optional<leased<frame_slot>> panel_end;
+    if (auto& source = buffers[packing::role::source];
+        source && source->form.lines_are_columns &&
+        nest.taken == packing::route::streamed_unaligned) {
+      source->wrap = {
+          field(nest, extent.wrap.after_bytes), field(nest, extent.wrap.by_bytes),
+          value::in_memory(code.rbp, panel_end.emplace(function_.new_slot()).offset_bytes())};
+    }
+    const prefetch_limit limit(function_, nest, buffers, lengths);
+    loop_driver(function_, *backend_, nest, buffers).walk(nest.levels, lengths);
 
     for (std::size_t role = 0; role < packing::role::count; ++role) {
       const std::optional<walked_buffer>& buffer = buffers.at(role);

@@ -4,9 +4,10 @@
 #include <cstddef>
 #include <optional>
 
-#include "jit/pack/column_prefetch.hpp"
+#include "jit/pack/prefetch.hpp"
 #include "jit/pack/row_preparation.hpp"
 #include "jit/pack/tile.hpp"
+#include "src/core/cache_lines.hpp"
 
 namespace tilepack::jit {
 namespace {
@@ -108,8 +109,52 @@ void loop_driver::begin_step(const packing::level& loop, const value& part,
     fetch_gathered_rows(owner_, buffers_, part, extent[packing::axis::panels],
                         extent[packing::axis::columns]);
   }
-  if (loop.prefetches_columns) prefetch_next_columns(owner_, buffers_);
+  if (loop.along == packing::axis::panels && nest_.taken == packing::route::streamed_unaligned) {
+    tile_buffer(owner_, buffers_, packing::role::source).note_panel_end();
+  }
+  if (loop.prefetched.count != 0) prefetch(owner_, buffers_, loop.prefetched);
   if (loop.holds_rows) hold_rows(owner_, backend_, buffers_, part.most());
+}
+
+// The inner levels write to dense rows on the stack, which are then copied out in order.
+// NOLINTNEXTLINE(misc-no-recursion): no other level of a nest orders columns
+void loop_driver::walk_ordering(std::span<const packing::level> levels, const axis_values& extent) {
+  using namespace packing;
+  assembler& code = owner_.code();
+  const dim group = nest_.key.destination().group;
+  const dim line_bytes = extent[axis::columns].most() * word_bytes;
+  const dim room_bytes = extent[axis::rows].most() / group * line_bytes + cache_line_bytes;
+  // NOLINTNEXTLINE(bugprone-unchecked-optional-access): every pass has a destination
+  const walked_buffer& dst = *buffers_[role::destination];
+  const Xbyak::Reg64& base = dst.position->base();
+  const auto point_at_rows = [&](const Xbyak::Reg64& reg) {
+    code.lea(reg, code.ptr[code.rsp + cache_line_bytes - 1]);
+    code.and_(reg, immediate(-cache_line_bytes));
+  };
+
+  // Tiles have no register to spare, so the destination lends its own.
+  code.push(base);
+  code.sub(code.rsp, immediate(room_bytes));
+  point_at_rows(base);
+  cursor on_stack(owner_, base);
+  walked_buffers staged = buffers_;
+  staged[role::destination] = {dst.form, &on_stack, line_bytes, 0, 0};
+  const pass staging{route::blocked, nest_.key, {}, nest_.tile, {}};
+  loop_driver(owner_, backend_, staging, staged).walk(levels, extent);
+
+  const general_register rows = owner_.new_general();
+  point_at_rows(rows);
+  code.mov(base, code.ptr[code.rsp + static_cast<std::size_t>(room_bytes)]);
+  cursor unordered(owner_, rows);
+  const walked_buffers sides{walked_buffer{dst.form, &unordered, line_bytes, 0, 0}, dst};
+  const pass ordering{nest_.taken,
+                      nest_.key,
+                      {},
+                      tile_kind::order,
+                      {{axis::rows, group, remainder::none, 2}},
+                      nest_.column_interleave};
+  loop_driver(owner_, backend_, ordering, sides).walk(ordering.levels, extent);
+  code.add(code.rsp, immediate(room_bytes + dim{sizeof(void*)}));
 }
 
 // NOLINTNEXTLINE(misc-no-recursion): one call for each level
@@ -120,6 +165,7 @@ void loop_driver::walk(std::span<const packing::level> levels, const axis_values
   const value& length = extent[loop.along];
   const inner_levels inner = [&](const value& part) {
     begin_step(loop, part, extent);
+    if (loop.orders_columns) return walk_ordering(levels.subspan(1), extent.with(loop.along, part));
     walk(levels.subspan(1), extent.with(loop.along, part));
   };
   const bool hands_on =
@@ -224,7 +270,7 @@ void loop_driver::walk_run_time(const loop_at_hand& loop, const value& extent,
   const dim most_left = std::min(extent.most(), loop.step - 1);
   code.jz(done, assembler::T_NEAR);
   if (loop.rest == packing::remainder::halved) {
-    walk_halves(loop, left.place(), most_left, inner);
+    walk_halves(loop, left.place(), most_left, left.up_to(loop.least_half - 1), inner);
   } else {
     settled([&] { inner(left.up_to(most_left)); });
   }
@@ -253,9 +299,9 @@ void loop_driver::walk_shared(const loop_at_hand& loop, const value& extent,
   code.ja(again);
 }
 
-// Each bit of `left` is a branch around a part of constant size.
+// Each bit of `left` is a branch around a part of constant size. `ragged` names the same place.
 void loop_driver::walk_halves(const packing::level& loop, const Xbyak::Operand& left, dim most,
-                              const inner_levels& inner) {
+                              const value& ragged, const inner_levels& inner) {
   assembler& code = owner_.code();
   const auto unless_zero_flag_is = [&](bool set, const auto& emit) {
     Xbyak::Label skip;
@@ -271,6 +317,7 @@ void loop_driver::walk_halves(const packing::level& loop, const Xbyak::Operand& 
   if (!loop.ragged || loop.least_half == 1) return;
   // The rows that only begin a group go in one part, since they share their destination.
   code.and_(left, immediate(loop.least_half - 1));
+  if (loop.masks_ragged) return unless_zero_flag_is(true, [&] { inner(ragged); });
   for (dim rows = 1; rows < loop.least_half; ++rows) {
     code.cmp(left, immediate(rows));
     unless_zero_flag_is(false, [&] { inner(rows); });

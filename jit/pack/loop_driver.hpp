@@ -44,6 +44,7 @@ class loop_driver {
   };
 
   void begin_step(const packing::level& loop, const value& part, const axis_values& extent);
+  void walk_ordering(std::span<const packing::level> levels, const axis_values& extent);
   void emit_innermost(const value& rows, const value& columns);
 
   // Returns how far it moved the cursors.
@@ -51,7 +52,7 @@ class loop_driver {
   void walk_run_time(const loop_at_hand& loop, const value& extent, const inner_levels& inner);
   void walk_shared(const loop_at_hand& loop, const value& extent, const inner_levels& inner);
   void walk_halves(const packing::level& loop, const Xbyak::Operand& left, dim most,
-                   const inner_levels& inner);
+                   const value& ragged, const inner_levels& inner);
 
   void take(const packing::level& loop, dim count, const inner_levels& inner);
   void advance(const packing::level& loop, dim count);

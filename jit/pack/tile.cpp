@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "jit/emit/lane_shuffles.hpp"
+#include "jit/pack/column_order.hpp"
 #include "jit/pack/column_sums.hpp"
 #include "jit/pack/conversion.hpp"
 #include "jit/pack/word_reader.hpp"
@@ -25,7 +26,7 @@ class tile {
         src_(columns.owner(), buffers, packing::role::source),
         dst_(columns.owner(), buffers, packing::role::destination),
         reader_(columns, src_),
-        writer_(columns, dst_, rows, nest.taken) {}
+        writer_(columns, dst_, rows, nest) {}
 
   // The general way, which any layout and stage can take. The others are shortcuts.
   void through_words() {
@@ -49,16 +50,17 @@ class tile {
   void interleave() {
     const int group = to_int32(dst_.form().group);
     const int rows = to_int32(rows_.most());
-    const int slice_columns = std::min(columns_.most(), backend_.vector_bytes() / word_bytes);
+    const int slice_bytes = src_.form().bits() == 4 ? 2 * lane_bytes : backend_.vector_bytes();
+    const int slice_columns = std::min(columns_.most(), slice_bytes / word_bytes);
     const tile_columns slice(columns_.owner(), backend_,
                              slice_columns == columns_.most() ? columns_.count() : slice_columns);
     std::vector<column_sums_stage> sums;
     for (int row = 0; row < rows; row += group) {
       const int group_rows = std::min(group, rows - row);
-      const vector_list words =
-          backend_.interleave(load_group(row, group_rows, group), group, columns_.most());
+      const vector_list words = load_interleaved(row, group_rows, group);
       for (std::size_t i = 0; i < words.size(); ++i) {
         if (flips()) flip_signs(slice, words[i], group_rows);
+        if (dst_.form().high_nibble_first) slice.swap_nibbles(words[i]);
         writer_.store(dst_.at(row, static_cast<int>(i) * slice_columns), words[i],
                       backend_.leading(slice.count(), word_bytes));
         if (!key_.has(packing::role::sums)) continue;
@@ -67,17 +69,6 @@ class tile {
     }
     for (std::size_t i = 0; i < sums.size(); ++i)
       finish_sums(sums[i], static_cast<int>(i) * slice_columns);
-  }
-
-  void interleave_nibbles() {
-    const tile_columns slice(columns_.owner(), backend_,
-                             std::min(columns_.most(), 2 * words_in_lane));
-    int column = 0;
-    for (const vector_register& words : reader_.read_nibble_rows(0)) {
-      if (dst_.form().high_nibble_first) slice.swap_nibbles(words);
-      writer_.store(dst_.at(0, column), words, backend_.leading(slice.count(), word_bytes));
-      column += slice.most();
-    }
   }
 
   // Each lane transposes 8 columns of 8 groups. Words serve the tails, in less code.
@@ -97,28 +88,39 @@ class tile {
     }
   }
 
-  void copy_lines() {
-    copy(0, backend_.leading(columns_.count(), to_int32(dst_.form().group_bits() / 8)));
-  }
-
-  void copy_runs() {
-    const vector_part run = backend_.leading(rows_, dst_.form().bits() / 8);
+  // A whole line if both sides lie across their columns, and else a run of each column.
+  void copy() {
+    const packing::buffer_form& dst = dst_.form();
+    if (src_.form().lies_across()) {
+      return copy(0, backend_.leading(columns_.count(), to_int32(dst.group_bits() / 8)));
+    }
+    if (dst.lies_across() && rows_.most() < dst.group) return through_words();  // to pad the group
+    const vector_part run = backend_.leading(rows_, dst.bits() / 8);
     columns_.for_each_below(columns_.count(), [&](int column) { copy(column, run); });
   }
+
+  void order(int runs) { order_columns(columns_, runs, src_, dst_, writer_); }
 
  private:
   bool flips() const { return key_.converts == packing::conversion::sign_flip; }
 
-  vector_list load_group(int first_row, int rows, int group) {
-    vector_list loaded = backend_.load_group(rows, group, columns_.most(),
-                                             [&](int row) { return src_.at(first_row + row, 0); });
-    if (loaded.size() != 0) return loaded;
+  vector_list load_interleaved(int first_row, int rows, int group) {
+    if (src_.form().bits() == 4) return reader_.read_nibble_rows(first_row);
+    if (!key_.shuffles_are_cheap) {
+      vector_list words = backend_.load_interleaved(
+          rows, group, columns_.most(), [&](int row) { return src_.at(first_row + row, 0); });
+      if (words.size() != 0) return words;
+    }
     const int registers = backend_.registers_for_rows(group, columns_.count());
-    return reader_.load_lines(rows, columns_.count(), first_row, false,
-                              {registers, columns_.vector_bytes() * registers / group});
+    const arrangement placed{registers, columns_.vector_bytes() * registers / group};
+    return backend_.interleave(reader_.load_lines(rows, columns_.count(), first_row, false, placed),
+                               group, columns_.most());
   }
 
   void copy(int column, const vector_part& part) {
+    if (!flips() && !part.mask && part.bytes <= word_bytes && part.bytes != 3) {
+      return backend_.copy_scalar(dst_.at(0, column), src_.at(0, column), part.bytes);
+    }
     const vector_register vector = columns_.owner().new_vector();
     backend_.load(vector, src_.at(0, column), part);
     if (flips()) {
@@ -151,16 +153,14 @@ void emit_tile(const packing::pass& nest, const walked_buffers& buffers, const v
   switch (nest.tile) {
     case packing::tile_kind::zeros: {
       tile_buffer dst(columns.owner(), buffers, packing::role::destination);
-      return word_writer(columns, dst, rows, nest.taken).write_zeros();
+      return word_writer(columns, dst, rows, nest).write_zeros();
     }
-    case packing::tile_kind::copy_lines:
-      return tile(nest, buffers, rows, columns).copy_lines();
-    case packing::tile_kind::copy_runs:
-      return tile(nest, buffers, rows, columns).copy_runs();
+    case packing::tile_kind::order:
+      return tile(nest, buffers, rows, columns).order(to_int32(nest.column_interleave));
+    case packing::tile_kind::copy:
+      return tile(nest, buffers, rows, columns).copy();
     case packing::tile_kind::interleave:
       return tile(nest, buffers, rows, columns).interleave();
-    case packing::tile_kind::nibbles:
-      return tile(nest, buffers, rows, columns).interleave_nibbles();
     case packing::tile_kind::transpose:
       return tile(nest, buffers, rows, columns).transpose();
     case packing::tile_kind::words:

@@ -1,6 +1,7 @@
 #include "jit/pack/word_reader.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cstddef>
 
 #include "jit/emit/lane_shuffles.hpp"
@@ -9,6 +10,8 @@ namespace tilepack::jit {
 namespace {
 
 constexpr int nibbles_in_word = word_bits / 4;
+constexpr int ymm_bytes = 2 * lane_bytes;
+constexpr int ymm_words = 2 * words_in_lane;
 
 }  // namespace
 
@@ -30,8 +33,9 @@ std::vector<word> word_reader::read(int first_row, const value& rows_left, bool 
     return words;
   }
   const dim in_lane = 8 * lane_bytes / form_.bits();
-  const bool fills_two_lanes =
-      rows_left.is(2 * in_lane) && columns_.count().is(2 * dim{words_in_lane}) && form_.bits() >= 8;
+  const bool fills_two_lanes = rows_left.is_constant() && rows_left.most() >= 2 * in_lane &&
+                               form_.bits() >= 8 &&
+                               (columns_.count().is(ymm_words) || columns_.most() > ymm_words);
   const dim in_column = fills_two_lanes ? 2 * in_lane : in_lane;
   const dim most = form_.lines_are_columns ? in_column : std::min(in_lane, form_.group);
   const value rows = rows_left.most() <= most ? rows_left : value(most);
@@ -119,7 +123,6 @@ vector_register word_reader::read_halves(int first_row, int rows) {
 // Rows four apart share a vector. Neighbouring rows trade nibbles, which leaves one with the even
 // columns of both and the other with the odd ones; from there on only bytes move.
 vector_list word_reader::read_nibble_rows(int first_row) {
-  constexpr int ymm_words = 2 * words_in_lane;
   function& owner = columns_.owner();
   assembler& code = owner.code();
   const tile_columns ymm(owner, columns_.backend(), ymm_words);
@@ -157,11 +160,20 @@ vector_list word_reader::read_nibble_rows(int first_row) {
 // Whatever the type, each lane transposes 4 columns of 4 words.
 vector_list word_reader::read_along(int first_row, const value& rows) {
   const dim run_bits = rows.most() * form_.bits();
-  if (run_bits > 8 * dim{lane_bytes}) return read_two_lanes(first_row);
+  if (run_bits > 8 * dim{lane_bytes}) {
+    return columns_.most() > ymm_words ? read_two_lanes_of_sixteen(first_row)
+                                       : read_two_lanes(first_row);
+  }
   vector_list words;
+  if (form_.in_nibbles && rows.is(1) && !form_.high_nibble_first && form_.lines_are_columns &&
+      form_.gathered_rows == 0) {
+    words.emplace_back(insert_nibbles(first_row));
+    return words;
+  }
   if (rows.is_constant() && !form_.in_nibbles &&
       (run_bits == 8 || run_bits == 16 || run_bits == 32)) {
-    words.emplace_back(insert_columns(first_row, to_int32(run_bits / 8)));
+    words.emplace_back(insert_columns(to_int32(run_bits / 8),
+                                      [&](int column) { return buffer_.at(first_row, column); }));
     return words;
   }
   return interleave_in_lanes(
@@ -200,8 +212,46 @@ vector_list word_reader::read_two_lanes(int first_row) {
   return words;
 }
 
+// Columns four apart share a vector. Each lane is transposed, and then the lanes are sorted.
+vector_list word_reader::read_two_lanes_of_sixteen(int first_row) {
+  constexpr std::uint8_t even_lanes = 0x88;
+  constexpr std::uint8_t odd_lanes = 0xDD;
+  function& owner = columns_.owner();
+  assembler& code = owner.code();
+  std::array<vector_list, 2> eights;
+  for (vector_list& vectors : eights) {
+    while (vectors.size() < words_in_lane) vectors.emplace_back(owner.new_vector());
+  }
+  columns_.for_each_below(columns_.count(), [&](int column) {
+    const auto place = static_cast<std::size_t>(column);
+    const vector_register& vector = eights.at(place / ymm_words)[place % words_in_lane];
+    const Xbyak::Address from = code.ptr[buffer_.at(first_row, column)];
+    if (place % ymm_words < words_in_lane) return code.vmovups(sized(vector, ymm_bytes), from);
+    columns_.backend().insert(vector, from, 1, ymm_bytes);
+  });
+  columns_.backend().log().whole(direction::load, ymm_bytes);
+
+  const auto transposed = [&](vector_list& lanes) {
+    return interleave_in_lanes(owner, std::move(lanes), word_bytes, 2 * ymm_bytes, words_in_lane);
+  };
+  vector_list left = transposed(eights[0]);
+  const vector_list right = transposed(eights[1]);
+  const auto zmm = [](const Xbyak::Xmm& vector) { return Xbyak::Zmm(vector.getIdx()); };
+  vector_list words;
+  for (std::size_t i = 0; i < left.size(); ++i) {
+    code.vshufi32x4(zmm(words.emplace_back(owner.new_vector())), zmm(left[i]), zmm(right[i]),
+                    even_lanes);
+  }
+  for (std::size_t i = 0; i < left.size(); ++i) {
+    const Xbyak::Zmm later = zmm(words.emplace_back(std::move(left[i])));
+    code.vshufi32x4(later, later, zmm(right[i]), odd_lanes);
+  }
+  return words;
+}
+
 // Runs of at most a word go straight to their places.
-vector_register word_reader::insert_columns(int first_row, int run_bytes) {
+vector_register word_reader::insert_columns(int run_bytes,
+                                            const std::function<Xbyak::RegExp(int)>& address_of) {
   vector_backend& backend = columns_.backend();
   vector_list lanes;
   for (int column = 0; column < columns_.most(); column += words_in_lane) {
@@ -210,13 +260,36 @@ vector_register word_reader::insert_columns(int first_row, int run_bytes) {
   }
   columns_.for_each_below(columns_.count(), [&](int column) {
     backend.insert_piece(lanes[static_cast<std::size_t>(column / words_in_lane)],
-                         buffer_.at(first_row, column), column % words_in_lane * word_bytes,
-                         run_bytes);
+                         address_of(column), column % words_in_lane * word_bytes, run_bytes);
   });
   for (std::size_t i = 1; i < lanes.size(); ++i) {
     backend.insert(lanes.front(), lanes[i], static_cast<int>(i), lane_bytes);
   }
   return std::move(lanes.front());
+}
+
+// One element of each column. Columns two apart have it in the same half of their bytes.
+vector_register word_reader::insert_nibbles(int row) {
+  assembler& code = columns_.code();
+  const general_register place = columns_.owner().new_general();
+  vector_register bytes = insert_columns(1, [&](int column) {
+    code.lea(place, code.ptr[buffer_.at(row, column)]);
+    code.shr(place, 1);
+    return Xbyak::RegExp(place);
+  });
+  buffer_.forget();
+  const vector_register shifts = columns_.owner().new_vector();
+  for (const int column : {0, 1}) {
+    code.lea(place, code.ptr[buffer_.at(row, column)]);
+    column == 0 ? code.vmovd(shifts, place.cvt32())
+                : code.vpinsrd(shifts, shifts, place.cvt32(), 1);
+  }
+  code.vpbroadcastq(columns_.all(shifts), shifts);
+  columns_.keep(shifts, shifts, 1);
+  columns_.shift(shifts, shifts, 2);
+  code.vpsrlvd(columns_.all(bytes), columns_.all(bytes), columns_.all(shifts));
+  columns_.keep(bytes, bytes, 0xF);
+  return bytes;
 }
 
 vector_list word_reader::load_lines(const value& lines, const value& length, int first_row,

@@ -11,10 +11,10 @@ namespace tilepack::jit {
 void word_writer::store(const Xbyak::RegExp& to, const Xbyak::Xmm& vector,
                         const vector_part& part) const {
   assembler& code = columns_.code();
-  if (!packing::streams(taken_) || part.mask || part.bytes < lane_bytes) {
+  if (!streams_ || part.mask || part.bytes < lane_bytes) {
     return columns_.backend().store(to, vector, part);
   }
-  const int piece_bytes = taken_ == packing::route::streamed_by_lanes ? lane_bytes : part.bytes;
+  const int piece_bytes = by_lanes_ ? lane_bytes : part.bytes;
   columns_.backend().log().whole(direction::store, piece_bytes);
   code.vmovntdq(code.ptr[to], sized(vector, piece_bytes));
   for (int first = piece_bytes; first < part.bytes; first += piece_bytes) {
@@ -28,6 +28,7 @@ void word_writer::write(word next) {
   if (form_.group_bits() == 4 && form_.lies_across()) return write_nibble_rows(next);
   if (form_.high_nibble_first) columns_.swap_nibbles(next.bits);
   if (form_.lies_across()) return write_across(next);
+  if (fills_one_row_of_words()) return write_first_elements(next);
 
   const int end = next.first_row + next.rows;
   waiting_.push_back(std::move(next));
@@ -77,6 +78,26 @@ void word_writer::write_across(const word& next) {
   }
 }
 
+bool word_writer::fills_one_row_of_words() const {
+  return columns_.backend().has_masks() && form_.lines_are_columns && form_.gathered_rows == 0 &&
+         buffer_.line().is(word_bytes) && rows_.is(1) && form_.bits() >= 8 &&
+         form_.bits() < word_bits && columns_.count().is_constant() &&
+         columns_.most() <= form_.bits();
+}
+
+// The mask skips the other rows of each group.
+void word_writer::write_first_elements(const word& next) {
+  const bool are_bytes = form_.bits() == 8;
+  const int elements = columns_.most() * word_bits / form_.bits();
+  const std::uint32_t firsts = (are_bytes ? 0x11111111U : 0x55555555U) >> (32 - elements);
+  const Xbyak::Opmask& mask = columns_.owner().scratch_mask();
+  columns_.owner().set_mask(mask, firsts);
+  const Xbyak::Address to = columns_.code().ptr[buffer_.at(0, 0)] | mask;
+  are_bytes ? columns_.code().vmovdqu8(to, columns_.all(next.bits))
+            : columns_.code().vmovdqu16(to, columns_.all(next.bits));
+  columns_.backend().log().masked(direction::store, firsts, form_.bits() / 8, false);
+}
+
 // Each row is a line of its own, with two columns in a byte.
 void word_writer::write_nibble_rows(const word& next) {
   assembler& code = columns_.code();
@@ -105,6 +126,10 @@ void word_writer::write_along() {
   vector_list words;
   for (word& each : waiting_) words.emplace_back(std::move(each.bits));
   waiting_.clear();
+  const bool fills_vectors = columns_.count().is(columns_.vector_bytes() / word_bytes);
+  if (form_.has_wide_groups() && rows == form_.group && fills_vectors) {
+    return write_wide_groups(first_row, std::move(words));
+  }
   while (!std::has_single_bit(words.size())) words.emplace_back(columns_.owner().new_vector());
 
   const int column_bytes = static_cast<int>(words.size()) * word_bytes;
@@ -124,6 +149,34 @@ void word_writer::write_along() {
                  in_lane % columns_each * column_bytes);
   });
   buffer_.forget();
+}
+
+// Each lane first gets the columns that the same lane of the stored vectors will hold.
+void word_writer::write_wide_groups(int first_row, vector_list words) {
+  const int count = static_cast<int>(words.size());
+  if (columns_.vector_bytes() > lane_bytes) {
+    const int lanes = columns_.vector_bytes() / lane_bytes;
+    const int run = words_in_lane / count;  // the columns in a stored lane
+    vector_constant indices{};
+    for (int i = 0; i < columns_.most(); ++i) {
+      indices.at(static_cast<std::size_t>(i) * word_bytes) = static_cast<std::uint8_t>(
+          (i % words_in_lane / run * lanes + i / words_in_lane) * run + i % run);
+    }
+    const auto wide = [&](const Xbyak::Xmm& named) {
+      return as_wide(named, columns_.vector_bytes());
+    };
+    const vector_register order = columns_.owner().new_vector();
+    columns_.code().vmovups(wide(order), columns_.backend().constant(indices));
+    for (const vector_register& each : words)
+      columns_.code().vpermd(wide(each), wide(order), wide(each));
+  }
+  int column = 0;
+  for (const vector_register& groups : interleave_in_lanes(
+           columns_.owner(), std::move(words), word_bytes, columns_.vector_bytes(), count)) {
+    store(buffer_.at(first_row, column), groups,
+          {word_bytes, columns_.vector_bytes(), std::nullopt});
+    column += columns_.most() / count;
+  }
 }
 
 void word_writer::store_column(int column, int first_row, int rows, const Xbyak::Xmm& lane,

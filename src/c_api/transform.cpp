@@ -7,8 +7,7 @@
 
 #include "src/c_api/literals.hpp"
 #include "src/c_api/sized_structs.hpp"
-#include "src/pack/buffers.hpp"
-#include "src/pack/source_formats.hpp"
+#include "src/pack/execute.hpp"
 
 using namespace tilepack;
 using namespace tilepack::c_api;
@@ -16,35 +15,20 @@ using namespace tilepack::c_api;
 struct tilepack_transform {
   tilepack_transform(const transform_desc& desc, const options& opts)
       : packer(desc, opts),
-        valid(packing::validate(desc)),
-        takes_two_buffers(packing::first_run_time_field(desc) == nullptr &&
-                          packing::first_operand_field(valid) == nullptr),
+        prepared(packing::binding::prepared_of(packer)),
         why_no_better_isa(packer.why_no_better_isa()) {}
 
   tilepack::transform packer;
-  packing::valid_desc valid;
-  bool takes_two_buffers;
+  const packing::prepared_transform& prepared;
   std::string why_no_better_isa;
 };
 
 namespace {
 
-// Throws where the trusting C++ call would abort or follow a null pointer.
-void check_trusted_call(const packing::valid_desc& valid, const transform_args& args) {
-  if (packing::has_operands(args)) packing::check_operands_named(valid, args);
-  if (valid.is_basic && args.src != nullptr && args.dst != nullptr) {
-    packing::measure_args<true>(valid, args);
-  } else {
-    const packing::call asked = packing::measure_args(valid, args);
-    packing::check_pointers(valid, asked, args);
-    packing::check_group_indices(valid, asked.window, args.indices);
-  }
-}
-
 transform_args read_call(const tilepack_transform& self, const tilepack_transform_args* given) {
   const transform_args args = read(given, "args");
-  check_end_given(args.window.k_end, self.valid.desc.k, args.shape.k, "window.k_end");
-  check_end_given(args.window.n_end, self.valid.desc.n, args.shape.n, "window.n_end");
+  check_end_given(args.window.k_end, self.prepared.valid.desc.k, args.shape.k, "window.k_end");
+  check_end_given(args.window.n_end, self.prepared.valid.desc.n, args.shape.n, "window.n_end");
   return args;
 }
 
@@ -96,7 +80,7 @@ tilepack_status tilepack_transform_why_no_better_isa(const tilepack_transform* t
 
 tilepack_status tilepack_transform_execute(const tilepack_transform* transform, const void* src,
                                            void* dst) {
-  if (transform == nullptr || !transform->takes_two_buffers || src == nullptr || dst == nullptr) {
+  if (transform == nullptr || !transform->prepared.sizes || src == nullptr || dst == nullptr) {
     return execute_or_explain(transform, src, dst);
   }
   transform->packer.execute(src, dst);
@@ -107,9 +91,7 @@ tilepack_status tilepack_transform_execute_args(const tilepack_transform* transf
                                                 const tilepack_transform_args* args) {
   return status_of([&] {
     const tilepack_transform& self = required(transform, "transform");
-    const transform_args call = read_call(self, args);
-    check_trusted_call(self.valid, call);
-    self.packer.execute(call);
+    packing::execute(self.prepared, read_call(self, args));
   });
 }
 

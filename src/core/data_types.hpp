@@ -86,9 +86,6 @@ constexpr data_type zero_point_type(data_type elements) {
   return row_of(elements).code == encoding::signed_integer ? data_type::s8 : data_type::u8;
 }
 
-// Kernels count addresses in bytes, or in nibbles if the elements are. An element has this many.
-constexpr dim address_units(dim bits) { return std::max<dim>(bits / 8, 1); }
-
 // Up to the byte that holds the last of them.
 constexpr std::size_t bytes_of(dim elements, dim bits) {
   return static_cast<std::size_t>(bits == 4 ? elements - elements / 2 : elements * (bits / 8));

@@ -105,4 +105,10 @@ inline void check_agrees(dim fixed, dim given, const char* shape_field, const ch
          " is not at_run_time; leave it automatic, or make that field at_run_time");
 }
 
+inline dim agreed(dim fixed, dim given, const char* shape_field, const char* field) {
+  if (fixed == at_run_time) return given;
+  check_agrees(fixed, given, shape_field, field);
+  return fixed;
+}
+
 }  // namespace tilepack::rules

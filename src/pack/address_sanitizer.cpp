@@ -84,6 +84,27 @@ void ask_about_block(const valid_desc& valid, const transform_args& args, const 
   }
 }
 
+struct asked_call {
+  const valid_desc& valid;
+  const transform_args& args;
+  kernel_key key;
+};
+
+// Stands in for a general kernel, whose source is an `asked_call`.
+void ask_about_queue(const void* source, void* /*dst*/, const void* call) {
+  const auto& [valid, args, whole] = *static_cast<const asked_call*>(source);
+  for (const queued_block& queued : static_cast<const kernel_call*>(call)->queue) {
+    if (queued.taken == route::end_of_queue) return;
+    const kernel_key key = is_within_group(queued.taken) ? within_group(whole) : whole;
+    for (const std::size_t buffer :
+         {role::source, role::scales, role::zero_points, role::destination}) {
+      const std::optional<buffer_form>& form = key.forms.at(buffer);
+      if (!form || (writes_zeros(queued.taken) && buffer != role::destination)) continue;
+      ask_about_block(valid, args, *form, buffer, queued.extent);
+    }
+  }
+}
+
 // The elements and records of `part`, whose rows start on a group.
 void ask_about_panels(const geometry& m, const void* packed, const region& part, access kind) {
   for (dim n = part.n_begin, columns = 0; n < part.n_end; n += columns) {
@@ -153,23 +174,15 @@ void ask_address_sanitizer(const valid_desc& valid, const transform_args& args) 
   if (asked.window.empty()) return;
   if (valid.desc.dst.scales) return ask_about_scaled(valid, asked, args);
 
-  const kernel_key whole = key_of(valid, isa::reference);
-  const kernel_key within = within_group(whole);
   if (valid.gathers()) {
     const auto [begin, end] = indices_of(asked.matrix, asked.window);
     ask(args.indices, begin * valid.index_bytes(), (end - begin) * valid.index_bytes(),
         access::read);
   }
-  for_each_block(valid, whole, asked, 1, [&](const queued_block& queued) {
-    using namespace packing::role;
-    const kernel_key& key = is_within_group(queued.taken) ? within : whole;
-    for (const std::size_t buffer : {source, scales, zero_points, destination}) {
-      const std::optional<buffer_form>& form = key.forms.at(buffer);
-      if (!form || (writes_zeros(queued.taken) && buffer != destination)) continue;
-      ask_about_block(valid, args, *form, buffer, queued.extent);
-    }
-    return true;
-  });
+  const asked_call asking{valid, args, key_of(valid, isa::reference)};
+  kernel_call call{};
+  cut_window(asking.key, direct_routing(asking.key), asked, {.src = &asking}, call,
+             ask_about_queue);
 }
 
 }  // namespace tilepack::packing

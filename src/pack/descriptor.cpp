@@ -95,7 +95,7 @@ packed_layout resolve(const transform_desc& desc) {
 
 transform_desc with_shape(const transform_desc& desc, const run_time_shape& shape) {
   const packing::valid_desc valid = packing::validate(desc);
-  const geometry matrix = packing::measure_call(valid, shape);
+  const geometry matrix = packing::measure(valid, packing::agreed_shape(valid.desc, shape));
   packing::measure_operands(valid, matrix);
   // An empty matrix takes any stride, but one that reads as at_run_time must not stay.
   const auto stride = [](dim given) { return given == at_run_time ? automatic : given; };

@@ -9,7 +9,6 @@
 #include "jit/pack/quantizer.hpp"
 #include "src/cache/install_kernel.hpp"
 #include "src/pack/plan/planner.hpp"
-#include "src/pack/plan/tile_shapes.hpp"
 #include "src/pack/quantize.hpp"
 #include "src/pack/scaled_calls.hpp"
 #include "src/pack/self_check.hpp"
@@ -18,23 +17,23 @@
 namespace tilepack::packing {
 namespace {
 
-// Half of an instruction cache. A larger kernel is made of smaller tiles, or not specialised.
+// Half of an instruction cache. A matrix whose kernel would be larger is left to the general one.
 constexpr std::size_t most_code_bytes = 16 << 10;
 
 bool is_fixed(const valid_desc& valid) { return first_run_time_field(valid.desc) == nullptr; }
 
-std::optional<pack_plan> specialised_plan(const valid_desc& valid, const kernel_key& key,
+std::optional<pack_plan> specialised_plan(const valid_desc& valid, const general_kernel& kernel,
                                           const routing& routes) {
   if (!is_fixed(valid) || valid.desc.dst.scales) return std::nullopt;
-  return plan_specialised(valid, whole_call(valid), key, routes);
+  return plan_specialised(valid, whole_call(valid), kernel, routes);
 }
 
 std::optional<pack_plan> specialised_plan(const prepared_transform& prepared) {
-  return specialised_plan(prepared.valid, prepared.general().fitted.key, prepared.general().routes);
+  return specialised_plan(prepared.valid, prepared.general().general, prepared.general().routes);
 }
 
 std::size_t hash_of(const general_kernel& kernel) {
-  auto mixed = static_cast<std::size_t>(kernel.usual_columns + kernel.key.sums_factor);
+  auto mixed = static_cast<std::size_t>(kernel.width + kernel.key.sums_factor);
   for (const std::optional<buffer_form>& form : kernel.key.forms) {
     if (!form) continue;
     for (const dim field : {static_cast<dim>(form->type), form->step, form->gathered_rows}) {
@@ -44,26 +43,14 @@ std::size_t hash_of(const general_kernel& kernel) {
   return mixed + static_cast<std::size_t>(kernel.key.band_rows) * 8191;
 }
 
-// Shrinks the tiles of `fitted` until its code is small enough.
-std::vector<std::uint8_t> generate_to_fit(general_kernel& fitted) {
-  std::vector<std::uint8_t> code = jit::generate(plan_general(fitted));
-  while (code.size() > most_code_bytes && fitted.key.times_shrunk < most_times_shrunk) {
-    ++fitted.key.times_shrunk;
-    fitted.usual_columns = 0;
-    code = jit::generate(plan_general(fitted));
-  }
-  return code;
-}
-
-std::shared_ptr<shared_kernel> make_general(const general_kernel& asked) {
+std::shared_ptr<shared_kernel> make_general(const general_kernel& kernel) {
   auto made = std::make_shared<shared_kernel>();
-  general_kernel& fitted = made->fitted = made->asked = asked;
-  const std::vector<std::uint8_t> code = generate_to_fit(fitted);
-  made->routes = routing_for(cpu::host(), fitted.key);
-  made->code = install_kernel(code, fitted.key.target, *made, [&] {
-    const dim width = fitted.usual_columns;
-    return "transform of any shape, " + to_string(fitted.key) +
-           (width != 0 ? ", panels of " + std::to_string(width) : "");
+  made->general = kernel;
+  made->routes = routing_for(cpu::host(), kernel);
+  const std::vector<std::uint8_t> code = jit::generate(plan_general(kernel, made->routes));
+  made->code = install_kernel(code, kernel.key.target, *made, [&] {
+    return "transform of any shape, " + to_string(kernel.key) +
+           (kernel.width != 0 ? ", panels of " + std::to_string(kernel.width) : "");
   });
   return made;
 }
@@ -117,7 +104,9 @@ void add_scaled_kernel(const turn_to_generate& turn, prepared_transform& made) {
 void add_general_kernel(const turn_to_generate& turn, prepared_transform& made) {
   made.shared = find_general(turn, made.valid, made.chosen.target);
   const shared_kernel& general = made.general();
-  made.quick = quick_cut::of(made.valid, general.fitted, general.routes);
+  if (prepared_call::serves(made.valid, general.routes)) {
+    made.call.emplace(made.valid, general.general.key, general.routes);
+  }
   made.whole_matrix_kernel = entry_of(general.code);
   if (!made.chosen.verify || general.verified) return;
   check_general_kernel(made);
@@ -176,17 +165,17 @@ std::shared_ptr<const prepared_transform> prepare(const transform_desc& desc, co
 
 pack_plan whole_matrix_plan(const prepared_transform& prepared) {
   const auto specialised = prepared.specialised_code ? specialised_plan(prepared) : std::nullopt;
-  return specialised ? *specialised : plan_general(prepared.general().fitted);
+  return specialised ? *specialised
+                     : plan_general(prepared.general().general, prepared.general().routes);
 }
 
 pack_plan whole_matrix_plan(const valid_desc& valid, isa target) {
-  general_kernel fitted =
+  const general_kernel kernel =
       general_kernel_for(valid.desc.dst.scales ? elements_of(valid) : valid, target);
-  generate_to_fit(fitted);
-  const auto specialised =
-      specialised_plan(valid, fitted.key, routing_for(cpu::host(), fitted.key));
+  const routing routes = routing_for(cpu::host(), kernel);
+  const auto specialised = specialised_plan(valid, kernel, routes);
   if (specialised && jit::generate_within(*specialised, most_code_bytes)) return *specialised;
-  return plan_general(fitted);
+  return plan_general(kernel, routes);
 }
 
 }  // namespace tilepack::packing

@@ -9,7 +9,8 @@
 #include "jit/pack/generator.hpp"
 #include "src/cache/kernel_cache.hpp"
 #include "src/cache/settings.hpp"
-#include "src/pack/plan/quick_cut.hpp"
+#include "src/pack/call.hpp"
+#include "src/pack/prepared_call.hpp"
 #include "src/pack/quantize_call.hpp"
 
 namespace tilepack::packing {
@@ -18,13 +19,12 @@ namespace tilepack::packing {
 struct shared_kernel : cache_entry {
   static constexpr entry_kind kind = entry_kind::general;
 
-  general_kernel asked;   // the key
-  general_kernel fitted;  // with tiles small enough for its code
+  general_kernel general;
   routing routes{};
   jit::executable_code code;
   mutable bool verified = false;  // guarded by the turn to generate
 
-  bool matches(const general_kernel& key) const { return asked == key; }
+  bool matches(const general_kernel& key) const { return general == key; }
 };
 
 // The kernel that finds scales, likewise.
@@ -53,7 +53,7 @@ struct prepared_transform : cache_entry {
   valid_desc valid{};
   settings chosen{};
   std::optional<two_sizes> sizes;  // if a source and a destination are all that it needs
-  std::optional<quick_cut> quick;
+  std::optional<prepared_call> call;
   jit::executable_code specialised_code;           // null if the general kernel does it all
   jit::pack_kernel whole_matrix_kernel = nullptr;  // that one, or else the general one
   std::unique_ptr<const std::string> refusal;      // why the reference runs in their place

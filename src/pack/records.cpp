@@ -8,6 +8,7 @@
 
 #include "src/core/elements.hpp"
 #include "src/core/steps.hpp"
+#include "src/pack/source_formats.hpp"
 
 namespace tilepack::packing {
 namespace {

@@ -12,6 +12,7 @@
 #include "src/pack/buffers.hpp"
 #include "src/pack/records.hpp"
 #include "src/pack/scale_choice.hpp"
+#include "src/pack/source_formats.hpp"
 
 namespace tilepack {
 inline namespace v1 {

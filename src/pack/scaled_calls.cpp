@@ -6,19 +6,13 @@
 #include <cstdint>
 
 #include "src/core/numbers.hpp"
-#include "src/pack/kernel_calls.hpp"
+#include "src/pack/execute.hpp"
 #include "src/pack/quantize.hpp"
 #include "src/pack/records.hpp"
 #include "src/pack/source_formats.hpp"
 
 namespace tilepack::packing {
 namespace {
-
-// One copy of the cutter, and of its stack frame.
-[[gnu::noinline]] void run_elements(const prepared_transform& prepared, const call& part,
-                                    const transform_args& args) {
-  run_general_kernel(*prepared.elements, prepared.general(), part, args);
-}
 
 // Counted from the first value of panel 0's first record.
 value_grid grid_of_records(const geometry& m, dim value_bytes) {
@@ -46,7 +40,7 @@ void unpack_indexed(const prepared_transform& prepared, const valid_desc& valid,
       (by_k ? each->k_begin : each->n_begin) = line;
       (by_k ? each->k_end : each->n_end) = line + 1;
     }
-    run_elements(prepared, part, args);
+    run_general_kernel(prepared.general(), part, args);
   }
 }
 
@@ -64,7 +58,7 @@ void unpack_indexed(const prepared_transform& prepared, const valid_desc& valid,
   const bool is_part = args.plain_is_window || valid.gathers();
   if (is_part && args.stores == store_hint::by_size) args.stores = store_hint::cached;
   if (valid.gathers()) return unpack_indexed(prepared, valid, asked, args);
-  run_elements(prepared, asked, args);
+  run_general_kernel(prepared.general(), asked, args);
 }
 
 // A block at a time becomes a plain matrix on the stack, in the order that the source lies in.
@@ -82,8 +76,8 @@ void unpack_indexed(const prepared_transform& prepared, const valid_desc& valid,
                              std::min(n + shape.columns, window.n_end)};
     part.matrix.plain.n_begin = n;
     restore_plain(valid, asked.matrix, args.src, part.window, part.matrix, plain.data());
-    run_elements(prepared, part,
-                 {.src = plain.data(), .dst = args.dst, .stores = store_hint::cached});
+    run_general_kernel(prepared.general(), part,
+                       {.src = plain.data(), .dst = args.dst, .stores = store_hint::cached});
     copy_records(valid, asked, args, part.window);
   };
   const dim first = window.n_begin & -shape.columns;
@@ -132,8 +126,8 @@ void run_scaled(const prepared_transform& prepared, const valid_desc& valid, con
     return pack_restored(prepared, valid, asked, args);
   }
   const bool divides = valid.converts == conversion::quantize;
-  run_elements(prepared, {asked.matrix, asked.window, divides ? asked.grids : operand_grids{}},
-               args);
+  run_general_kernel(prepared.general(),
+                     {asked.matrix, asked.window, divides ? asked.grids : operand_grids{}}, args);
   copy_records(valid, asked, args, asked.window);
 }
 

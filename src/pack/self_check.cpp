@@ -12,8 +12,9 @@
 #include "src/core/numbers.hpp"
 #include "src/core/refuse.hpp"
 #include "src/core/steps.hpp"
-#include "src/pack/kernel_calls.hpp"
+#include "src/pack/execute.hpp"
 #include "src/pack/plan/tile_shapes.hpp"
+#include "src/pack/reference.hpp"
 #include "src/pack/scaled_calls.hpp"
 #include "src/pack/self_check_inputs.hpp"
 #include "src/pack/sizes.hpp"
@@ -65,7 +66,7 @@ class matrix_check {
 
   void run_general(const shared_kernel& kernel, const check_call& way) {
     run_in_windows(way, [&](const call& asked, const transform_args& args) {
-      run_general_kernel(valid_, kernel, asked, args);
+      run_general_kernel(kernel, asked, args);
     });
   }
 
@@ -103,7 +104,8 @@ class matrix_check {
   transform_args writing_to(std::uint8_t* outputs) const {
     transform_args args = inputs_.args();
     args.dst = outputs + margin_bytes;
-    args.column_sums = reinterpret_cast<std::int32_t*>(outputs + sums_start_bytes());
+    if (valid_.has_sums_array())
+      args.column_sums = reinterpret_cast<std::int32_t*>(outputs + sums_start_bytes());
     return args;
   }
 
@@ -143,8 +145,10 @@ valid_desc probe_of(const valid_desc& valid, dim k, dim run_columns, dim panels,
   const bool needs_pairs = row_of(valid.type_written()).bits == 4 || valid.packed_bits == 4;
   const auto even = [&](dim extent) { return needs_pairs ? extent - extent % 2 : extent; };
   const dim runs = desc.dst.column_interleave;
-  // Each run is a block of its own, so many of them need not be long.
-  const dim width = (runs > 4 ? 18 : even(run_columns)) * runs;
+  // Unless the width is the descriptor's own, each run is a block, so many need not be long.
+  const dim width = run_columns == desc.dst.panel_width
+                        ? run_columns
+                        : (runs > 4 ? 18 : even(run_columns)) * runs;
   desc.k = valid.unpacks() ? even(k) : k;
   desc.n = even(panels * width + 3);
   if (valid.has_format()) {
@@ -170,7 +174,7 @@ valid_desc probe_of(const valid_desc& valid, dim k, dim run_columns, dim panels,
 // The same code, which takes the routes for large blocks from this many elements on.
 shared_kernel blocking_from(dim elements, const shared_kernel& general) {
   shared_kernel routed;
-  routed.fitted = general.fitted;
+  routed.general = general.general;
   routed.routes = general.routes;
   routed.routes.blocked_from = elements;
   routed.code = general.code;
@@ -186,8 +190,8 @@ void check_general_kernel(const prepared_transform& prepared) {
     return matrix_check(probe_of(prepared.valid, k, width, panels, src_ld_bytes),
                         prepared.chosen.target);
   };
-  const dim usual = direct.fitted.usual_columns;
-  const bool only_copies = is_copy_only(direct.fitted.key);
+  const dim usual = direct.general.width;
+  const bool only_copies = is_copy_only(for_whole_tiles(direct.general));
   using enum store_hint;
   // 63 columns and 76 rows hold every half of a tile; the rows after them begin a group.
   for (const dim width : {usual != 0 ? usual : 64, dim{63}}) {

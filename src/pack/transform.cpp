@@ -1,21 +1,16 @@
-#include <cstring>
-#include <optional>
-
 #include <tilepack/transform.hpp>
 
 #include "jit/pack/quantizer.hpp"
 #include "src/core/names.hpp"
-#include "src/core/numbers.hpp"
 #include "src/core/or_abort.hpp"
 #include "src/pack/address_sanitizer.hpp"
 #include "src/pack/buffers.hpp"
-#include "src/pack/kernel_calls.hpp"
+#include "src/pack/execute.hpp"
 #include "src/pack/prepare.hpp"
 #include "src/pack/quantize.hpp"
 #include "src/pack/records.hpp"
-#include "src/pack/reference.hpp"
-#include "src/pack/scaled_calls.hpp"
 #include "src/pack/sizes.hpp"
+#include "src/pack/source_formats.hpp"
 
 namespace tilepack {
 inline namespace v1 {
@@ -34,85 +29,6 @@ const prepared_transform& prepared(const void* state) {
   return packing::measure_args(self.valid, args);
 }
 
-// Any window of a descriptor that `only_moves`.
-[[gnu::noinline]] void pack_basic(const prepared_transform& self, const transform_args& args) {
-  const packing::call asked = packing::measure_args<true>(self.valid, args);
-  if (asked.window.empty()) return;
-  packing::run_general_kernel<true>(self.valid, self.general(), asked, args);
-}
-
-[[gnu::noinline]] void run_kernel(const prepared_transform& self, const packing::call& asked,
-                                  const transform_args& args) {
-  if (self.specialised_code && asked.window == whole(asked.matrix) &&
-      args.stores != store_hint::streaming) {
-    return packing::run_specialised_kernel(self, args);
-  }
-  packing::run_general_kernel(self.valid, self.general(), asked, args);
-}
-
-bool lacks_an_operand(const packing::valid_desc& valid, const transform_args& args) {
-  return (valid.has_sums_array() && args.column_sums == nullptr) ||
-         (valid.desc.scales && args.scales == nullptr) ||
-         (valid.desc.zero_points && args.zero_points == nullptr) ||
-         ((valid.gathers() || valid.takes_group_indices()) && args.indices == nullptr);
-}
-
-// Any call at all.
-[[gnu::noinline]] void pack_measured(const prepared_transform& self, const packing::call& asked,
-                                     const transform_args& args) {
-  if (lacks_an_operand(self.valid, args)) packing::check_pointers(self.valid, asked, args);
-  if (self.valid.has_format()) packing::check_group_indices(self.valid, asked.window, args.indices);
-  reference::start_column_sums(self.valid, asked, args);
-  if (asked.window.empty()) return;
-  if (self.chosen.target == isa::reference) return reference::pack_window(self.valid, asked, args);
-  if (self.valid.desc.dst.scales) return packing::run_scaled(self, self.valid, asked, args);
-  if (!packing::goes_through_f32(self.valid.converts)) return run_kernel(self, asked, args);
-  const reference::ieee_arithmetic modes;
-  run_kernel(self, asked, args);
-}
-
-bool only_moves(const packing::valid_desc& valid) {
-  return valid.is_basic && !packing::goes_through_f32(valid.converts);
-}
-
-// False, with nothing written, if the call needs the full rules.
-[[gnu::noinline]] bool pack_quickly_with_stages(const prepared_transform& self,
-                                                const packing::quick_cut& quick,
-                                                const transform_args& args) {
-  packing::kernel_call call;  // NOLINT(*-member-init): filled as far as it is read
-  const dim n = quick.cut<true>(args, call.queue.data());
-  if (n == 0 || lacks_an_operand(self.valid, args)) return false;
-  packing::set_operands(self.valid, args, call);
-  if (self.valid.sums()) std::memset(args.column_sums, 0, bytes_of(n, 32));
-  const jit::pack_kernel kernel = self.whole_matrix_kernel;
-  std::optional<reference::ieee_arithmetic> modes;
-  if (packing::goes_through_f32(self.valid.converts)) modes.emplace();
-  kernel(args.src, args.dst, &call);
-  return true;
-}
-
-[[gnu::noinline]] void pack_slowly(const prepared_transform& self,
-                                   const transform_args& args) noexcept {
-  or_abort([&] {
-    if (packing::has_operands(args)) packing::check_operands_named(self.valid, args);
-    if (only_moves(self.valid) && self.shared) return pack_basic(self, args);
-    if (self.quick && pack_quickly_with_stages(self, *self.quick, args)) return;
-    pack_measured(self, measure(self, args), args);
-  });
-}
-
-// Tries the cheapest path first. The others are out of line, so that it does not pay for their
-// registers and frames.
-[[gnu::always_inline]] inline void pack(const prepared_transform& self,
-                                        const transform_args& args) noexcept {
-  packing::kernel_call call;  // NOLINT(*-member-init): filled as far as it is read
-  if (self.quick && only_moves(self.valid) && !packing::has_operands(args) &&
-      self.quick->cut<false>(args, call.queue.data()) != 0) {
-    return self.whole_matrix_kernel(args.src, args.dst, &call);
-  }
-  pack_slowly(self, args);
-}
-
 // Refuses a descriptor that needs more than a source and a destination, naming the field.
 transform_bytes whole_sizes(const prepared_transform& self) {
   if (self.sizes) return {self.sizes->src, self.sizes->dst};
@@ -122,8 +38,10 @@ transform_bytes whole_sizes(const prepared_transform& self) {
 
 // Takes the place of a specialised kernel where there is none, or it needs C++ around it.
 void pack_whole_as_window(const void* src, void* dst, const void* state) noexcept {
-  or_abort([&] { whole_sizes(prepared(state)); });
-  pack(prepared(state), {src, dst});
+  or_abort([&] {
+    whole_sizes(prepared(state));
+    packing::execute(prepared(state), {src, dst});
+  });
 }
 
 kernel_info reference_info() { return {"reference\n", {}}; }
@@ -243,7 +161,7 @@ void transform::execute(const void* src, std::size_t src_bytes, void* dst,
 }
 
 void transform::execute(const transform_args& args) const noexcept {
-  pack(prepared(state_.get()), args);
+  or_abort([&] { packing::execute(prepared(state_.get()), args); });
 }
 
 void transform::execute(const transform_args& args, const transform_bytes& sizes) const {

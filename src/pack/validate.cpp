@@ -4,6 +4,7 @@
 #include "src/core/refuse.hpp"
 #include "src/pack/measure.hpp"
 #include "src/pack/operands.hpp"
+#include "src/pack/scale_rules.hpp"
 #include "src/pack/source_formats.hpp"
 
 namespace tilepack::packing {
@@ -150,14 +151,6 @@ void check_column_interleave(const packed_layout& dst, dim group_bits) {
   if (group_bits == 4) refuse_runs("each run would write half of a byte; use a larger k_group");
 }
 
-bool is_basic(const valid_desc& valid) {
-  const transform_desc& desc = valid.desc;
-  return desc.kind == transform_kind::pack && valid.plain_bits >= 8 && valid.packed_bits >= 8 &&
-         desc.dst.k_block == automatic && desc.dst.column_interleave == 1 && !desc.column_sums &&
-         !desc.dst.scales && valid.sums_at == sums_place::own_array &&
-         first_operand_field(valid) == nullptr;
-}
-
 void check_shape(const valid_desc& valid, dim k, dim n) {
   measure_operands(valid, measure(valid, {.k = k, .n = n}));
 }
@@ -212,7 +205,6 @@ valid_desc validate(const transform_desc& given, layout_names names) {
   if (desc.dst.scales) check_scaled_layout(valid, names.packed);
   check_k_block(desc.dst, valid.k_align, names.packed);
   check_column_interleave(desc.dst, valid.k_group * valid.packed_bits);
-  valid.is_basic = is_basic(valid);
   check_smallest_shape(valid);
   return valid;
 }

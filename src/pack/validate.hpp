@@ -23,11 +23,6 @@ struct valid_desc {
   dim k_group;
   dim k_align;
   conversion converts;
-
-  // It packs whole bytes into plain panels, and takes no buffer but the source and the
-  // destination. Calls on such a descriptor are compiled apart, without the rules for the rest.
-  bool is_basic;
-
   layout_names names;
 
   bool looks_up() const { return desc.kind == transform_kind::look_up; }
@@ -36,6 +31,7 @@ struct valid_desc {
   bool takes_group_indices() const {
     return desc.src.format == source_format::gptq || desc.src.format == source_format::gptq_v2;
   }
+  bool has_nibbles() const { return plain_bits == 4 || packed_bits == 4; }
   bool gathers() const { return desc.gather != index_type::none; }
   bool finds_scales() const {
     return desc.dst.scales && !desc.scales && converts == conversion::quantize;

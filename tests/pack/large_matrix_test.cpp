@@ -22,7 +22,7 @@ constexpr std::array types{data_type::s8, data_type::bf16, data_type::f32};
 transform_desc streaming_desc(data_type type, source_order order, dim panel_width) {
   const packing::general_kernel kernel =
       packing::general_kernel_for(packing::validate(plain_desc(1, 1, type, order)), isa::avx2);
-  const dim elements = packing::routing_for(cpu::host(), kernel.key).streamed_from;
+  const dim elements = packing::routing_for(cpu::host(), kernel).streamed_from;
   const dim k = is_simulated() ? 131 : 1027;
   transform_desc desc =
       plain_desc(k, (elements / k / panel_width + 2) * panel_width + 3, type, order);
@@ -99,12 +99,40 @@ TEST_P(LargeMatrix, IsExactOnEveryRouteThatAHintOrAStrideChooses) {
 TEST_P(LargeMatrix, TakesTheAliasedRouteOnlyForStridesNearAMultipleOf4KiB) {
   if (GetParam() == isa::reference) GTEST_SKIP() << "the reference has no routes";
   for (const auto& [ld, is_aliased] : {std::pair{4000, false}, {4095, true}, {8192, true}}) {
-    transform_desc desc = plain_desc(32, is_simulated() ? 64 : 3072, data_type::s8);
+    transform_desc desc =
+        plain_desc(is_simulated() ? 64 : 3072, 32, data_type::s8, source_order::n_by_k);
     desc.src.ld = ld;
     desc.dst.panel_width = 16;
-    const std::string plan = make(desc).inspect().plan;
-    EXPECT_THAT(plan, testing::HasSubstr("blocked"));
-    EXPECT_EQ(plan.find("aliased") != std::string::npos, is_aliased) << plan;
+    EXPECT_THAT(make(desc).inspect().plan, testing::HasSubstr(is_aliased ? "aliased" : "blocked"));
+  }
+}
+
+TEST_P(LargeMatrix, IsExactWhenStreamedLinesStraddleRows) {
+  int index = 0;
+  for (std::size_t offset_bytes = 4; offset_bytes < 64; offset_bytes += 4) {
+    for (const dim panel_width : {16, 48, 96}) {
+      const data_type type = types.at(offset_bytes / 4 % types.size());
+      pack_case call{plain_desc(197, 2 * panel_width + 5, type, source_order::n_by_k),
+                     index++ % 2 == 0 ? 0U : unsigned{defer_all}, std::nullopt, offset_bytes};
+      call.desc.dst.panel_width = panel_width;
+      call.stores = store_hint::streaming;
+      ASSERT_EQ(first_fault(call, GetParam()), "");
+    }
+  }
+}
+
+TEST_P(LargeMatrix, IsExactAcrossPanelsWhoseRowsShareCacheSets) {
+  for (const data_type type : types) {
+    for (const dim n : {255, 256, 519}) {
+      for (const unsigned deferred : {0U, unsigned{defer_all}}) {
+        pack_case call{plain_desc(is_simulated() ? 135 : 263, n, type, source_order::n_by_k),
+                       deferred};
+        call.desc.dst.panel_width = 256;
+        call.desc.column_sums = type == data_type::s8;
+        call.stores = deferred == 0 ? store_hint::by_size : store_hint::cached;
+        ASSERT_EQ(first_fault(call, GetParam()), "");
+      }
+    }
   }
 }
 

@@ -20,7 +20,7 @@ namespace {
 using enum data_type;
 
 // With the first two, only several strides together pass 31 and 32 bits. As f32, the first is also
-// just short enough for the quick cut.
+// short enough for the prepared call.
 constexpr std::array far_strides_bytes{two_to(26) - 64, two_to(27) + 64, two_to(31) + 64,
                                        two_to(32) + 64};
 
@@ -141,12 +141,14 @@ pack_case case_of(const transform_desc& desc, unsigned deferred = 0) {
 
 packing::routing routes_of(const transform_desc& desc, isa level) {
   const isa target = std::max(level, isa::avx2);
-  return packing::routing_for(cpu::host(), packing::key_of(packing::validate(desc), target));
+  return packing::routing_for(cpu::host(),
+                              packing::general_kernel_for(packing::validate(desc), target));
 }
 
 bool is_specialised(const transform_desc& desc, isa level) {
   const packing::valid_desc valid = packing::validate(desc);
-  return packing::plan_specialised(valid, packing::whole_call(valid), packing::key_of(valid, level),
+  return packing::plan_specialised(valid, packing::whole_call(valid),
+                                   packing::general_kernel_for(valid, level),
                                    routes_of(desc, level))
       .has_value();
 }

@@ -6,8 +6,9 @@
 #include <string>
 
 #include "src/pack/plan/planner.hpp"
-#include "src/pack/plan/quick_cut.hpp"
+#include "src/pack/prepared_call.hpp"
 #include "tests/support/product_case.hpp"
+#include "tests/support/random_case.hpp"
 #include "tests/support/refusal.hpp"
 
 namespace tilepack::test {
@@ -223,34 +224,41 @@ TEST(Limits, OfAProductsStridesAndBuffers) {
   });
 }
 
-// It skips the rules, so its own bounds must lie within them, even with a first cache of 1 MiB.
-TEST(Limits, HoldForTheLargestCallsThatTheQuickCutTakes) {
-  cpu::description cpu = cpu::host();
-  cpu.level1_bytes = 1 << 20;
-  for (const char* fields : {"src.type=f32", "src.type=s8", "src.type=s8 dst.type=f32"}) {
-    const transform_desc desc = parse_transform_desc(
-        std::string("k=at_run_time n=at_run_time src.ld=at_run_time dst.ld=at_run_time "
-                    "dst.panel_stride=at_run_time dst.panel_width=1 ") +
-        fields);
+// Whatever it takes goes past no other rule, even if no window is too large for it.
+TEST(Limits, HoldForEveryCallThatIsQueuedAsPrepared) {
+  case_source random(1);
+  const auto near_a_power = [&](int most_bits) {
+    return (dim{1} << random.between(0, most_bits)) + random.between(-2, 1);
+  };
+  int taken = 0;
+  for (int i = 0; i < 2000; ++i) {
+    transform_desc desc = plain_desc(at_run_time, at_run_time, random.one_of({f32, s8}),
+                                     random.one_of({source_order::k_by_n, source_order::n_by_k}));
+    desc.src.ld = desc.dst.ld = desc.dst.panel_stride = at_run_time;
+    desc.dst.panel_width = random.one_of<dim>({automatic, 1, 16});
+    desc.dst.tail =
+        random.one_of({column_tail::untouched, column_tail::zero_filled, column_tail::narrowed});
     const packing::valid_desc valid = packing::validate(desc);
-    const packing::general_kernel kernel = packing::general_kernel_for(valid, isa::avx2);
-    const auto quick = packing::quick_cut::of(valid, kernel, packing::routing_for(cpu, kernel.key));
-    if (!quick) FAIL() << "no quick cut for " << fields;
-    int taken = 0;
-    for (dim k = 1; k <= 1 << 24; k *= 2) {
-      for (dim n = 1; n <= 1 << 24; n *= 2) {
-        for (dim gap = (1 << 20) - 1; gap < dim{1} << 34; gap = 2 * gap + 1) {
-          const run_time_shape shape{k, n, n + gap, 1 + gap,
-                                     std::max(k, valid.k_group) * (1 + gap) + gap};
-          packing::kernel_call call{};
-          if (quick->cut<false>({.shape = shape}, call.queue.data()) == 0) continue;
-          ++taken;
-          ASSERT_EQ(verdict([&] { with_shape(desc, shape); }), accepted);
-        }
-      }
+    const packing::kernel_key key = packing::key_of(valid, isa::avx2);
+    const packing::routing routes = packing::direct_routing(key);
+    ASSERT_TRUE(packing::prepared_call::serves(valid, routes));
+    const packing::prepared_call prepared(valid, key, routes);
+    for (int j = 0; j < 50; ++j) {
+      const auto stride = [&] { return random.one_in(2) ? automatic : near_a_power(28); };
+      transform_args args{
+          .shape = {near_a_power(22), near_a_power(22), stride(), stride(), stride()}};
+      if (args.shape.k < 1 || args.shape.n < 1) continue;
+      if (random.one_in(2))
+        (random.one_in(2) ? args.window.k_begin = args.shape.k - 1
+                          : args.window.n_begin = args.shape.n - 1);
+      args.plain_is_window = random.one_in(2);
+      packing::kernel_call call;  // NOLINT(*-member-init): only written
+      if (!prepared.queue(args, args.window, call.queue.data())) continue;
+      ++taken;
+      ASSERT_NO_THROW(packing::measure_args(valid, args)) << desc << ", draw " << i << '.' << j;
     }
-    EXPECT_GT(taken, 0) << fields;
   }
+  EXPECT_GT(taken, 5000);
 }
 
 }  // namespace

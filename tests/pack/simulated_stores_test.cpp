@@ -33,7 +33,7 @@ TEST_P(Stores, StreamOnlyWholeLinesOfAMatrixBeyondTheCaches) {
     const transform_desc large = plain_desc(128, 64, data_type::bf16, order);
     const int vector_bytes = GetParam() == isa::avx2 ? 32 : 64;
     EXPECT_EQ(observe_packing(large, GetParam()).streaming_stores, 128 * 64 * 2 / vector_bytes);
-    EXPECT_EQ(observe_packing(large, GetParam(), 4).streaming_stores, 0);
+    EXPECT_EQ(observe_packing(large, GetParam(), 2).streaming_stores, 0);
     EXPECT_EQ(
         observe_packing(plain_desc(32, 32, data_type::bf16, order), GetParam()).streaming_stores,
         0);
@@ -41,12 +41,25 @@ TEST_P(Stores, StreamOnlyWholeLinesOfAMatrixBeyondTheCaches) {
 }
 
 TEST_P(Stores, StreamByLanesIntoWhatMallocAligns) {
-  for (const source_order order : {source_order::k_by_n, source_order::n_by_k}) {
-    transform_desc large = plain_desc(128, 64, data_type::bf16, order);
-    large.dst.panel_width = 32;
-    EXPECT_EQ(observe_packing(large, GetParam(), 16).streaming_stores, 128 * 64 * 2 / 16);
-    // Rows with gaps between them would leave lines half written.
-    large.dst.ld = 36;
+  transform_desc large = plain_desc(128, 64);
+  large.dst.panel_width = 32;
+  EXPECT_EQ(observe_packing(large, GetParam(), 16).streaming_stores, 128 * 64 * 2 / 16);
+  EXPECT_EQ(observe_packing(large, GetParam(), 4).streaming_stores, 0);
+  // Rows with gaps between them would leave lines half written.
+  large.dst.ld = 36;
+  EXPECT_EQ(observe_packing(large, GetParam(), 16).streaming_stores, 0);
+}
+
+TEST_P(Stores, StreamAllButTheLastRowsOfATransposeIntoAnyAlignedGroups) {
+  const int vector_bytes = GetParam() == isa::avx2 ? 32 : 64;
+  for (const dim panel_width : {dim{16}, dim{32}, dim{80}, automatic}) {
+    transform_desc large = plain_desc(128, 160, data_type::bf16, source_order::n_by_k);
+    large.dst.panel_width = panel_width;
+    for (const std::size_t offset_bytes : {4U, 16U, 60U}) {
+      EXPECT_EQ(observe_packing(large, GetParam(), offset_bytes).streaming_stores,
+                (128 - 32) * 160 * 2 / vector_bytes);
+    }
+    large.dst.ld = 176;
     EXPECT_EQ(observe_packing(large, GetParam(), 16).streaming_stores, 0);
   }
 }

@@ -29,6 +29,10 @@ simulator::cache_override::~cache_override() {
   simulated = {simulated.features, usual.level1_bytes, usual.level2_bytes, usual.last_level_bytes};
 }
 
+simulator::amd_override::amd_override() { simulated.maker = cpu::vendor::amd; }
+
+simulator::amd_override::~amd_override() { simulated.maker = usual.maker; }
+
 simulator::missing_features::missing_features(cpu::feature_set missing) {
   simulated.features = usual.features.without(missing);
 }

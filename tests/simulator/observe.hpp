@@ -56,6 +56,14 @@ struct cache_override {
   ~cache_override();
 };
 
+// While one lives, the simulated CPU is AMD's.
+struct amd_override {
+  amd_override();
+  amd_override(const amd_override&) = delete;
+  amd_override& operator=(const amd_override&) = delete;
+  ~amd_override();
+};
+
 // While one lives, the simulated CPU lacks these features, and their instructions fault.
 struct missing_features {
   explicit missing_features(cpu::feature_set missing);

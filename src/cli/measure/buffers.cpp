@@ -58,14 +58,15 @@ buffers::buffers(const transform_desc& desc, std::size_t copies, std::size_t off
   shuffle();
 }
 
-buffers::buffers(std::size_t src_bytes, std::size_t dst_bytes, std::size_t copies) {
+buffers::buffers(std::size_t src_bytes, std::size_t dst_bytes, std::size_t copies,
+                 std::size_t offset_bytes) {
   const std::size_t src_step = round_up(src_bytes, line_bytes);
   const std::size_t dst_step = round_up(dst_bytes, line_bytes);
   // A peer that pads K and N further than we do needs less than as much again.
   const operands start = allocate(copies * src_step, (copies + 1) * dst_step);
   for (std::size_t i = 0; i < copies; ++i) {
-    const std::uint8_t* src = start.src + i * src_step;
-    copies_.push_back({src, src, start.dst + i * dst_step});
+    const std::uint8_t* src = start.src + i * src_step + offset_bytes;
+    copies_.push_back({src, src, start.dst + i * dst_step + offset_bytes});
   }
   shuffle();
 }

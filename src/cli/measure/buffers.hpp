@@ -37,7 +37,8 @@ class buffers {
  public:
   // `offset_bytes`, less than a cache line, moves every pointer on.
   buffers(const transform_desc& desc, std::size_t copies, std::size_t offset_bytes);
-  buffers(std::size_t src_bytes, std::size_t dst_bytes, std::size_t copies);
+  buffers(std::size_t src_bytes, std::size_t dst_bytes, std::size_t copies,
+          std::size_t offset_bytes = 0);
   buffers(const buffers&) = delete;
   buffers& operator=(const buffers&) = delete;
 

@@ -1,8 +1,6 @@
-#include "src/pack/plan/converting_nests.hpp"
+#include "src/pack/plan/nests.hpp"
 
 #include <algorithm>
-
-#include "src/pack/plan/common_levels.hpp"
 
 namespace tilepack::packing {
 namespace {
@@ -14,18 +12,17 @@ constexpr dim most_fetched_rows = 64;
 
 // Down a few columns at a time, for tiles of `rows`.
 std::vector<level> along_plain_columns(const kernel_key& key, const buffer_form& plain,
-                                       const tile_shape& tile, dim rows, bool has_tails) {
+                                       const tile_shape& tile, dim rows) {
   std::vector<level> levels{each_panel, {axis::columns, word_line_columns, remainder::shared}};
   if (tile.columns == word_line_columns) levels.back() = across_columns(tile, 1);
-  if (!has_tails) levels.back().rest = remainder::none;
   if (key.band_rows != 0) levels.push_back(each_band);
   // A conversion is too long for the CPU to reach the next misses, and columns are short streams.
   if (key.kind == transform_kind::pack && goes_through_f32(key.converts) &&
-      plain.gathered_rows == 0 && !plain.in_nibbles && key.times_shrunk <= 1) {
+      plain.gathered_rows == 0 && !plain.in_nibbles) {
     levels.push_back({.along = axis::rows,
                       .step = std::max(rows, 8 * cache_line_bytes / plain.bits()),
                       .rest = remainder::shared,
-                      .prefetches_columns = true});
+                      .prefetched = next_columns});
   }
   return levels;
 }
@@ -49,23 +46,20 @@ std::vector<level> along_plain_rows(const kernel_key& key, dim rows) {
 
 }  // namespace
 
-dim converting_rows_multiple(const kernel_key& key) {
-  return std::max(tile_for(with_source_in_bytes(key), route::blocked).rows, largest_group(key));
-}
-
-dim converting_columns_multiple(const kernel_key& key) {
-  return std::max(word_line_columns, tile_for(key, route::direct).columns);
-}
-
-std::vector<level> converting_nest(const kernel_key& key, const tile_shape& tile, route taken) {
+std::vector<level> converting_nest(const kernel_key& key, const tile_shape& tile, route taken,
+                                   const block& extent) {
   const buffer_form& plain = key.kind == transform_kind::unpack ? key.destination() : key.source();
   const dim rows = std::max(tile.rows, largest_group(key));
   const bool has_tails = !is_for_large_blocks(taken);
   std::vector<level> levels;
-  if (writes_zeros(taken) || is_within_group(taken) || key.kind == transform_kind::convert_packed) {
+  if (taken == route::within_group) {
+    // There is mostly one row, so its loop is outermost.
+    return {{axis::rows, tile.rows, remainder::halved}, each_panel, across_columns(tile, 1)};
+  }
+  if (writes_zeros(taken) || key.kind == transform_kind::convert_packed) {
     levels = {each_panel};
   } else if (plain.lines_are_columns) {
-    levels = along_plain_columns(key, plain, tile, rows, has_tails);
+    levels = along_plain_columns(key, plain, tile, rows);
   } else {
     levels = along_plain_rows(key, rows);
   }
@@ -74,9 +68,14 @@ std::vector<level> converting_nest(const kernel_key& key, const tile_shape& tile
   levels.back().holds_rows = goes_through_f32(key.converts) && !writes_zeros(taken) &&
                              key.source().lies_across() &&
                              levels.back().step <= rows_converted_together;
-  const bool is_cheap = tile.kind == tile_kind::zeros || tile.kind == tile_kind::copy_lines;
+  const bool is_cheap =
+      tile.kind == tile_kind::zeros || (tile.kind == tile_kind::copy && key.source().lies_across());
   levels.push_back(across_columns(tile, is_cheap ? tiles_per_iteration : 1));
-  if (!has_tails) levels.back().rest = remainder::none;
+  if (!has_tails && extent.columns == at_run_time) {
+    for (level& loop : levels) {
+      if (loop.along == axis::columns && loop.step == tile.columns) loop.rest = remainder::none;
+    }
+  }
   return levels;
 }
 

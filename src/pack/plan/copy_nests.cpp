@@ -1,11 +1,11 @@
-#include "src/pack/plan/copy_nests.hpp"
+#include "src/pack/plan/nests.hpp"
 
 #include <algorithm>
 #include <bit>
 #include <cstdint>
+#include <numeric>
 
 #include "src/core/steps.hpp"
-#include "src/pack/plan/common_levels.hpp"
 
 namespace tilepack::packing {
 namespace {
@@ -17,21 +17,18 @@ constexpr dim avx512_loads_per_iteration = 32;
 // A block of this many tiles gets no loop. More would only take longer to generate.
 constexpr dim most_straight_line_tiles = 8;
 
-// What a strip should give each panel, so that the memory is written in runs and not lines.
-constexpr dim strip_run_bytes = 512;
-
 // Rows a multiple of 4 KiB apart share one set of the L1 cache, and the smallest has this many
 // ways.
-constexpr dim most_rows_in_set = 8;
+constexpr dim most_lines_in_set = 8;
 
-// What such rows are read for before the next ones push their lines out. A line that straddles two
-// visits is fetched twice.
-constexpr dim visit_bytes = 4 * cache_line_bytes;
-constexpr dim visit_panels = 8;  // narrow ones, of 16 or 32 source bytes
+// A strip visits a few panels before it goes on to the next rows, so that each panel is written in
+// runs and not in single lines. Streaming stores do best with shorter runs to more panels.
+constexpr dim visit_rows = 32;
+constexpr dim visit_panels = 8;
 
-bool has_stages(const kernel_key& key) {
-  return key.has(role::sums) || key.converts != conversion::none;
-}
+// The cache lines that aliased columns are read for, before the next ones push them out. A line
+// that straddles two visits is fetched twice.
+constexpr dim visit_lines = 4;
 
 // Column sums about double a tile's code, so half as many tiles are unrolled.
 dim unrolled(const kernel_key& key, dim tiles) { return key.has(role::sums) ? tiles / 2 : tiles; }
@@ -44,7 +41,7 @@ dim tiles_over(dim extent, const level& loop) {
 
 // A row of the widest usual panel gets no loop, however narrow the tile.
 level across_panel(const tile_shape& tile) {
-  return across_columns(tile, std::max(tiles_per_iteration, most_usual_columns / tile.columns));
+  return across_columns(tile, std::max(tiles_per_iteration, most_folded_columns / tile.columns));
 }
 
 // Row after row of one panel, which writes the destination in order.
@@ -73,31 +70,35 @@ std::vector<level> interleave_direct(const kernel_key& key, const tile_shape& ti
 // A strip of rows across all panels. Going down one panel would use a line or less of each page.
 std::vector<level> interleave_in_strips(const kernel_key& key, const tile_shape& tile, route taken,
                                         const block& extent) {
-  // Narrow panels need long runs unless the source is aliased, and lanes always do, because the
-  // ends of each run are partial lines.
-  const bool is_tall = taken == route::streamed_by_lanes ||
-                       (needs_tall_strips(key, extent.columns) && taken != route::streamed_aliased);
-  std::vector<level> levels{
-      {axis::rows, is_tall ? most_strip_rows : most_rows_in_set, remainder::none}};
+  std::vector<level> levels;
+  level strip{axis::rows, most_lines_in_set, remainder::none};
+  if (taken == route::streamed_unaligned) {
+    strip.step = most_strip_rows;  // the ends of each run are partial lines
+  } else if (taken == route::streamed) {
+    levels = {{axis::rows, visit_rows / 2, remainder::none},
+              {axis::panels, 2 * visit_panels, remainder::shared}};
+  } else {
+    levels = {{axis::rows, visit_rows, remainder::shared},
+              {axis::panels, visit_panels, remainder::shared}};
+    if (key.source().gathered_rows == 0) strip.prefetched = {visit_rows, most_lines_in_set};
+  }
+  levels.insert(levels.end(), {strip, each_panel});
   // A tile as tall as the strip adds to the sums in memory once, and not for every group.
-  const bool has_sums = key.has(role::sums);
-  if (taken == route::blocked_aliased) {
-    levels.push_back({axis::panels, visit_panels, remainder::shared});
-    levels.push_back({axis::rows, most_rows_in_set, remainder::none});
+  if (key.has(role::sums)) {
+    levels.push_back(across_columns(tile, 2));
+  } else {
+    const dim most_unrolled = extent.columns == at_run_time ? 1 : tiles_per_iteration;
+    levels.insert(levels.end(),
+                  {{axis::rows, tile.rows, remainder::none, most_unrolled}, across_panel(tile)});
   }
-  levels.push_back(each_panel);
-  if (!has_sums) {
-    levels.push_back(
-        {axis::rows, tile.rows, remainder::none, extent.columns == at_run_time ? 1 : 4});
-  }
-  levels.push_back(has_sums ? across_columns(tile, 2) : across_panel(tile));
   return levels;
 }
 
-// In the L1 cache AVX2 is bound by its loads, so a tile takes a whole vector of each column and
-// swaps lanes in registers. With a stage in each tile, its tails would be too much code.
+// In the L1 cache a tile is bound by its loads, so it takes two lanes of each column and sorts them
+// in registers. With a stage in each tile, its tails would be too much code.
 dim cached_transpose_rows(const kernel_key& key, const tile_shape& tile) {
-  return has_masks(key) || has_stages(key) ? tile.rows : 2 * tile.rows;
+  const bool has_shuffles_to_spare = !has_masks(key) || key.shuffles_are_cheap;
+  return has_shuffles_to_spare && !has_stages(key) ? 2 * tile.rows : tile.rows;
 }
 
 // Down the columns of one destination line, so that each line is written in one go.
@@ -105,86 +106,81 @@ std::vector<level> transpose_direct(const kernel_key& key, const tile_shape& til
                                     const block& extent) {
   // Masked-off rows are loaded as zeros, which a sign flip would not leave alone.
   const bool masks_rows = has_masks(key) && key.converts == conversion::none;
-  if (masks_rows && extent.rows != at_run_time && !key.has(role::sums)) {
-    // Otherwise one instruction in eight would be the loop's.
-    const bool is_short = extent.rows <= most_straight_line_tiles * tile.rows;
-    const dim tiles = is_short ? most_straight_line_tiles : tiles_per_iteration;
-    return {each_panel,
-            {axis::columns, word_line_columns, tile.column_rest},
-            {axis::rows, tiles * tile.rows},
-            {axis::rows, tile.rows, remainder::peeled, tiles}};
-  }
-  return {each_panel,
-          {axis::columns, word_line_columns, tile.column_rest},
-          masks_rows ? level{axis::rows, tile.rows}
-                     : down_groups(key, cached_transpose_rows(key, tile)),
-          across_columns(tile, 2)};
+  const dim rows = cached_transpose_rows(key, tile);
+  const level columns{axis::columns, word_line_columns, tile.column_rest};
+  if (!masks_rows) return {each_panel, columns, down_groups(key, rows), across_columns(tile, 2)};
+  level down{.along = axis::rows,
+             .step = rows,
+             .rest = remainder::halved,
+             .least_half = tile.rows,
+             .ragged = true,
+             .masks_ragged = true};
+  if (extent.rows == at_run_time || key.has(role::sums)) return {each_panel, columns, down};
+  // Otherwise one instruction in eight would be the loop's.
+  const bool is_short = extent.rows <= most_straight_line_tiles * tile.rows;
+  const dim unrolled_rows = (is_short ? most_straight_line_tiles : tiles_per_iteration) * tile.rows;
+  down.most_unrolled = unrolled_rows / rows;
+  return {each_panel, columns, {axis::rows, unrolled_rows}, down};
 }
 
-// Uses up a source line of one tile's columns before the next tile's, or several if it is aliased.
+// Down 16 columns, a cache line of each at a time. They are few enough streams for the prefetchers,
+// and each line of the destination is finished at once, as streaming stores need.
 std::vector<level> transpose_by_source_lines(const kernel_key& key, const tile_shape& tile,
-                                             route taken) {
-  const dim line_rows = copy_rows_multiple(key);
-  // Beyond L1, lane inserts keep more misses in flight; but each load of a aliased line may miss.
-  const dim tile_rows = taken == route::blocked ? tile.rows : cached_transpose_rows(key, tile);
-  const level each_line{axis::rows, line_rows, remainder::none};
-  const level each_tile{axis::rows, tile_rows, remainder::none, line_rows / tile_rows};
-  const level columns{axis::columns, word_line_columns};
-  if (taken == route::blocked) {
-    return {each_panel, columns, each_line, across_columns(tile, 2), each_tile};
+                                             route taken, const block& extent) {
+  const level columns{axis::columns, word_line_columns,
+                      streams(taken) ? remainder::none : remainder::peeled};
+  level each_line{axis::rows, line_rows(key), remainder::none};
+  if (taken == route::aliased) {
+    // Each load of an aliased line may miss, so the tiles are those with the fewest.
+    const dim rows = has_stages(key) ? tile.rows : 2 * tile.rows;
+    return {each_panel,
+            columns,
+            {axis::rows, visit_lines * each_line.step, remainder::shared},
+            {axis::columns, most_lines_in_set, tile.column_rest},
+            each_line,
+            {axis::rows, rows, remainder::none, each_line.step / rows}};
   }
-  const level visits{axis::rows, line_rows * visit_bytes / cache_line_bytes, remainder::shared};
-  return {each_panel, columns, visits, across_columns(tile, 1), each_line, each_tile};
-}
-
-// Streaming stores must finish a line before many more are begun. An aligned line needs 16 columns,
-// each a stream for the prefetchers. Any other may lie in two rows, and so needs the whole panel.
-std::vector<level> transpose_streamed(const tile_shape& tile, route taken) {
+  each_line.prefetched = next_columns;
   std::vector<level> levels{each_panel};
-  if (taken == route::streamed)
-    levels.push_back({axis::columns, word_line_columns, remainder::none});
-  levels.push_back({axis::rows, tile.rows, remainder::none});
-  levels.push_back({axis::columns, tile.columns, remainder::none, tiles_per_iteration});
+  // Down a wide panel, stores would be a page or so apart. Across it they are a few streams.
+  const bool is_wide = extent.columns == at_run_time || extent.columns > most_folded_columns;
+  if (is_wide && !streams(taken))
+    levels.push_back({axis::rows, 2 * each_line.step, remainder::shared});
+  // Beyond L1, AVX2's lane inserts keep more misses in flight. AVX-512 takes half of a line at
+  // once, so that it is done with an aliased one before that is pushed out.
+  const dim rows = has_masks(key) ? 2 * tile.rows : tile.rows;
+  const level each_tile{axis::rows, rows, remainder::none,
+                        streams(taken) ? 1 : each_line.step / rows};
+  levels.insert(levels.end(), {columns, each_line, each_tile, across_columns(tile, 2)});
   return levels;
 }
 
-// On AVX-512 two lines can share their loads, in a tile that is never under a mask.
+// On AVX-512 two lines can share their loads, in a tile that is never under a mask. Four take a
+// shuffle more for each.
 tile_shape widest_interleaving(const kernel_key& key, tile_shape tile, const block& extent) {
-  const bool has_pairs = extent.columns != at_run_time && extent.columns % (2 * tile.columns) == 0;
-  if (has_masks(key) && key.destination().group > 1 && has_pairs) tile.columns *= 2;
+  if (!has_masks(key) || extent.columns == at_run_time) return tile;
+  const dim most_lines = key.shuffles_are_cheap && !key.has(role::sums) ? 4 : 2;
+  tile.columns *= std::gcd(std::min(most_lines, key.destination().group),
+                           extent.columns % tile.columns == 0 ? extent.columns / tile.columns : 1);
   return tile;
 }
 
 }  // namespace
 
-dim copy_rows_multiple(const kernel_key& key) {
-  const buffer_form& src = key.source();
-  return src.lines_are_columns ? 8 * cache_line_bytes / src.bits() : most_strip_rows;
-}
-
-bool needs_tall_strips(const kernel_key& key, dim columns) {
-  return columns > 0 && !key.source().lines_are_columns &&
-         key.source().units(columns) * most_strip_rows <= strip_run_bytes;
-}
-
-bool has_aliased_route(const kernel_key& key, route taken, dim columns) {
-  if (!is_copy_only(key)) return false;
-  const bool is_tall = needs_tall_strips(key, columns);
-  if (taken == route::streamed) return is_tall;
-  // A tile with sums takes all rows of a strip, and one of AVX-512 all 16 columns.
-  if (key.has(role::sums)) return false;
-  return key.source().lines_are_columns ? !has_masks(key) : is_tall;
-}
-
 std::vector<level> copy_nest(const kernel_key& key, const tile_shape& tile, route taken,
                              const block& extent) {
+  if (taken == route::one_column) {
+    constexpr dim groups = 2 * most_straight_line_tiles;
+    return {each_panel,
+            down_groups(key, groups * tile.rows),
+            {axis::rows, tile.rows, remainder::peeled, groups}};
+  }
   if (!key.source().lines_are_columns) {
     const tile_shape widest = widest_interleaving(key, tile, extent);
     return is_for_large_blocks(taken) ? interleave_in_strips(key, widest, taken, extent)
                                       : interleave_direct(key, widest, extent);
   }
-  if (streams(taken)) return transpose_streamed(tile, taken);
-  return is_for_large_blocks(taken) ? transpose_by_source_lines(key, tile, taken)
+  return is_for_large_blocks(taken) ? transpose_by_source_lines(key, tile, taken, extent)
                                     : transpose_direct(key, tile, extent);
 }
 

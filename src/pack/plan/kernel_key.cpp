@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "src/cpu/host.hpp"
 #include "src/pack/operands.hpp"
 
 namespace tilepack::packing {
@@ -93,11 +94,15 @@ kernel_key key_of(const valid_desc& valid, isa target) {
   key.completes_groups =
       desc.kind == transform_kind::pack && packed.lies_across() && packed.bits() > 4;
   key.band_rows = band_rows_of(valid);
+  key.shuffles_are_cheap = target >= isa::avx512 && cpu::host().maker == cpu::vendor::amd;
   return key;
 }
 
-kernel_key with_source_in_bytes(kernel_key key) {
+kernel_key for_whole_tiles(const general_kernel& kernel) {
+  kernel_key key = kernel.key;
   if (auto& source = key.forms[role::source]) source->in_nibbles = false;
+  if (auto& dst = key.forms[role::destination]; dst && kernel.orders_columns())
+    dst->step = dst->group;
   return key;
 }
 

@@ -34,9 +34,15 @@ struct buffer_form {
 
   int bits() const { return row_of(type).bits; }
   dim group_bits() const { return group * bits(); }
+  dim runs() const { return step / group; }  // of interleaved columns
 
   // One vector move covers a line's neighbouring columns, with at most 32 bits of each.
   bool lies_across() const { return !lines_are_columns && step == group && group_bits() <= 32; }
+
+  // The same with two or four words of each column, which fill a lane or half of one.
+  bool has_wide_groups() const {
+    return !lines_are_columns && step == group && (group_bits() == 64 || group_bits() == 128);
+  }
 
   // The address units, which are bytes or nibbles, that `elements` cover.
   dim units(dim elements) const { return in_nibbles ? elements : elements * bits() / 8; }
@@ -60,8 +66,9 @@ struct kernel_key {
   // number, and one block may hold many bands; otherwise blocks are cut wherever those change.
   dim band_rows = 0;
 
-  // How often its tiles were made smaller, because the code of their tails came to too much.
-  int times_shrunk = 0;
+  // AMD's cores shuffle on several ports, so there a tile trades loads for shuffles. Intel's have
+  // one port for 512 bits.
+  bool shuffles_are_cheap = false;
 
   // NOLINTBEGIN(bugprone-unchecked-optional-access): every key has these two
   const buffer_form& source() const { return *forms[role::source]; }
@@ -72,24 +79,25 @@ struct kernel_key {
   bool operator==(const kernel_key&) const = default;
 };
 
-// The usual widths are the panel widths that consumers read: 8, 16 and so on to 64. Wider panels
-// hide the cost of a column loop by themselves.
-inline constexpr dim usual_columns_multiple = 8;
-inline constexpr dim most_usual_columns = 64;
+// Wider panels hide the cost of a column loop by themselves.
+inline constexpr dim most_folded_columns = 64;
 
 // A kernel that takes its blocks with each call. It serves run-time shapes, windows and matrices
 // too large to gain from constants. Many descriptors share each.
 struct general_kernel {
   kernel_key key;
-  dim usual_columns = 0;  // one usual width that is folded into its passes, or 0
+  dim width = 0;  // of the panels that its routes for whole tiles take, or 0 for any
+
+  // Those routes write interleaved columns side by side, and then put each row in order.
+  bool orders_columns() const { return width != 0 && key.destination().runs() > 1; }
 
   bool operator==(const general_kernel&) const = default;
 };
 
 kernel_key key_of(const valid_desc& valid, isa target);
 
-// For blocks whose 4-bit lines all start on a byte.
-kernel_key with_source_in_bytes(kernel_key key);
+// The key as the routes for whole tiles see it. Their 4-bit lines all start on a byte.
+kernel_key for_whole_tiles(const general_kernel& kernel);
 
 // The same buffers, seen from inside one group: there each column is a run of rows.
 kernel_key within_group(kernel_key key);

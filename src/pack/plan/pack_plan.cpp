@@ -20,16 +20,15 @@ std::string describe(const level& loop) {
   return name_in(axis_names, loop.along) + " by " + number(loop.step) +
          (loop.rest == remainder::halved ? " then halves" : "") +
          (loop.fetches_gathered_rows ? " fetched first" : "") +
-         (loop.prefetches_columns ? " prefetching" : "");
+         (loop.prefetched.count != 0 ? " prefetching" : "") +
+         (loop.orders_columns ? " then ordered" : "");
 }
 
 std::string describe(const pass& nest) {
   constexpr std::array route_names{
-      "direct",   "usual width",       "blocked",           "blocked, aliased",
-      "streamed", "streamed, aliased", "streamed by lanes", "within group",
-      "zeros",    "zeros within group"};
-  constexpr std::array tile_names{"zero",    "copy lines", "copy runs", "interleave",
-                                  "nibbles", "transpose",  "words"};
+      "direct",   "one column",          "whole panels", "blocked", "aliased",
+      "streamed", "streamed, unaligned", "within group", "zeros",   "zeros within group"};
+  constexpr std::array tile_names{"zero", "copy", "interleave", "transpose", "order", "words"};
   const block& extent = nest.extent;
   std::string text = name_in(route_names, nest.taken) + ", " +
                      (extent.bands == 1 ? "" : number(extent.bands) + " bands of ") +

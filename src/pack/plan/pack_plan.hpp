@@ -18,26 +18,34 @@ enum class remainder {
   halved,  // cuts it into halves of the step, so that every tile has a constant size
 };
 
+// Lines of the source, counted from the first of a step.
+struct lines_ahead {
+  int distance = 0;
+  int count = 0;
+};
+
 struct level {
   axis along;
   dim step;
   remainder rest = remainder::peeled;
-  dim most_unrolled = 1;  // a constant number of steps up to this becomes straight-line code
-  dim least_half = 1;     // where `remainder::halved` stops
-  bool ragged = false;    // less than that may be left, and goes in one part
+  dim most_unrolled = 1;      // a constant number of steps up to this becomes straight-line code
+  dim least_half = 1;         // where `remainder::halved` stops
+  bool ragged = false;        // less than that may be left, and goes in one part
+  bool masks_ragged = false;  // that part is one tile under a mask, not one for each size
   bool fetches_gathered_rows = false;  // each step starts by asking for all of its rows
-  bool prefetches_columns = false;     // each step asks for a cache line of the next 16 columns
+  lines_ahead prefetched{};            // likewise, for a cache line of each of these
   bool holds_rows = false;  // the tiles of a step share its rows' places and scales, in registers
+  bool orders_columns =
+      false;  // its steps are whole rows of a panel: see `pass::column_interleave`
 };
 
 // How a tile gets from its loads to its stores.
 enum class tile_kind {
   zeros,
-  copy_lines,  // both sides have the same groups, side by side
-  copy_runs,   // on both sides each column is a run of rows
+  copy,        // lines or runs that lie alike on both sides
   interleave,  // whole vectors of plain rows become 32-bit groups
-  nibbles,     // the same for eight rows of 4-bit elements
   transpose,   // runs of rows become 16-bit groups
+  order,       // a row of a panel is permuted: see `pass::column_interleave`
   words,       // anything: see jit/emit/words.hpp
 };
 
@@ -48,6 +56,7 @@ struct pass {
   block extent;    // each field is a constant or `at_run_time`
   tile_kind tile;
   std::vector<level> levels;
+  dim column_interleave = 1;  // that its tiles ignore; a level then puts their rows in order
 };
 
 struct pack_plan {

@@ -1,10 +1,11 @@
 #include "src/pack/plan/planner.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cstddef>
+#include <cstdint>
 
-#include "src/pack/plan/converting_nests.hpp"
-#include "src/pack/plan/copy_nests.hpp"
+#include "src/pack/plan/nests.hpp"
 #include "src/pack/plan/window_cutter.hpp"
 #include "src/pack/sizes.hpp"
 
@@ -15,32 +16,48 @@ namespace {
 constexpr std::size_t most_specialised_span_bytes = 1 << 25;
 
 // Each block that is not zeros puts a copy of the tile and its tails into a specialised kernel.
-constexpr int most_specialised_copy_blocks = 4;
-constexpr int most_specialised_converting_blocks = 3;
+constexpr int most_specialised_blocks = 4;
 
-std::vector<level> loop_nest(const kernel_key& key, route taken, const block& extent) {
-  // A fixed block without tails can afford the tiles of a large one.
-  const bool has_whole_tiles = taken == route::direct && extent.rows != at_run_time &&
-                               extent.rows % blocked_rows_multiple(key) == 0 &&
-                               extent.columns % word_line_columns == 0;
-  const tile_shape tile = tile_for(key, has_whole_tiles ? route::blocked : taken);
-  return is_copy_only(key) && !writes_zeros(taken) ? copy_nest(key, tile, taken, extent)
-                                                   : converting_nest(key, tile, taken);
+// Rows wait on the stack to be put in order, so a nest takes a panel's rows a few at a time.
+void order_columns(const general_kernel& kernel, pass& nest) {
+  nest.column_interleave = kernel.key.destination().runs();
+  const auto panel =
+      std::ranges::find(nest.levels.rbegin(), nest.levels.rend(), axis::panels, &level::along);
+  level some_rows{axis::rows, most_ordered_groups * nest.key.destination().group,
+                  remainder::shared};
+  some_rows.orders_columns = true;
+  const bool is_strip = is_for_large_blocks(nest.taken) && !nest.key.source().lines_are_columns;
+  if (is_strip) {
+    panel->orders_columns = true;
+  } else {
+    nest.levels.insert(panel.base(), {{axis::bands, 1}, some_rows});
+  }
 }
 
-pass pass_for(const kernel_key& whole, route taken, const block& extent) {
-  kernel_key key = is_within_group(taken) ? within_group(whole) : whole;
+pass pass_for(const general_kernel& kernel, route taken, const block& extent) {
+  kernel_key key = takes_whole_tiles(taken) ? for_whole_tiles(kernel) : kernel.key;
+  if (is_within_group(taken)) key = within_group(key);
   if (writes_zeros(taken)) {
     std::fill(key.forms.begin() + role::sums, key.forms.end(), std::nullopt);
     key.completes_groups = false;
   }
-  return {taken, key, extent, tile_for(key, taken).kind, loop_nest(key, taken, extent)};
+  tile_shape tile = tile_for(key, taken);
+  const bool has_any_tails =
+      extent.rows == at_run_time && (taken == route::direct || taken == route::within_group);
+  if (has_any_tails) tile = for_any_tails(key, tile);
+  pass nest{taken, key, extent, tile.kind,
+            is_copy_only(key) && !writes_zeros(taken) ? copy_nest(key, tile, taken, extent)
+                                                      : converting_nest(key, tile, taken, extent)};
+  if (takes_whole_tiles(taken) && kernel.orders_columns()) order_columns(kernel, nest);
+  return nest;
 }
 
-// Any block of a route, with the fields that the key fixes.
-block any_block(const kernel_key& key, route taken) {
+// Any block of a route, with the fields that the kernel fixes.
+block any_block(const general_kernel& kernel, route taken) {
+  const kernel_key& key = kernel.key;
   const bool has_bands = key.band_rows != 0 && !writes_zeros(taken) && !is_within_group(taken);
-  block extent{has_bands ? at_run_time : 1, at_run_time, at_run_time, at_run_time, {}};
+  block extent{has_bands ? at_run_time : 1, at_run_time, at_run_time, at_run_time, {},
+               {at_run_time, at_run_time}};
   for (std::size_t buffer = 0; buffer < role::count; ++buffer) {
     const std::optional<buffer_form>& form = key.forms.at(buffer);
     if (!form) continue;
@@ -48,6 +65,12 @@ block any_block(const kernel_key& key, route taken) {
     walk = {at_run_time, form->lines_move ? at_run_time : 0, at_run_time,
             has_bands ? at_run_time : 0};
     if (is_within_group(taken) && form->group > 1) walk.line = form->units(form->step);
+  }
+  if (taken == route::one_column) extent.columns = 1;
+  if (!takes_whole_tiles(taken) || kernel.width == 0) return extent;
+  extent.columns = kernel.width;
+  if (taken == route::whole_panels || taken == route::streamed_unaligned) {
+    extent.walks[role::destination].line = kernel.width * group_bytes;
   }
   return extent;
 }
@@ -74,61 +97,69 @@ bool is_small_enough(const valid_desc& valid, const call& all) {
 general_kernel general_kernel_for(const valid_desc& valid, isa target) {
   const transform_desc& desc = valid.desc;
   const kernel_key key = key_of(valid, target);
-  dim columns = desc.dst.panel_width;
-  if (desc.n != at_run_time && (columns == automatic || desc.n < columns)) columns = desc.n;
-  const bool usual = is_copy_only(key) && columns > 0 && columns <= most_usual_columns &&
-                     columns % usual_columns_multiple == 0;
-  return {key, usual ? columns : 0};
+  // A kernel for every N would be too many, so that counts only if it is whole vectors.
+  constexpr dim vector_columns = 8;
+  dim width = std::max<dim>(desc.dst.panel_width, 0);
+  if (desc.dst.column_interleave > 1) {
+    const bool can_order = key.kind == transform_kind::pack &&
+                           key.destination().group_bits() == 32 && width % vector_columns == 0 &&
+                           width <= most_folded_columns;
+    return {key, can_order ? width : 0};
+  }
+  if (desc.n > 0 && (width == 0 || desc.n < width) && desc.n % vector_columns == 0 &&
+      desc.n <= most_folded_columns) {
+    width = desc.n;
+  }
+  // Converting tiles hide the cost of a column loop, but not of a mask. Each bit of a width below
+  // a vector is one more tile in every pass.
+  const bool is_whole_tiles = width % tile_for(key, route::blocked).columns == 0;
+  const bool has_few_tails =
+      width % vector_columns == 0 || std::popcount(static_cast<std::uint64_t>(width)) <= 2;
+  const bool folds =
+      width <= most_folded_columns && has_few_tails && (is_copy_only(key) || !is_whole_tiles);
+  return {key, folds ? width : 0};
 }
 
-pack_plan plan_general(const general_kernel& kernel) {
+pack_plan plan_general(const general_kernel& kernel, const routing& routes) {
   const kernel_key& key = kernel.key;
   pack_plan plan{key, true, {}};
-  const auto add = [&](route taken, dim columns) {
-    block extent = any_block(key, taken);
-    if (columns != 0) extent.columns = columns;
-    if (taken == route::usual_width || taken == route::streamed_by_lanes) {
-      extent.walks[role::destination].line = columns * group_bytes;
-    }
-    plan.passes.push_back(
-        pass_for(is_for_large_blocks(taken) ? with_source_in_bytes(key) : key, taken, extent));
+  const auto add_if = [&](bool has_route, route taken) {
+    if (has_route) plan.passes.push_back(pass_for(kernel, taken, any_block(kernel, taken)));
   };
   const bool pads = key.kind != transform_kind::unpack;
-  const bool has_groups = key.source().group > 1 || key.destination().group > 1;
-  if (kernel.usual_columns != 0) add(route::usual_width, kernel.usual_columns);
-  add(route::direct, 0);
-  if (has_groups) add(route::within_group, 0);
-  if (pads) add(route::zeros, 0);
-  if (pads && has_groups) add(route::zeros_within_group, 0);
-  for (const route taken : routes_for_large_blocks(kernel)) add(taken, kernel.usual_columns);
+  add_if(routes.dense_columns != 0, route::whole_panels);
+  add_if(true, route::direct);
+  add_if(routes.has_one_column, route::one_column);
+  add_if(largest_group(key) > 1, route::within_group);
+  add_if(true, route::blocked);
+  add_if(pads, route::zeros);
+  add_if(pads && largest_group(key) > 1, route::zeros_within_group);
+  add_if(routes.has_aliased, route::aliased);
+  add_if(routes.line_columns != 0, route::streamed);
+  add_if(routes.has_unaligned, route::streamed_unaligned);
   return plan;
 }
 
 std::optional<pack_plan> plan_specialised(const valid_desc& valid, const call& all,
-                                          const kernel_key& key, const routing& routes) {
+                                          const general_kernel& kernel, routing routes) {
   // Streaming depends on the alignment of each call's destination.
   const geometry& matrix = all.matrix;
   if (matrix.empty() || matrix.k * matrix.n >= routes.streamed_from ||
       !is_small_enough(valid, all)) {
     return std::nullopt;
   }
-  pack_plan plan{key, false, {}};
-  const bool large = is_copy_only(key) && is_large(routes, all.window);
-  int blocks_left =
-      is_copy_only(key) ? most_specialised_copy_blocks : most_specialised_converting_blocks;
-  const auto add = [&](queued_block& queued) {
-    if (large && queued.taken == route::direct)
-      route_large_block({key, queued.extent.columns}, routes, 0, 0, queued);
-    buffer_walk& source = queued.extent.walks[role::source];
-    const bool on_bytes = key.source().in_nibbles && starts_on_bytes(source) &&
-                          queued.taken == route::direct && keeps_to_bytes(key);
-    if (on_bytes) source = in_bytes(source);
-    plan.passes.push_back(
-        pass_for(on_bytes ? with_source_in_bytes(key) : key, queued.taken, queued.extent));
-    if (!writes_zeros(queued.taken)) --blocks_left;
-    return blocks_left >= 0 && plan.passes.size() <= 2 * kernel_call::most_blocks;
-  };
-  if (!for_each_block(valid, key, all, large ? routes.rows_multiple : 1, add)) return std::nullopt;
+  // Here every block has its width folded in.
+  if (!kernel.orders_columns()) routes.width = routes.dense_columns = 0;
+  routes.columns_multiple = 1;
+  kernel_call call{};
+  if (!cut_window(kernel.key, routes, all, {}, call, nullptr)) return std::nullopt;
+
+  pack_plan plan{kernel.key, false, {}};
+  int blocks_left = most_specialised_blocks;
+  for (const queued_block* next = call.queue.data(); next->taken != route::end_of_queue; ++next) {
+    if (!writes_zeros(next->taken) && --blocks_left < 0) return std::nullopt;
+    plan.passes.push_back(pass_for(kernel, next->taken, next->extent));
+  }
   return plan;
 }
 

@@ -12,10 +12,10 @@ namespace tilepack::packing {
 general_kernel general_kernel_for(const valid_desc& valid, isa target);
 
 // One pass for each route that a block may take.
-pack_plan plan_general(const general_kernel& kernel);
+pack_plan plan_general(const general_kernel& kernel, const routing& routes);
 
 // A kernel with every extent and stride folded in, if this whole matrix gains from one.
 std::optional<pack_plan> plan_specialised(const valid_desc& valid, const call& all,
-                                          const kernel_key& key, const routing& routes);
+                                          const general_kernel& kernel, routing routes);
 
 }  // namespace tilepack::packing

@@ -1,9 +1,7 @@
-// Which route each block of a large window takes through its kernel.
+// Which routes a kernel has, and which of them a block takes.
 #pragma once
 
-#include <cstdint>
 #include <limits>
-#include <vector>
 
 #include <tilepack/transform.hpp>
 
@@ -13,37 +11,41 @@
 
 namespace tilepack::packing {
 
-// When blocks take the routes for large ones.
+// What cutting a window needs to know of a kernel. As it starts, every block is direct.
 struct routing {
-  dim blocked_from;      // elements of the window
-  dim streamed_from;     // elements of the matrix, whose other windows fill the caches all the same
-  dim rows_multiple;     // those routes only take multiples of this power of two
-  dim columns_multiple;  // likewise
-  dim line_columns;      // that fill a cache line of the destination; 0 if nothing streams
-  bool has_blocked;
+  for_each_role<dim> units_of_eight{};  // the address units that eight elements cover
+  bool has_operands = false;
+
+  dim width = 0;          // `general_kernel::width`
+  dim dense_columns = 0;  // of `route::whole_panels`; 0 if there is no such route
+  bool has_one_column = false;
+  bool has_aliased = false;
+  bool has_unaligned = false;
+
+  dim blocked_from = std::numeric_limits<dim>::max();  // elements of the window
+  dim streamed_from = 0;     // elements of the matrix, whose other windows fill the caches too
+  dim rows_multiple = 1;     // the routes for large blocks only take multiples of this power of two
+  dim columns_multiple = 1;  // likewise
+  dim line_columns = 0;      // that fill a cache line of the destination; 0 if nothing streams
 };
 
-routing routing_for(const cpu::description& cpu, const kernel_key& key);
+routing direct_routing(const kernel_key& key);
+routing routing_for(const cpu::description& cpu, const general_kernel& kernel);
 
-// `routing::rows_multiple`, which does not depend on the CPU.
-dim blocked_rows_multiple(const kernel_key& key);
+// For a block that starts on a group.
+inline route route_small_block(const routing& routes, const block& part) {
+  if (part.columns == routes.dense_columns && has_dense_rows(part)) return route::whole_panels;
+  return part.columns == 1 && routes.has_one_column ? route::one_column : route::direct;
+}
 
-// All that `route_large_block` may give to a block of this kernel.
-std::vector<route> routes_for_large_blocks(const general_kernel& kernel);
-
-// Gives a better route, if it can, to a block of a large window that has `direct` or `usual_width`.
-// Those routes count a 4-bit source in bytes, so its walk changes too.
-void route_large_block(const general_kernel& kernel, const routing& routes, dim size_to_stream,
-                       std::uintptr_t dst_address, queued_block& queued);
+// Gives a better route, if it can, to a block of a large window. Those routes count a 4-bit source
+// in bytes, so its walk changes too. A block that streams may have its edges split off into the
+// places after it. Returns their number.
+int route_large_block(const kernel_key& key, const routing& routes, const geometry& matrix,
+                      const transform_args& args, queued_block* queued);
 
 inline bool is_large(const routing& routes, const region& window) {
   return (window.k_end - window.k_begin) * (window.n_end - window.n_begin) >= routes.blocked_from;
-}
-
-// The size by which a matrix streams or not, in elements. A hint stands for the least or the most.
-inline dim size_to_stream(const geometry& matrix, store_hint hint) {
-  if (hint == store_hint::by_size) return matrix.k * matrix.n;
-  return hint == store_hint::cached ? 0 : std::numeric_limits<dim>::max();
 }
 
 }  // namespace tilepack::packing

@@ -1,6 +1,7 @@
 #include "src/pack/plan/tile_shapes.hpp"
 
 #include <algorithm>
+#include <array>
 #include <numeric>
 
 namespace tilepack::packing {
@@ -26,13 +27,17 @@ bool only_moves_bytes(const kernel_key& key) {
 bool fills_halves_from_runs(const kernel_key& key) {
   const buffer_form& dst = key.destination();
   return key.source().lines_are_columns && dst.lies_across() && dst.group_bits() == 16 &&
-         key.converts == conversion::none && key.times_shrunk == 0;
+         key.converts == conversion::none;
 }
 
 bool fills_words_from_nibble_rows(const kernel_key& key) {
   const buffer_form& dst = key.destination();
   return pairs_columns(key.source()) && key.converts == conversion::none && dst.lies_across() &&
-         dst.group_bits() == word_bits && key.times_shrunk == 0;
+         dst.group_bits() == word_bits;
+}
+
+bool varies_with_rows(const std::optional<buffer_form>& values) {
+  return values && (values->lines_are_columns ? values->step != 0 : values->lines_move);
 }
 
 // An array with a value for every element, which a tile must load one at a time.
@@ -52,22 +57,27 @@ remainder column_rest(const kernel_key& key) {
   return has_masks(key) && !has_nibbles ? remainder::peeled : remainder::halved;
 }
 
-// Rows that share a byte of the destination must be written by one tile.
-dim rows_in_byte(const buffer_form& dst) { return dst.bits() == 4 && !dst.lies_across() ? 2 : 1; }
+dim rows_in_byte(const buffer_form& side) {
+  return side.bits() == 4 && !side.lies_across() ? 2 : 1;
+}
+
+// No tile takes a part of a byte, or of a group that one vector move covers.
+dim least_rows(const kernel_key& key) {
+  const auto of = [](const buffer_form& side) {
+    return side.lies_across() ? side.group : rows_in_byte(side);
+  };
+  return std::max(of(key.source()), of(key.destination()));
+}
 
 // The rows of a tile: what fills a word, or a lane if on either side each column is a run of rows.
 dim word_rows(const kernel_key& key) {
   const buffer_form& src = key.source();
   const buffer_form& dst = key.destination();
   dim rows = word_bits / dst.bits();
-  dim least = 1;
   for (const buffer_form* side : {&src, &dst}) {
-    if (side->lies_across()) {
-      least = std::max(least, side->group);
-    } else {
-      const dim in_lane = lane_bits / std::max(side->bits(), dst.bits());
-      rows = std::max(rows, side->lines_are_columns ? in_lane : std::min(in_lane, side->group));
-    }
+    if (side->lies_across()) continue;
+    const dim in_lane = lane_bits / std::max(side->bits(), dst.bits());
+    rows = std::max(rows, side->lines_are_columns ? in_lane : std::min(in_lane, side->group));
   }
   // Interleaved columns are stored one by one, which leaves time for a loop's instructions to show.
   const bool is_interleaved = !dst.lines_are_columns && dst.step != dst.group;
@@ -76,20 +86,22 @@ dim word_rows(const kernel_key& key) {
   if (goes_through_f32(key.converts) || pairs_columns(src) || pairs_columns(dst)) {
     rows = std::min(rows, most_costly_rows);
   }
-  rows >>= has_scattered_values(key) ? most_times_shrunk : key.times_shrunk;
-  return std::max({rows, least, rows_in_byte(dst)});
+  return std::max(has_scattered_values(key) ? 1 : rows, least_rows(key));
 }
 
 // The least rows of a blocked tile that converts a 4-bit `n_by_k` source; 1 for any other key.
 // With 8 rows it would load only 4 bytes, and a scale, from each column. So this tile takes a
-// whole lane of 32 rows, or as many of them as divide a band. The blocked route has no tails, so
-// there is still room for this code after the tiles have been shrunk once.
+// whole lane of 32 rows, or as many of them as divide a band.
 dim nibble_run_rows(const kernel_key& key) {
   const buffer_form& src = key.source();
   const bool applies = src.bits() == 4 && src.lines_are_columns && !src.in_nibbles &&
                        goes_through_f32(key.converts) && key.destination().lies_across() &&
-                       !has_scattered_values(key) && key.times_shrunk <= 1;
-  return applies ? std::gcd(lane_bits / src.bits(), key.band_rows) : 1;
+                       !varies_with_rows(key.forms[role::scales]) &&
+                       !varies_with_rows(key.forms[role::zero_points]);
+  return applies ? std::gcd(std::min(lane_bits / src.bits(),
+                                     most_ordered_groups * key.destination().group),
+                            key.band_rows)
+                 : 1;
 }
 
 // For whole bytes that are only moved: a tile that skips the words of `tile`, if there is one.
@@ -98,14 +110,14 @@ tile_shape moving_tile(const kernel_key& key, tile_shape tile) {
   const buffer_form& dst = key.destination();
   if (src.lies_across() && dst.lies_across() && src.group == dst.group) {
     constexpr dim most_masked_elements = 32;
-    tile = {tile_kind::copy_lines, dst.group,
+    tile = {tile_kind::copy, dst.group,
             std::min(tile.columns * word_bits / dst.group_bits(), most_masked_elements),
             tile.column_rest};
   } else if (fills_halves_from_runs(key)) {
     tile.kind = tile_kind::transpose;
     tile.columns *= has_masks(key) ? 1 : 2;
   } else if (!src.lies_across() && !dst.lies_across()) {
-    tile.kind = tile_kind::copy_runs;
+    tile.kind = tile_kind::copy;
     for (const buffer_form* side : {&src, &dst}) {
       if (!side->lines_are_columns) tile.rows = std::min(tile.rows, side->group);
     }
@@ -126,14 +138,8 @@ bool is_copy_only(const kernel_key& key) {
   const buffer_form& src = key.source();
   const buffer_form& dst = key.destination();
   const bool gathers_columns = src.lines_are_columns && src.gathered_rows != 0;
-  return key.times_shrunk == 0 && key.kind == transform_kind::pack && only_moves_bytes(key) &&
-         dst.lies_across() && dst.group_bits() == word_bits && !gathers_columns;
-}
-
-bool keeps_to_bytes(const kernel_key& key) {
-  const buffer_form& src = key.source();
-  if (!src.lines_are_columns && src.group == 1) return src.lies_across();
-  return tile_for(key, route::direct).rows % 2 == 0;
+  return key.kind == transform_kind::pack && only_moves_bytes(key) && dst.lies_across() &&
+         dst.group_bits() == word_bits && !gathers_columns;
 }
 
 tile_shape tile_for(const kernel_key& key, route taken) {
@@ -147,18 +153,48 @@ tile_shape tile_for(const kernel_key& key, route taken) {
   if (taken == route::within_group) tile.rows = rows_in_byte(dst);
   // Vectors gain nothing on loads of single values, and cost much code.
   if (has_scattered_values(key)) tile.columns = 2;
-  // The first shrinking only takes rows.
-  tile.columns = std::max<dim>(tile.columns >> std::max(key.times_shrunk - 1, 0), 2);
 
+  if (taken == route::one_column) return {tile_kind::copy, dst.group, 1, remainder::none};
+  if (taken == route::within_group && has_masks(key) && src.lies_across() &&
+      key.kind == transform_kind::pack && (dst.bits() == 8 || dst.bits() == 16) &&
+      !has_scattered_values(key)) {
+    // A mask has 32 bits, one for each element of the words.
+    return {tile_kind::words, 1, dst.bits(), remainder::halved};
+  }
   if (is_copy_only(key) && !src.lines_are_columns) {
     // AVX-512 builds one vector of the destination at a time; AVX2 starts from one of each row.
     tile.kind = tile_kind::interleave;
     tile.columns *= has_masks(key) ? 1 : dst.group;
   } else if (fills_words_from_nibble_rows(key)) {
-    tile.kind = tile_kind::nibbles;
+    tile.kind = tile_kind::interleave;
     tile.columns = lane_bits / src.bits();
   } else if (only_moves_bytes(key) && !key.has(role::sums)) {
     tile = moving_tile(key, tile);
+  }
+  return tile;
+}
+
+tile_shape for_any_tails(const kernel_key& key, tile_shape tile) {
+  const buffer_form& dst = key.destination();
+  const bool converts = goes_through_f32(key.converts);
+  const bool has_nibble_columns = std::ranges::any_of(key.forms, [](const auto& form) {
+    return form && form->in_nibbles && !form->lies_across() && form->lines_move;
+  });
+  // Each of these about doubles the code of a column. One that may start in mid-byte does so twice.
+  const std::array costs{has_nibble_columns,
+                         has_nibble_columns,
+                         converts && dst.bits() <= 8 && !row_of(dst.type).is_integer(),
+                         converts && dst.bits() == 4,
+                         dst.runs() > 1 && dst.group_bits() < word_bits,
+                         key.has(role::scales),
+                         key.has(role::zero_points),
+                         key.has(role::indices),
+                         key.has(role::sums) && (converts || dst.group_bits() != word_bits)};
+  const auto cost = std::ranges::count(costs, true);
+  if (cost >= 2) tile.columns = std::min<dim>(tile.columns, cost == 2 ? 4 : 2);
+  if (converts || has_nibble_columns) {
+    tile.rows = std::min(tile.rows, std::max(converts ? rows_converted_together : most_costly_rows,
+                                             least_rows(key)));
   }
   return tile;
 }

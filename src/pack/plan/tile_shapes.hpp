@@ -10,8 +10,8 @@ namespace tilepack::packing {
 // it.
 inline constexpr dim fetched_row_bytes = 2 * cache_line_bytes;
 
-// The limit of `kernel_key::times_shrunk`. By then a tile has two columns and its fewest rows.
-inline constexpr int most_times_shrunk = 4;
+// The groups of rows that a tile may have if its columns are put in order: 4 KiB of stack at most.
+inline constexpr dim most_ordered_groups = 16;
 
 // These rows share their constants and a test for NaNs, and hide each other's latencies.
 inline constexpr dim rows_converted_together = 4;
@@ -25,15 +25,18 @@ struct tile_shape {
 
 inline bool has_masks(const kernel_key& key) { return key.target >= isa::avx512; }
 
+inline bool has_stages(const kernel_key& key) {
+  return key.has(role::sums) || key.converts != conversion::none;
+}
+
 // A copy-only key only moves whole bytes from a plain matrix into 32-bit groups. Its tiles are so
 // short that loops and branches show, and so small that a kernel can afford many copies of them.
 // Every other key is converting.
 bool is_copy_only(const kernel_key& key);
 
-// Whether every tile of a 4-bit source starts on a byte, given that its block does and that its
-// strides are even.
-bool keeps_to_bytes(const kernel_key& key);
-
 tile_shape tile_for(const kernel_key& key, route taken);
+
+// A pass that takes any extents repeats its tile for a dozen tails, so a long tile is made smaller.
+tile_shape for_any_tails(const kernel_key& key, tile_shape tile);
 
 }  // namespace tilepack::packing

@@ -1,28 +1,28 @@
-#include "jit/pack/column_prefetch.hpp"
+#include "jit/pack/prefetch.hpp"
 
 #include <algorithm>
 
-#include "src/pack/plan/tile_shapes.hpp"
+#include "src/core/cache_lines.hpp"
 
 namespace tilepack::jit {
-namespace {
-
-constexpr int prefetched_columns = word_line_columns;
-
-}  // namespace
 
 prefetch_limit::prefetch_limit(function& owner, const packing::pass& nest, walked_buffers& buffers,
-                               const value& panels, const value& columns) {
+                               const axis_values& extent) {
   std::optional<walked_buffer>& source = buffers[packing::role::source];
-  if (!source || std::ranges::none_of(nest.levels, &packing::level::prefetches_columns)) return;
+  const auto loop = std::ranges::find_if(
+      nest.levels, [](const packing::level& each) { return each.prefetched.count != 0; });
+  if (!source || loop == nest.levels.end()) return;
   assembler& code = owner.code();
   const general_register limit = owner.new_general();
   const general_register factor = owner.new_general();
-  // The panels of a block are neighbours in the source, and no column reaches into the next.
-  set_to(code, limit, panels);
-  set_to(code, factor, columns);
+  // The panels of a block are neighbours in the source, and no line reaches into the next.
+  const bool by_columns = source->form.lines_are_columns;
+  set_to(code, limit, extent[by_columns ? packing::axis::columns : packing::axis::rows]);
+  set_to(code, factor, by_columns ? extent[packing::axis::panels] : value(1));
   code.imul(limit, factor);
-  code.sub(limit, 2 * prefetched_columns - 1);
+  // A block that wraps starts up to a cache line's columns late.
+  const dim late = source->wrap ? word_line_columns : 0;
+  code.sub(limit, immediate(loop->prefetched.distance + loop->prefetched.count + late - 1));
   set_to(code, factor, source->line);
   code.imul(limit, factor);
   code.lea(factor, code.ptr[line_addresses(owner, *source->position, source->line).at(0)]);
@@ -32,7 +32,8 @@ prefetch_limit::prefetch_limit(function& owner, const packing::pass& nest, walke
   source->prefetch_limit.with_operand([&](const Xbyak::Operand& slot) { code.mov(slot, limit); });
 }
 
-void prefetch_next_columns(function& owner, const walked_buffers& buffers) {
+// Into L2: it has more misses in flight than L1, and more sets for lines that alias.
+void prefetch(function& owner, const walked_buffers& buffers, packing::lines_ahead lines) {
   // NOLINTNEXTLINE(bugprone-unchecked-optional-access): a pass that prefetches has a source
   const walked_buffer& source = *buffers[packing::role::source];
   assembler& code = owner.code();
@@ -42,10 +43,10 @@ void prefetch_next_columns(function& owner, const walked_buffers& buffers) {
   source.prefetch_limit.with_operand([&](const Xbyak::Operand& limit) { code.cmp(start, limit); });
   code.jge(too_few, assembler::T_NEAR);
   cursor ahead(owner, start);
-  ahead.advance(source.line, prefetched_columns);
-  line_addresses lines(owner, ahead, source.line);
-  for (int column = 0; column < prefetched_columns; ++column)
-    code.prefetcht0(code.ptr[lines.at(column)]);
+  ahead.advance(source.line, lines.distance);
+  ahead.settle(0);
+  line_addresses addresses(owner, ahead, source.line);
+  for (int line = 0; line < lines.count; ++line) code.prefetcht1(code.ptr[addresses.at(line)]);
   code.L(too_few);
 }
 

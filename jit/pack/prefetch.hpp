@@ -1,0 +1,23 @@
+// Asks for lines of the source ahead of the tiles. It names only bytes that the call reads.
+#pragma once
+
+#include "jit/pack/loop_driver.hpp"
+
+namespace tilepack::jit {
+
+// The source address from which on too few lines are left to prefetch. It is kept in the frame.
+class prefetch_limit {
+ public:
+  // If the pass prefetches, works it out for the block at the source's position, and tells
+  // `buffers`.
+  prefetch_limit(function& owner, const packing::pass& nest, walked_buffers& buffers,
+                 const axis_values& extent);
+
+ private:
+  std::optional<leased<frame_slot>> slot_;
+};
+
+// One cache line of each.
+void prefetch(function& owner, const walked_buffers& buffers, packing::lines_ahead lines);
+
+}  // namespace tilepack::jit

@@ -1,0 +1,93 @@
+#include "src/pack/execute.hpp"
+
+#include <optional>
+
+#include "src/core/numbers.hpp"
+#include "src/pack/buffers.hpp"
+#include "src/pack/plan/window_cutter.hpp"
+#include "src/pack/reference.hpp"
+#include "src/pack/scaled_calls.hpp"
+#include "src/pack/source_formats.hpp"
+
+namespace tilepack::packing {
+namespace {
+
+bool lacks_a_buffer(const valid_desc& valid, const transform_args& args) {
+  return args.src == nullptr || args.dst == nullptr ||
+         (valid.has_sums_array() && args.column_sums == nullptr) ||
+         (valid.desc.scales && args.scales == nullptr) ||
+         (valid.desc.zero_points && args.zero_points == nullptr) ||
+         ((valid.gathers() || valid.takes_group_indices()) && args.indices == nullptr);
+}
+
+// Sums that have no array of their own are counted from the destination.
+void set_operands(const transform_args& args, kernel_call& call) {
+  call.operands = {args.column_sums != nullptr ? args.column_sums : args.dst, args.scales,
+                   args.zero_points, args.indices};
+}
+
+// Any call at all.
+[[gnu::noinline]] void measure_and_run(const prepared_transform& self, const transform_args& args) {
+  const valid_desc& valid = self.valid;
+  if (has_operands(args)) check_operands_named(valid, args);
+  const call asked = measure_args(valid, args);
+  if (lacks_a_buffer(valid, args)) check_pointers(valid, asked, args);
+  if (valid.has_format()) check_group_indices(valid, asked.window, args.indices);
+  if (valid.sums()) reference::start_column_sums(valid, asked, args);
+  if (asked.window.empty()) return;
+  if (self.chosen.target == isa::reference) return reference::pack_window(valid, asked, args);
+  if (valid.desc.dst.scales) return run_scaled(self, valid, asked, args);
+  std::optional<reference::ieee_arithmetic> modes;
+  if (goes_through_f32(valid.converts)) modes.emplace();
+  if (self.specialised_code && asked.window == whole(asked.matrix) &&
+      args.stores != store_hint::streaming) {
+    return run_specialised_kernel(self, args);
+  }
+  run_general_kernel(self.general(), asked, args);
+}
+
+[[gnu::noinline]] void run_converting(jit::pack_kernel kernel, const transform_args& args,
+                                      const kernel_call& call) {
+  const reference::ieee_arithmetic modes;
+  kernel(args.src, args.dst, &call);
+}
+
+[[gnu::always_inline]] inline void run(const prepared_transform& self, const transform_args& args,
+                                       const matrix_window& window, jit::pack_kernel kernel) {
+  kernel_call call;  // NOLINT(*-member-init): filled as far as it is read
+  if (!self.call || has_operands(args) || args.src == nullptr || args.dst == nullptr ||
+      args.stores >= store_hint::streaming || !self.call->queue(args, window, call.queue.data())) {
+    return measure_and_run(self, args);
+  }
+  if (goes_through_f32(self.valid.converts)) return run_converting(kernel, args, call);
+  kernel(args.src, args.dst, &call);
+}
+
+[[gnu::noinline]] void run_window(const prepared_transform& self, const transform_args& args) {
+  run(self, args, args.window, self.call ? entry_of(self.general().code) : nullptr);
+}
+
+}  // namespace
+
+// The compiler folds the whole matrix's window into its copy of `run`.
+void execute(const prepared_transform& prepared, const transform_args& args) {
+  const matrix_window& window = args.window;
+  if ((window.k_begin | window.n_begin | ~window.k_end | ~window.n_end) != 0)
+    return run_window(prepared, args);
+  run(prepared, args, {}, prepared.whole_matrix_kernel);
+}
+
+void run_specialised_kernel(const prepared_transform& prepared, const transform_args& args) {
+  kernel_call call;  // NOLINT(*-member-init): this kernel reads no queue
+  set_operands(args, call);
+  entry_of(prepared.specialised_code)(args.src, args.dst, &call);
+}
+
+void run_general_kernel(const shared_kernel& kernel, const call& asked,
+                        const transform_args& args) {
+  kernel_call call;  // NOLINT(*-member-init): filled as far as it is read
+  if (kernel.routes.has_operands) set_operands(args, call);
+  cut_window(kernel.general.key, kernel.routes, asked, args, call, entry_of(kernel.code));
+}
+
+}  // namespace tilepack::packing
