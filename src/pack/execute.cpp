@@ -52,29 +52,31 @@ void set_operands(const transform_args& args, kernel_call& call) {
   kernel(args.src, args.dst, &call);
 }
 
-[[gnu::always_inline]] inline void run(const prepared_transform& self, const transform_args& args,
-                                       const matrix_window& window, jit::pack_kernel kernel) {
+// Out of line, so that its queue is off the stack before a call is measured. The compiler folds
+// the window of a `Whole` matrix away.
+template <bool Whole>
+[[gnu::noinline]] bool run_as_prepared(const prepared_transform& self,
+                                       const prepared_call& prepared, const transform_args& args) {
   kernel_call call;  // NOLINT(*-member-init): filled as far as it is read
-  if (!self.call || has_operands(args) || args.src == nullptr || args.dst == nullptr ||
-      args.stores >= store_hint::streaming || !self.call->queue(args, window, call.queue.data())) {
-    return measure_and_run(self, args);
-  }
-  if (goes_through_f32(self.valid.converts)) return run_converting(kernel, args, call);
-  kernel(args.src, args.dst, &call);
-}
-
-[[gnu::noinline]] void run_window(const prepared_transform& self, const transform_args& args) {
-  run(self, args, args.window, self.call ? entry_of(self.general().code) : nullptr);
+  if (!prepared.queue(args, Whole ? matrix_window{} : args.window, call.queue.data())) return false;
+  const jit::pack_kernel kernel = Whole ? self.whole_matrix_kernel : entry_of(self.general().code);
+  goes_through_f32(self.valid.converts) ? run_converting(kernel, args, call)
+                                        : kernel(args.src, args.dst, &call);
+  return true;
 }
 
 }  // namespace
 
-// The compiler folds the whole matrix's window into its copy of `run`.
-void execute(const prepared_transform& prepared, const transform_args& args) {
+void execute(const prepared_transform& self, const transform_args& args) {
   const matrix_window& window = args.window;
-  if ((window.k_begin | window.n_begin | ~window.k_end | ~window.n_end) != 0)
-    return run_window(prepared, args);
-  run(prepared, args, {}, prepared.whole_matrix_kernel);
+  if (self.call && !has_operands(args) && args.src != nullptr && args.dst != nullptr &&
+      args.stores < store_hint::streaming) {
+    const bool is_whole = (window.k_begin | window.n_begin | ~(window.k_end & window.n_end)) == 0;
+    if (is_whole ? run_as_prepared<true>(self, *self.call, args)
+                 : run_as_prepared<false>(self, *self.call, args))
+      return;
+  }
+  measure_and_run(self, args);
 }
 
 void run_specialised_kernel(const prepared_transform& prepared, const transform_args& args) {

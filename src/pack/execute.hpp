@@ -6,7 +6,7 @@
 namespace tilepack::packing {
 
 // Throws, with nothing written, for an invalid shape, window or operand, or a null pointer.
-void execute(const prepared_transform& prepared, const transform_args& args);
+void execute(const prepared_transform& self, const transform_args& args);
 
 // For a binding that reports what `transform::execute` would abort on.
 struct binding {
