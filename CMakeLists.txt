@@ -10,7 +10,7 @@ if(NOT PROJECT_IS_TOP_LEVEL AND parent_version STREQUAL "")
 endif()
 
 option(TILEPACK_BUILD_CLI "Build the tilepack program" ${PROJECT_IS_TOP_LEVEL})
-option(TILEPACK_BUILD_FILE "Build tilepack::file, as the program does anyway" ${PROJECT_IS_TOP_LEVEL})
+option(TILEPACK_BUILD_FILE "Build tilepack::file even without the program" OFF)
 option(TILEPACK_BUILD_BOTH_LIBRARIES "Build the static and the shared library"
        ${PROJECT_IS_TOP_LEVEL})
 option(TILEPACK_INSTALL "Add the install rules" ${PROJECT_IS_TOP_LEVEL})

@@ -27,7 +27,8 @@ add_fuzzer(product tilepack_portable
   SOURCES product_fuzzer.cpp raw_product.cpp raw_values.cpp
   LIBRARIES simulated_machine)
 if(TILEPACK_BUILD_CLI)
-  add_fuzzer(safetensors tilepack_file_objects SOURCES safetensors_fuzzer.cpp)
+  add_fuzzer(safetensors tilepack_file_objects SOURCES safetensors_fuzzer.cpp
+             LIBRARIES tilepack_file_parts tilepack::tilepack)
   add_fuzzer(model tilepack_file_writer SOURCES model_fuzzer.cpp
              LIBRARIES tilepack::file)
 endif()
