@@ -142,7 +142,8 @@ void add_selection(CLI::App& command, file::selection& patterns) {
         ->allow_extra_args(false)
         ->group("Tensors (each flag may be repeated)");
   };
-  add_patterns("--include", patterns.include, "Pack only tensors whose name matches, embeddings too");
+  add_patterns("--include", patterns.include,
+               "Pack only tensors whose name matches, embeddings too");
   add_patterns("--exclude", patterns.exclude, "Copy tensors whose name matches");
 }
 
@@ -153,7 +154,8 @@ CLI::Option* add_files(CLI::App& command, rewrite_arguments& arguments, const ch
       ->required()
       ->type_name("PATH");
   CLI::Option* output =
-      command.add_option("OUT", writing.output_path, "The file to write, or for a folder the folder")
+      command
+          .add_option("OUT", writing.output_path, "The file to write, or for a folder the folder")
           ->type_name("PATH");
   command.add_flag("--force", writing.force, force_help);
   command.add_flag("--verify", writing.verify,
@@ -190,7 +192,8 @@ void add_pack_command(CLI::App& app, pack_arguments& arguments) {
 }
 
 void add_unpack_command(CLI::App& app, rewrite_arguments& arguments) {
-  CLI::App& command = add_command(app, "unpack", "Give back the tensors of a model that pack wrote");
+  CLI::App& command =
+      add_command(app, "unpack", "Give back the tensors of a model that pack wrote");
   add_files(command, arguments, "Replace files at OUT even if they are not empty")->required();
   command.footer("Example:\n  tilepack unpack packed unpacked");
   command.callback(

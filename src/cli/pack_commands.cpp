@@ -35,7 +35,8 @@ rewrite_summary rewrite(const std::string& verb, const rewrite_arguments& argume
       done.input_bytes += shard.size_bytes;
       data_bytes += shard.size_bytes - shard.data_start;
     }
-    for (const file::shard_plan& shard : plan.shards) done.file_bytes += file_bytes(shard, plan.way);
+    for (const file::shard_plan& shard : plan.shards)
+      done.file_bytes += file_bytes(shard, plan.way);
     if (!arguments.is_dry_run) {
       progress line(verb + "ing", data_bytes);
       done.kernels = write_model(files, plan, arguments.writing,

@@ -36,9 +36,9 @@ json layout_fields(const packed_layout& layout) {
 
 json record_fields(const packed_record& record) {
   json fields = {{"dtype", record.type.name},
-          {"shape", record.shape},
-          {"order", to_string(record.packing.src.order)},
-          {"layout", layout_fields(record.packing.dst)}};
+                 {"shape", record.shape},
+                 {"order", to_string(record.packing.src.order)},
+                 {"layout", layout_fields(record.packing.dst)}};
   if (!record.quant_method.empty()) fields["quant_method"] = record.quant_method;
   return fields;
 }

@@ -16,7 +16,8 @@ using nlohmann::json;
 // json::parse with a callback takes quadratic time in the number of tensors.
 class checker final : public json::json_sax_t {
  public:
-  checker(std::string_view subject, std::size_t max_depth) : subject_(subject), max_depth_(max_depth) {}
+  checker(std::string_view subject, std::size_t max_depth)
+      : subject_(subject), max_depth_(max_depth) {}
 
   bool null() override { return count(); }
   bool boolean(bool /*value*/) override { return count(); }

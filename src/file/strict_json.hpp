@@ -14,6 +14,6 @@ inline constexpr std::size_t max_json_values = 2'000'000;
 /// Throws `failure` for bad syntax, a repeated key, or a passed limit, and calls the text
 /// `subject`.
 nlohmann::json parse_strict_json(std::string_view text, std::string_view subject = "the header",
- std::size_t max_depth = max_json_depth);
+                                 std::size_t max_depth = max_json_depth);
 
 }  // namespace tilepack::file

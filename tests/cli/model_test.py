@@ -22,6 +22,8 @@ from safetensors.numpy import load_file, save_file
 PROGRAM, SUITE = sys.argv[1:]
 BF16, FP8 = ml_dtypes.bfloat16, ml_dtypes.float8_e4m3fn
 INDEX = "model.safetensors.index.json"
+BOUNDS = {"int4": 0.1, "uint4": 0.1, "int8": 0.007, "fp8": 0.03, "e5m2": 0.06, "MXFP4": 0.13}
+GPTQ = {"quant_method": "gptq", "bits": 4, "group_size": 32}
 RANDOM = np.random.default_rng(1)
 
 
@@ -207,7 +209,12 @@ class Folders(ProgramTest):
 class Defaults(ProgramTest):
     def test_only_weights_are_packed(self):
         weights = ["lm_head.weight", "embed_out.weight", "shared_expert.up.weight"]
-        tables = ["model.embed_tokens.weight", "wte.weight", "shared.weight", "a.embeddings.0.weight"]
+        tables = [
+            "model.embed_tokens.weight",
+            "wte.weight",
+            "shared.weight",
+            "a.embeddings.0.weight",
+        ]
         others = ["experts.down_proj_bias", "mixer.A_log", "a.weight_scale"]
         tensors = {name: normal(32, 32) for name in weights + tables + others}
         tensors |= {name: normal(4, 64, 32) for name in ("w", "pos_conv.weight_v")}
@@ -242,18 +249,18 @@ class Defaults(ProgramTest):
             save("in", tensors, **config)
             records = self.records("--include *").items()
             self.assertCountEqual([name for name, r in records if r["order"] == "k_by_n"], k_by_n)
-            self.assertEqual({r["order"] for r in self.records("--order n_by_k").values()}, {"n_by_k"})
+            self.assertEqual(
+                {r["order"] for r in self.records("--order n_by_k").values()}, {"n_by_k"}
+            )
 
 
 class Quantizing(ProgramTest):
-    BOUNDS = {"int4": 0.1, "uint4": 0.1, "int8": 0.007, "fp8": 0.03, "e5m2": 0.06, "MXFP4": 0.13}
-
     def test_values_come_back_in_their_type_with_the_reported_error(self):
         # Each is cut into pieces along K, N or both.
         tensors = {"a": normal(40, 8300), "b": normal(520, 2100, dtype=BF16)}
         save("in", tensors | {"c": normal(3, 17, 33, dtype=np.float16)})
         tensors = load("in")
-        for (name, bound), order in itertools.product(self.BOUNDS.items(), ("n_by_k", "k_by_n")):
+        for (name, bound), order in itertools.product(BOUNDS.items(), ("n_by_k", "k_by_n")):
             back = self.round_trip(f"--type {name} --order {order}")
             for each in self.packed["tensors"]:
                 before, after = tensors[each["name"]], back[each["name"]]
@@ -269,7 +276,7 @@ class Quantizing(ProgramTest):
         sizes = (1e-30, 1e-9, 1.2e-4, 1, 1e6, 1e30)
         tensors = {f"w{i}": normal(16, 64, size=size) for i, size in enumerate(sizes)}
         save("in", tensors | {"four": np.float32([[0.02, -0.3, 0.11, 0.4]])})
-        for name, bound in self.BOUNDS.items():
+        for name, bound in BOUNDS.items():
             back = self.round_trip(f"--type {name} --verify")
             for each in self.packed["tensors"]:
                 error = relative_error(load("in")[each["name"]], back[each["name"]])
@@ -335,8 +342,6 @@ def compressed(form, **weights):
 
 
 class Checkpoints(ProgramTest):
-    GPTQ = {"quant_method": "gptq", "bits": 4, "group_size": 32}
-
     def assert_kept(self, parts, real, settings, flags=""):
         """With the scales in another shard than their weight."""
         first = dict(itertools.islice(parts.items(), 1))
@@ -354,16 +359,16 @@ class Checkpoints(ProgramTest):
 
     def test_gptq(self):
         for bits, group, shape in ((4, 128, (72, 8448)), (8, 32, (2120, 544)), (4, -1, (8, 72))):
-            settings = self.GPTQ | {"bits": bits, "group_size": group}
+            settings = GPTQ | {"bits": bits, "group_size": group}
             self.assert_kept(*gptq(*shape, bits, group), settings)
             v2 = settings | {"checkpoint_format": "gptq_v2"}
             self.assert_kept(*gptq(*shape, bits, group, less=0), v2)
         parts, real = gptq(16, 128, 4, 32)
         self.assert_kept(parts, real, None, "--verify")
-        self.assert_kept(parts, real, self.GPTQ, "--type int4")
-        self.assert_kept(parts, real.T, self.GPTQ, "--order k_by_n")
+        self.assert_kept(parts, real, GPTQ, "--type int4")
+        self.assert_kept(parts, real.T, GPTQ, "--order k_by_n")
         del parts["l.g_idx"]
-        self.assert_kept(parts, real, self.GPTQ)
+        self.assert_kept(parts, real, GPTQ)
 
     def test_awq(self):
         codes, scales, zeros, real = integer_weight(2120, 640, 4, 128)
@@ -378,7 +383,9 @@ class Checkpoints(ProgramTest):
             parts = {"l.weight_packed": words(codes, bits, 1), "l.weight_scale": scales}
             parts["l.weight_shape"] = np.array(shape)
             strategy = "channel" if group == -1 else "group"
-            settings = compressed("pack-quantized", num_bits=bits, group_size=group, strategy=strategy)
+            settings = compressed(
+                "pack-quantized", num_bits=bits, group_size=group, strategy=strategy
+            )
             self.assert_kept(parts | {"l.weight_zero_point": words(zeros, bits, 0)}, real, settings)
         symmetric = ((codes - 128).astype(np.float32) * scales).astype(BF16)
         self.assert_kept(parts, symmetric, settings)
@@ -386,7 +393,9 @@ class Checkpoints(ProgramTest):
         parts = {"l.weight": (codes - 128).astype(np.int8), "l.weight_scale": scales}
         settings = compressed("int-quantized", num_bits=8, strategy="channel")
         self.assert_kept(parts, symmetric, settings)
-        self.assert_kept(parts | {"l.weight_zero_point": (zeros - 128).astype(np.int8)}, real, settings)
+        self.assert_kept(
+            parts | {"l.weight_zero_point": (zeros - 128).astype(np.int8)}, real, settings
+        )
         settings = compressed("float-quantized", strategy="block", block_structure=[16, 64])
         self.assert_kept(*fp8((40, 100), (16, 64), "l.weight_scale"), settings)
 
@@ -411,11 +420,11 @@ class Checkpoints(ProgramTest):
         self.assertAlmostEqual(self.packed["worst_relative_error"], error, 4)
         self.assertLess(error, 0.1)
         parts, real = gptq(16, 128, 4, 32)
-        save("in", parts, quantization_config=self.GPTQ)
+        save("in", parts, quantization_config=GPTQ)
         np.testing.assert_array_equal(self.round_trip("--type f16")["l.weight"], real)
 
     def test_a_weight_that_is_left_out_keeps_its_parts(self):
-        save("in", gptq(16, 128, 4, 32)[0] | {"head": normal(4, 4)}, quantization_config=self.GPTQ)
+        save("in", gptq(16, 128, 4, 32)[0] | {"head": normal(4, 4)}, quantization_config=GPTQ)
         for flags in ("--exclude l.weight", "--exclude *.scales", "--include head"):
             self.round_trip(flags)
             self.assertEqual((self.packed["packed"], contents("back")), (1, contents("in")))
@@ -425,18 +434,18 @@ class Checkpoints(ProgramTest):
         for settings, reason in [
             ({"quant_method": "bitsandbytes"}, 'quant_method is "bitsandbytes"'),
             ({"bits": 4}, "quant_method is missing"),
-            (self.GPTQ | {"bits": 3}, "gptq: bits is 3"),
-            (self.GPTQ | {"checkpoint_format": "marlin"}, '"marlin"'),
-            (self.GPTQ | {"pack_dtype": "int16"}, 'pack_dtype is "int16"'),
-            (self.GPTQ | {"group_size": 64}, '"l.scales" is F16 [4, 16], but'),
-            (self.GPTQ | {"group_size": 16}, "multiple of 32"),
-            (self.GPTQ | {"quant_method": "awq", "version": "gemv"}, 'awq: version is "gemv"'),
-            (self.GPTQ | {"quant_method": "awq"}, 'awq tensor "l.qweight"'),
+            (GPTQ | {"bits": 3}, "gptq: bits is 3"),
+            (GPTQ | {"checkpoint_format": "marlin"}, '"marlin"'),
+            (GPTQ | {"pack_dtype": "int16"}, 'pack_dtype is "int16"'),
+            (GPTQ | {"group_size": 64}, '"l.scales" is F16 [4, 16], but'),
+            (GPTQ | {"group_size": 16}, "multiple of 32"),
+            (GPTQ | {"quant_method": "awq", "version": "gemv"}, 'awq: version is "gemv"'),
+            (GPTQ | {"quant_method": "awq"}, 'awq tensor "l.qweight"'),
             (compressed("nvfp4-pack-quantized"), '"nvfp4-pack-quantized"'),
         ]:
             save("in", parts, quantization_config=settings)
             self.assert_refused("pack in out", reason)
-        save("in", parts | {"l.g_idx": parts["l.g_idx"][::-1]}, quantization_config=self.GPTQ)
+        save("in", parts | {"l.g_idx": parts["l.g_idx"][::-1]}, quantization_config=GPTQ)
         self.assert_refused("pack in out", "act-order")
         save("in", parts | {"l.qzeros": words(np.full((4, 16), 8), 4, 1)})
         self.assert_refused("pack in out", "it may be gptq_v2")

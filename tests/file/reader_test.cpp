@@ -39,6 +39,7 @@ class Reader : public program_test {
     const dtype stored = dtype_of(type);
     const auto data = [&](dim matrices) {
       std::vector<float> values;
+      values.reserve(static_cast<std::size_t>(matrices * n * k));
       for (dim i = 0; i < matrices * n * k; ++i)
         values.push_back(weight_at(i / k / n, i % k, i / k % n));
       const transform_desc desc{
@@ -94,13 +95,13 @@ TEST_F(Reader, ListsTheTensorsOfAllShards) {
 TEST_F(Reader, TheManualsExampleMultiplies) {
   const std::vector<float> x(k, 1);
   std::vector<float> y(n);
-  // clang-format off
+  // NOLINTBEGIN(bugprone-unchecked-optional-access): as short as the manual has it
   const tilepack::file::model model("packed");
   const tilepack::file::tensor& w = model.at("up.weight");
   const gemm product({/*m=*/1, w.n, w.k, data_type::f32, *w.layout, data_type::f32});
   std::vector<std::byte> scratch(product.scratch_bytes());
   product.execute(x.data(), w.data, y.data(), scratch.data());
-  // clang-format on
+  // NOLINTEND(bugprone-unchecked-optional-access)
   EXPECT_EQ(y[0], -5);
   EXPECT_EQ(y[1], 3);
 }
@@ -119,8 +120,8 @@ TEST_F(Reader, RefusesDamagedAndForeignFiles) {
   EXPECT_TRUE(is_refused(with(R"(format":"3)", R"(format":"4)"), status::unsupported, "newer"));
   EXPECT_TRUE(is_refused(with(R"(format":"3)", R"(format":"2)"), status::invalid_argument, "key"));
   EXPECT_TRUE(is_refused(with("checksum.up", "checksum.on"), status::invalid_argument, "missing"));
-  EXPECT_TRUE(is_refused(with(R"(k\",\"shape\":[40)", R"(k\",\"shape\":[39)"), status::invalid_argument,
-                         R"(tensor "up.weight" is damaged)"));
+  EXPECT_TRUE(is_refused(with(R"(k\",\"shape\":[40)", R"(k\",\"shape\":[39)"),
+                         status::invalid_argument, R"(tensor "up.weight" is damaged)"));
 
   write_file("one", intact.substr(0, intact.size() - 1));
   EXPECT_TRUE(is_refused("one", status::invalid_argument, "truncated"));

@@ -103,8 +103,9 @@ void check_model(std::string_view input) {
     input.remove_prefix(std::min(input.size(), line.size() + 1));
   }
   std::uint16_t data_bytes = 0;
-  const char* const end = lines[0].data() + lines[0].size();
-  const char* const header = std::from_chars(lines[0].data(), end, data_bytes).ptr;
+  const char* const begin = lines[0].data();
+  const char* const end = begin + lines[0].size();
+  const char* const header = std::from_chars(begin, end, data_bytes).ptr;
   folder.write(0, file::framed({header, end}) + std::string(data_bytes, '\0'));
   folder.write(1, lines[1]);
   folder.write(2, lines[2]);

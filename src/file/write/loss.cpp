@@ -80,7 +80,8 @@ loss loss::of(std::span<const float> before, std::span<const float> after,
   loss sums = sum_quickly(before, after);
   // No value is larger than its old one and its error together.
   const double most = std::sqrt(sums.squared_values) + std::sqrt(sums.squared_errors);
-  if (!(most > 1e-8 && most < overflow / 2)) sums = sum_carefully(before, after, layout, overflow);
+  const bool floats_suffice = most > 1e-8 && most < overflow / 2;
+  if (!floats_suffice) sums = sum_carefully(before, after, layout, overflow);
   for (std::size_t i = 0; i < (layout.scales ? 0 : before.size()); ++i) {
     const unsigned is_nonzero = before[i] != 0 ? 1 : 0;
     sums.nonzero += is_nonzero;

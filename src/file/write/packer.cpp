@@ -42,6 +42,7 @@ std::vector<std::int32_t> group_indices(const transform_desc& desc) {
     return {};
   const dim group_rows = desc.scales.value_or(block_values{}).k;
   std::vector<std::int32_t> groups;
+  groups.reserve(static_cast<std::size_t>(desc.k));
   for (dim row = 0; row < desc.k; ++row)
     groups.push_back(static_cast<std::int32_t>(row / group_rows));
   return groups;

@@ -52,7 +52,9 @@ dtype real_type(const input_tensor& scales) {
 
 // The rows of a layout's group, for a block that is automatic or covers K.
 dim whole_column(dim k) { return steps_over(k, 32) * 32; }
-dim group_rows(dim block, dim k) { return block == automatic || block >= k ? whole_column(k) : block; }
+dim group_rows(dim block, dim k) {
+  return block == automatic || block >= k ? whole_column(k) : block;
+}
 
 extents real_shape(dim k, dim n, source_order order) {
   return cell_array{{}, order, k, n, 0}.shape();
@@ -160,14 +162,14 @@ quantized_weight from_compressed_words(const weight_parts& parts, const model_co
   if (scheme == config.schemes.end()) {
     fail("its weight_shape of [", n, ", ", k, "] and its parts fit none of the config_groups");
   }
-  const transform_desc desc = presets::compressed_tensors_weights(
-      static_cast<int>(scheme->bits), k, n,
-      {group_rows(scheme->block_columns, k), scale_type(*parts.scales),
-       parts.zero_points != nullptr},
-      any_panels);
+  const transform_desc desc =
+      presets::compressed_tensors_weights(static_cast<int>(scheme->bits), k, n,
+                                          {group_rows(scheme->block_columns, k),
+                                           scale_type(*parts.scales), parts.zero_points != nullptr},
+                                          any_panels);
   return from_words(
-      parts, desc, {parts.elements->data, desc.src.order, k, n, word_bytes, word_bits / scheme->bits},
-      order);
+      parts, desc,
+      {parts.elements->data, desc.src.order, k, n, word_bytes, word_bits / scheme->bits}, order);
 }
 
 // The config's blocks, or else one scale for each stored row or for all.
@@ -193,14 +195,16 @@ cell_array scales_of_bytes(const weight_parts& parts, const cell_array& elements
     if (scales.shape() == grid && is_per_expert == has_experts) return scales;
   }
   fail(quote(parts.scales->entry.name), " is ", shape_text(parts.scales->entry.shape),
-       ", but weights of ", shape_text(weight_shape), " need a scale for all, for each row, or for ",
+       ", but weights of ", shape_text(weight_shape),
+       " need a scale for all, for each row, or for ",
        "each block of the model's config.json; without one, blocks are 128 x 128");
 }
 
 quantized_weight from_bytes(const weight_parts& parts, const model_config& config,
                             source_order order) {
   const tensor_entry& weights = parts.elements->entry;
-  if (parts.group_indices != nullptr) fail("it has a weight_g_idx, but act-order cannot be repacked");
+  if (parts.group_indices != nullptr)
+    fail("it has a weight_g_idx, but act-order cannot be repacked");
   const packed_record plain = make_record(weights.type, weights.shape, order, any_panels);
   std::vector arrays{plain_elements(parts.elements->data, plain, 8)};
   const cell_array scales = scales_of_bytes(parts, arrays[0], config.schemes);
@@ -241,14 +245,18 @@ std::optional<weight_parts> find_parts(const input_tensor& tensor, const tensors
   const bool is_compressed = method == "compressed-tensors";
   if (is_word && own == "qweight" && (method.empty() || method == "gptq" || method == "awq")) {
     if (part("scales") == nullptr || part("qzeros") == nullptr) return std::nullopt;
-    return weight_parts{module + "weight", method.empty() ? "gptq" : method, &tensor,
-                        part("scales"),    part("qzeros"),                   part("g_idx")};
+    return weight_parts{module + "weight", method.empty() ? "gptq" : method,
+                        &tensor,           part("scales"),
+                        part("qzeros"),    part("g_idx")};
   }
   if (is_word && own == "weight_packed" && is_compressed) {
     if (part("weight_scale") == nullptr || part("weight_shape") == nullptr) return std::nullopt;
-    return weight_parts{module + "weight",         method,
-                        &tensor,                   part("weight_scale"),
-                        part("weight_zero_point"), part("weight_g_idx"),
+    return weight_parts{module + "weight",
+                        method,
+                        &tensor,
+                        part("weight_scale"),
+                        part("weight_zero_point"),
+                        part("weight_g_idx"),
                         part("weight_shape")};
   }
 

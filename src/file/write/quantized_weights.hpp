@@ -43,6 +43,7 @@ struct quantized_weight {
 
 /// Throws `failure` or `error` if the parts do not fit each other and the config, or cannot be
 /// repacked with every value kept. `order` is that of the real weight.
-quantized_weight assemble(const weight_parts& parts, const model_config& config, source_order order);
+quantized_weight assemble(const weight_parts& parts, const model_config& config,
+                          source_order order);
 
 }  // namespace tilepack::file

@@ -26,7 +26,8 @@ bool holds_weights(std::string_view name) {
 std::set<std::string> entries_of(const fs::path& folder) {
   std::set<std::string> names;
   for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
-    if (const std::string name = entry.path().filename(); !name.starts_with('.')) names.insert(name);
+    if (const std::string name = entry.path().filename(); !name.starts_with('.'))
+      names.insert(name);
   }
   return names;
 }
@@ -68,7 +69,8 @@ std::string updated_index(std::string text, const model_files& files, const mode
   const nlohmann::json::json_pointer total_size("/metadata/total_size");
   const std::string old_size = std::to_string(old_bytes);
   const std::size_t at = text.find(old_size, text.find(R"("total_size")"));
-  if (at != std::string::npos && index.contains(total_size) && index[total_size].dump() == old_size) {
+  if (at != std::string::npos && index.contains(total_size) &&
+      index[total_size].dump() == old_size) {
     text.replace(at, old_size.size(), std::to_string(new_bytes));
   }
   return text;

@@ -44,8 +44,8 @@ std::string own_name(const std::string& name) {
 
 bool is_table(const std::string& own) {
   if (is_one_of(own, {"wte", "wpe", "shared", "codebook"})) return true;
-  const bool is_linear = has_one_of(own, {"proj", "dense", "linear", "mapping", "unembed"}) ||
-                         own == "embed_out";
+  const bool is_linear =
+      has_one_of(own, {"proj", "dense", "linear", "mapping", "unembed"}) || own == "embed_out";
   return !is_linear && (has_one_of(own, {"emb"}) || own.ends_with("_token") ||
                         own.ends_with("_tokens") || own.ends_with("_table"));
 }
@@ -55,7 +55,8 @@ bool are_experts(const std::string& name, const std::vector<std::uint64_t>& shap
   constexpr std::uint64_t least_extent = 16;
   const std::string text = lower_case(name);
   if (has_one_of(text, {"expert"})) return true;
-  return !has_one_of(text, {"conv"}) && shape[0] > 1 && std::min(shape[1], shape[2]) >= least_extent;
+  return !has_one_of(text, {"conv"}) && shape[0] > 1 &&
+         std::min(shape[1], shape[2]) >= least_extent;
 }
 
 bool experts_are_k_by_n(const std::string& own, const std::vector<std::uint64_t>& shape,
