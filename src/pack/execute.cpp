@@ -79,14 +79,16 @@ void execute(const prepared_transform& self, const transform_args& args) {
   measure_and_run(self, args);
 }
 
-void run_specialised_kernel(const prepared_transform& prepared, const transform_args& args) {
+// Both are out of line, so that a call which needs neither has no queue on its stack.
+[[gnu::noinline]] void run_specialised_kernel(const prepared_transform& prepared,
+                                              const transform_args& args) {
   kernel_call call;  // NOLINT(*-member-init): this kernel reads no queue
   set_operands(args, call);
   entry_of(prepared.specialised_code)(args.src, args.dst, &call);
 }
 
-void run_general_kernel(const shared_kernel& kernel, const call& asked,
-                        const transform_args& args) {
+[[gnu::noinline]] void run_general_kernel(const shared_kernel& kernel, const call& asked,
+                                          const transform_args& args) {
   kernel_call call;  // NOLINT(*-member-init): filled as far as it is read
   if (kernel.routes.has_operands) set_operands(args, call);
   cut_window(kernel.general.key, kernel.routes, asked, args, call, entry_of(kernel.code));
