@@ -14,6 +14,7 @@ add_executable(tilepack_bench
   cases/pack_rows.cpp
   cases/product_rows.cpp
   cases/quantize_rows.cpp
+  cases/search_rows.cpp
   cases/separate_passes.cpp
   cases/stage_call.cpp
   cases/stage_rows.cpp

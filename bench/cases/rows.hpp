@@ -49,6 +49,7 @@ void add_pack_rows(const campaign& run);
 void add_thread_rows(const campaign& run);
 void add_stage_rows(const campaign& run);
 void add_quantize_rows(const campaign& run);
+void add_search_rows(const campaign& run);
 void add_create_rows(const campaign& run);
 void add_product_rows(const campaign& run);
 void add_attention_rows(const campaign& run);

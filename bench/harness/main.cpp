@@ -23,7 +23,7 @@ void print_usage() {
                  '^(gemm|matmul)/f32' or attention; --benchmark_list_tests names them all
   --rounds=N     turns that each contender takes (default 63; fewer if calls are long)
   --shapes=FILE  other shapes, as CSV: a header, then class,type,order,k,n,source_ld,panel
-  --seed=N       another draw of the random rows (default 1)
+  --seed=N       another draw of the random and search rows (default 1)
   --plots=DIR    draws the rows that ran, as SVG files
 
 --bytes-written times nothing: it counts the bytes that each library writes for small blocks.
@@ -106,8 +106,9 @@ int run_benchmark(const arguments& given) {
   benchmark::AddCustomContext("level", to_string(std::min(describe_cpu().best, isa_ceiling())));
   for (const peer& other : run.peers)
     benchmark::AddCustomContext("peer " + other.name, other.version);
-  for (const auto add_rows : {add_pack_rows, add_thread_rows, add_stage_rows, add_quantize_rows,
-                              add_create_rows, add_product_rows, add_attention_rows})
+  for (const auto add_rows :
+       {add_pack_rows, add_thread_rows, add_stage_rows, add_search_rows, add_quantize_rows,
+        add_create_rows, add_product_rows, add_attention_rows})
     add_rows(run);
   progress_reporter progress;
   return benchmark::RunSpecifiedBenchmarks(&progress, given.filter) == 0 ? 1 : 0;

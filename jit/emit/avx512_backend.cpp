@@ -134,8 +134,7 @@ class avx512_backend final : public vector_backend {
   // Inserts from memory need no shuffle port, and leave one permute for each line stored. Where
   // rows would be inserted from registers, a permute of two vectors takes over some of that work.
   int registers_for_rows(int k_group, const value& columns) const override {
-    const bool fills_vectors = columns.is(dim{k_group} * columns_in_line);
-    if (k_group == 1 || columns.most() * 4 <= lane_bytes || fills_vectors) return k_group;
+    if (k_group == 1 || columns.most() * 4 <= lane_bytes) return k_group;
     if (k_group == 2) return columns.is(columns_in_line) || columns.is(columns_in_line / 2) ? 1 : 2;
     return columns.most() > columns_in_line / 2 && columns.most() <= columns_in_line ? 1 : 2;
   }
@@ -155,16 +154,6 @@ class avx512_backend final : public vector_backend {
       interleave_two(sized(line.emplace_back(std::move(rows[0])), width), sized(rows[1], width),
                      k_group, 0);
       return line;
-    }
-    if (columns == k_group * columns_in_line) {
-      // Each lane of each row first gets the columns that the same lane of the lines will hold.
-      const int run = 4 / k_group;  // words of a row that go into one lane
-      const auto word = [&](int i) {
-        return before_interleaving(i / run, k_group, 4) * run + i % run;
-      };
-      for (const vector_register& row : rows)
-        code().vpermd(zmm(row), zmm(indices_for(zmm(row), 4, word)), zmm(row));
-      return interleave_in_lanes(owner(), std::move(rows), 4 / k_group, width, k_group);
     }
     vector_list lines;
     code().vmovups(zmm(lines.emplace_back(owner().new_vector())), zmm(rows[0]));
@@ -206,8 +195,16 @@ class avx512_backend final : public vector_backend {
                       int first_column) {
     const int words = width_bytes(even) / 4;
     if (k_group == 2) {
-      const auto element = [&](int i) { return before_interleaving(i, 2, 2 * words); };
+      const auto element = [&](int i) {
+        return first_column + before_interleaving(i, 2, 2 * words);
+      };
       return code().vpermt2w(even, indices_for(even, 2, element), odd);
+    }
+    if (has_vbmi_) {
+      const auto byte = [&](int i) {
+        return (i % 2 * 2 + i % 4 / 2) * 2 * words + first_column + i / 4;
+      };
+      return code().vpermt2b(even, indices_for(even, 1, byte), odd);
     }
     const auto word = [&](int i) {
       const int row = i % 4;

@@ -1,5 +1,6 @@
 #include "jit/pack/conversion.hpp"
 
+#include <algorithm>
 #include <utility>
 
 #include "jit/emit/decoder.hpp"
@@ -30,11 +31,40 @@ void conversion_stage::convert(word from) {
     return add(std::move(from.bits), from.first_row, from.rows);
   }
 
+  const data_type_row& src = row_of(key_.source().type);
+  if (src.bits == 4 && src.is_integer() && bits_ == 8 && !is_scaled()) return widen_nibbles(from);
+
   decoder rows(columns_, key_.source().type, from, !is_scaled());
   for (int row = from.first_row; row < from.first_row + from.rows; ++row) {
     batch_.push_back(rows.next_row());
     if (batch_.size() == packing::rows_converted_together || row + 1 == rows_)
       encode_batch(row + 1);
+  }
+}
+
+// Every 4-bit integer is an s8, so these need no f32.
+void conversion_stage::widen_nibbles(const word& from) {
+  assembler& code = columns_.code();
+  for (int row = 0; row < from.rows; row += word_bytes) {
+    vector_register bytes = columns_.owner().new_vector();
+    const vector_register shifted = columns_.owner().new_vector();
+    const Xbyak::Xmm& x = columns_.all(bytes);
+    vector_constant spread{};
+    for (std::size_t i = 0; i < spread.size(); ++i) {
+      const auto byte =
+          static_cast<int>(i % lane_bytes / word_bytes * word_bytes + i % word_bytes / 2);
+      spread.at(i) = i % 2 == 0 ? static_cast<std::uint8_t>(byte + row / 2) : shuffled_zero;
+    }
+    code.vpshufb(x, columns_.all(from.bits), columns_.backend().constant(spread));
+    columns_.shift(shifted, bytes, 4);
+    columns_.merge(bytes, shifted);
+    columns_.keep(bytes, bytes, 0x0F0F0F0F);
+    if (key_.source().type == data_type::s4) {
+      code.vxorps(x, x, columns_.each(0x08080808));
+      code.vpaddb(x, x, columns_.each(0xF8F8F8F8));
+    }
+    columns_.shift(bytes, bytes, first_bit_of(from.first_row));
+    add(std::move(bytes), from.first_row + row, std::min(word_bytes, from.rows - row));
   }
 }
 

@@ -27,6 +27,7 @@ class conversion_stage {
 
  private:
   bool is_scaled() const { return scales_ || zero_points_; }
+  void widen_nibbles(const word& from);
   void encode_batch(int end_row);
   void scale(const vector_list& rows, int row);
 

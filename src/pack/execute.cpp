@@ -1,5 +1,6 @@
 #include "src/pack/execute.hpp"
 
+#include <array>
 #include <optional>
 
 #include "src/core/numbers.hpp"
@@ -20,6 +21,10 @@ bool lacks_a_buffer(const valid_desc& valid, const transform_args& args) {
          ((valid.gathers() || valid.takes_group_indices()) && args.indices == nullptr);
 }
 
+bool is_automatic(const run_time_shape& shape) {
+  return (shape.k & shape.n & shape.src_ld & shape.dst_ld & shape.panel_stride) == automatic;
+}
+
 // Sums that have no array of their own are counted from the destination.
 void set_operands(const transform_args& args, kernel_call& call) {
   call.operands = {args.column_sums != nullptr ? args.column_sums : args.dst, args.scales,
@@ -27,10 +32,9 @@ void set_operands(const transform_args& args, kernel_call& call) {
 }
 
 // Any call at all.
-[[gnu::noinline]] void measure_and_run(const prepared_transform& self, const transform_args& args) {
+[[gnu::noinline]] void run_measured(const prepared_transform& self, const call& asked,
+                                    const transform_args& args) {
   const valid_desc& valid = self.valid;
-  if (has_operands(args)) check_operands_named(valid, args);
-  const call asked = measure_args(valid, args);
   if (lacks_a_buffer(valid, args)) check_pointers(valid, asked, args);
   if (valid.has_format()) check_group_indices(valid, asked.window, args.indices);
   if (valid.sums()) reference::start_column_sums(valid, asked, args);
@@ -53,13 +57,17 @@ void set_operands(const transform_args& args, kernel_call& call) {
 }
 
 // Out of line, so that its queue is off the stack before a call is measured. The compiler folds
-// the window of a `Whole` matrix away.
-template <bool Whole>
+// away an axis that the window has all of.
+template <bool AllOfK, bool AllOfN>
 [[gnu::noinline]] bool run_as_prepared(const prepared_transform& self,
                                        const prepared_call& prepared, const transform_args& args) {
+  matrix_window window = args.window;
+  if (AllOfK) window = {.n_begin = window.n_begin, .n_end = window.n_end};
+  if (AllOfN) window = {.k_begin = window.k_begin, .k_end = window.k_end};
   kernel_call call;  // NOLINT(*-member-init): filled as far as it is read
-  if (!prepared.queue(args, Whole ? matrix_window{} : args.window, call.queue.data())) return false;
-  const jit::pack_kernel kernel = Whole ? self.whole_matrix_kernel : entry_of(self.general().code);
+  if (!prepared.queue(args, window, call.queue.data())) return false;
+  const jit::pack_kernel kernel =
+      AllOfK && AllOfN ? self.whole_matrix_kernel : entry_of(self.general().code);
   goes_through_f32(self.valid.converts) ? run_converting(kernel, args, call)
                                         : kernel(args.src, args.dst, &call);
   return true;
@@ -68,15 +76,20 @@ template <bool Whole>
 }  // namespace
 
 void execute(const prepared_transform& self, const transform_args& args) {
-  const matrix_window& window = args.window;
+  const bool has_all_of_k = (args.window.k_begin | ~args.window.k_end) == 0;
+  const bool has_all_of_n = (args.window.n_begin | ~args.window.n_end) == 0;
   if (self.call && !has_operands(args) && args.src != nullptr && args.dst != nullptr &&
       args.stores < store_hint::streaming) {
-    const bool is_whole = (window.k_begin | window.n_begin | ~(window.k_end & window.n_end)) == 0;
-    if (is_whole ? run_as_prepared<true>(self, *self.call, args)
-                 : run_as_prepared<false>(self, *self.call, args))
-      return;
+    static constexpr std::array runs{run_as_prepared<false, false>, run_as_prepared<false, true>,
+                                     run_as_prepared<true, false>, run_as_prepared<true, true>};
+    if (runs[(has_all_of_k ? 2U : 0U) + (has_all_of_n ? 1U : 0U)](self, *self.call, args)) return;
   }
-  measure_and_run(self, args);
+  if (has_operands(args)) check_operands_named(self.valid, args);
+  if (self.whole && has_all_of_k && has_all_of_n && is_automatic(args.shape) &&
+      !args.plain_is_window && args.stores == store_hint::by_size) {
+    return run_measured(self, *self.whole, args);
+  }
+  run_measured(self, measure_args(self.valid, args), args);
 }
 
 // Both are out of line, so that a call which needs neither has no queue on its stack.

@@ -125,6 +125,7 @@ void add_specialised_kernel(prepared_transform& made) {
     return;  // A process that entered its sandbox after warming up still has the general kernel.
   }
   made.whole_matrix_kernel = entry_of(made.specialised_code);
+  if (!made.call) made.whole = std::make_unique<const call>(whole_call(made.valid));
 }
 
 std::shared_ptr<const prepared_transform> find_or_generate(const transform_key& key) {

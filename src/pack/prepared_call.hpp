@@ -39,7 +39,7 @@ class prepared_call {
     const run_time_shape shape = agreed_shape(desc, args.shape);
     if (static_cast<std::uint64_t>(shape.k | shape.n) >= extents_below) return false;
     const region window = locate(shape.k, shape.n, asked);
-    if (window.empty() || is_large(routes_, window)) return false;
+    if (window.empty() || elements_in(window) >= routes_.blocked_from) return false;
 
     const dim rows = window.k_end - window.k_begin;
     const dim in_group = window.k_begin & in_group_mask_;

@@ -54,6 +54,7 @@ struct prepared_transform : cache_entry {
   settings chosen{};
   std::optional<two_sizes> sizes;  // if a source and a destination are all that it needs
   std::optional<prepared_call> call;
+  std::unique_ptr<const packing::call> whole;      // of a specialised kernel that has no such call
   jit::executable_code specialised_code;           // null if the general kernel does it all
   jit::pack_kernel whole_matrix_kernel = nullptr;  // that one, or else the general one
   std::unique_ptr<const std::string> refusal;      // why the reference runs in their place

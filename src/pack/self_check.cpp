@@ -202,12 +202,13 @@ void check_general_kernel(const prepared_transform& prepared) {
       matrix.run_general(blocked, {" on the route for larger matrices", 0, cached});
       matrix.run_general(blocked, {" with streaming stores", 0, streaming});
       if (k != 77) continue;
-      matrix.run_general(direct, {" from inside a group", 0, cached, 1});
+      matrix.run_general(
+          direct, {" from inside a group", 0, cached, 1, direct.routes.has_one_column ? 1 : 0});
       if (only_copies) matrix.run_general(blocked, {" with streaming stores", 16, streaming});
     }
   }
-  if (!only_copies) return;
-  matrix_check aliased = probe(333, usual != 0 ? usual : 63, 2, 4096);
+  if (!direct.routes.has_aliased) return;
+  matrix_check aliased = probe(333, usual != 0 ? usual : 64, 2, 4096);
   for (const store_hint stores : {cached, streaming}) {
     aliased.run_general(blocked, {" with source rows 4 KiB apart", 0, stores});
   }

@@ -4,6 +4,8 @@
 #include <algorithm>
 #include <cstdint>
 #include <cstring>
+#include <string>
+#include <tilepack/text.hpp>
 #include <vector>
 
 #include "src/pack/plan/planner.hpp"
@@ -130,6 +132,62 @@ TEST_P(LargeMatrix, IsExactAcrossPanelsWhoseRowsShareCacheSets) {
         call.desc.dst.panel_width = 256;
         call.desc.column_sums = type == data_type::s8;
         call.stores = deferred == 0 ? store_hint::by_size : store_hint::cached;
+        ASSERT_EQ(first_fault(call, GetParam()), "");
+      }
+    }
+  }
+}
+
+TEST_P(LargeMatrix, IsExactWhenATransposeIsCutAtCacheLines) {
+  const dim n = is_simulated() ? 144 : 2080;
+  for (const data_type type : types) {
+    for (const dim panel_width : {dim{32}, automatic}) {
+      for (const std::size_t offset_bytes : {4U, 16U, 60U}) {
+        const dim k = 8 * 576 / element_bits(type) - 3;
+        pack_case call{plain_desc(k, n, type, source_order::n_by_k), 0, std::nullopt, offset_bytes};
+        call.desc.src.ld = k + 3;
+        call.desc.dst.panel_width = panel_width;
+        call.stores = offset_bytes == 16 ? store_hint::streaming : store_hint::cached;
+        ASSERT_EQ(first_fault(call, GetParam()), "");
+      }
+    }
+  }
+}
+
+TEST_P(LargeMatrix, PutsInterleavedColumnsInOrder) {
+  int index = 0;
+  for (const char* fields :
+       {"src.type=s8 column_sums=true", "src.type=bf16", "src.type=s4",
+        "src.type=f32 dst.type=bf16", "src.type=u4 dst.type=f32 scales.k=32 scales.n=1"}) {
+    for (const source_order order : both_orders) {
+      for (const auto& [width, runs] :
+           {std::pair{8, 2}, {24, 3}, {32, 16}, {48, 4}, {64, 2}, {64, 32}}) {
+        pack_case call{parse_transform_desc(fields + std::string(" k=166 n=200"))};
+        call.desc.src.order = order;
+        call.desc.dst.panel_width = width;
+        call.desc.dst.column_interleave = runs;
+        call.desc = make(call.desc).desc();
+        call.deferred = index % 3 == 0 ? 0 : unsigned{defer_all};
+        call.stores = index++ % 5 == 0 ? store_hint::streaming : store_hint::by_size;
+        ASSERT_EQ(first_fault(call, GetParam()), "");
+        if (GetParam() == isa::reference) continue;
+        EXPECT_THAT(make(call.desc_to_create()).inspect().plan, testing::HasSubstr("then ordered"))
+            << call;
+      }
+    }
+  }
+}
+
+TEST_P(LargeMatrix, IsExactWhenAliasedColumnsAreConvertedOrUnpacked) {
+  for (const char* fields :
+       {"src.type=f32 dst.type=bf16 src.ld=1024", "src.type=bf16 kind=unpack src.ld=1024",
+        "src.type=s8 dst.k_group=16 src.ld=4096"}) {
+    for (const dim panel_width : {dim{16}, dim{24}, automatic}) {
+      pack_case call{parse_transform_desc(fields + std::string(" k=301 n=53 src.order=n_by_k"))};
+      call.desc.dst.panel_width = panel_width;
+      call.desc = make(call.desc).desc();
+      for (const unsigned deferred : {0U, unsigned{defer_all}}) {
+        call.deferred = deferred;
         ASSERT_EQ(first_fault(call, GetParam()), "");
       }
     }

@@ -50,9 +50,17 @@ TEST_P(Stores, StreamByLanesIntoWhatMallocAligns) {
   EXPECT_EQ(observe_packing(large, GetParam(), 16).streaming_stores, 0);
 }
 
+TEST_P(Stores, StreamAllButTheEdgeColumnsOfOneWidePanel) {
+  const int vector_bytes = GetParam() == isa::avx2 ? 32 : 64;
+  transform_desc large = plain_desc(128, 160, data_type::bf16, source_order::n_by_k);
+  large.dst.ld = 176;
+  EXPECT_EQ(observe_packing(large, GetParam(), 16).streaming_stores,
+            128 * (160 - 16) * 2 / vector_bytes);
+}
+
 TEST_P(Stores, StreamAllButTheLastRowsOfATransposeIntoAnyAlignedGroups) {
   const int vector_bytes = GetParam() == isa::avx2 ? 32 : 64;
-  for (const dim panel_width : {dim{16}, dim{32}, dim{80}, automatic}) {
+  for (const dim panel_width : {16, 32, 80}) {
     transform_desc large = plain_desc(128, 160, data_type::bf16, source_order::n_by_k);
     large.dst.panel_width = panel_width;
     for (const std::size_t offset_bytes : {4U, 16U, 60U}) {

@@ -55,7 +55,7 @@ enum class route : dim {
   one_column,          // the same from `n_by_k`, as when a token is appended
   whole_panels,        // dense rows of `general_kernel::width`
   blocked,             // whole tiles, in an order that suits the caches
-  aliased,             // the same, for `n_by_k` columns whose lines share one set of the L1 cache
+  aliased,             // the same, for a source whose lines share one set of the L1 cache
   streamed,            // the same, in whole lines that bypass the caches
   streamed_unaligned,  // the same, for dense rows that do not start on a line
   within_group,        // some of the rows of one group

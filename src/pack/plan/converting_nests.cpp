@@ -39,7 +39,10 @@ std::vector<level> along_plain_rows(const kernel_key& key, dim rows) {
                       .rest = remainder::shared,
                       .fetches_gathered_rows = true});
   }
-  levels.push_back({axis::rows, std::max(rows, most_strip_rows), remainder::shared});
+  // Strips are as tall as a set of the cache allows, unless each panel would get only a few bytes.
+  const bool is_tall = key.kind != transform_kind::unpack && key.source().bits() <= 8;
+  levels.push_back({axis::rows, std::max(rows, is_tall ? most_strip_rows : most_lines_in_set),
+                    remainder::shared});
   levels.push_back(each_panel);
   return levels;
 }
@@ -48,15 +51,21 @@ std::vector<level> along_plain_rows(const kernel_key& key, dim rows) {
 
 std::vector<level> converting_nest(const kernel_key& key, const tile_shape& tile, route taken,
                                    const block& extent) {
-  const buffer_form& plain = key.kind == transform_kind::unpack ? key.destination() : key.source();
+  const buffer_form& plain = key.plain();
   const dim rows = std::max(tile.rows, largest_group(key));
   const bool has_tails = !is_for_large_blocks(taken);
   std::vector<level> levels;
   if (taken == route::within_group) {
-    // There is mostly one row, so its loop is outermost.
-    return {{axis::rows, tile.rows, remainder::halved}, each_panel, across_columns(tile, 1)};
+    // There is mostly one row, and one tile to a panel.
+    return {{axis::rows, tile.rows, remainder::halved}, across_columns(tile, 1), each_panel};
   }
-  if (writes_zeros(taken) || key.kind == transform_kind::convert_packed) {
+  if (taken == route::aliased) {
+    const level visit{axis::rows, std::max(rows, visit_lines * line_rows(key)), remainder::shared};
+    levels = {each_panel,
+              {axis::columns, word_line_columns, remainder::shared},
+              visit,
+              across_columns(tile, 1)};
+  } else if (writes_zeros(taken) || key.kind == transform_kind::convert_packed) {
     levels = {each_panel};
   } else if (plain.lines_are_columns) {
     levels = along_plain_columns(key, plain, tile, rows);

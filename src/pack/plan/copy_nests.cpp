@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <bit>
 #include <cstdint>
-#include <numeric>
 
 #include "src/core/steps.hpp"
 
@@ -17,18 +16,10 @@ constexpr dim avx512_loads_per_iteration = 32;
 // A block of this many tiles gets no loop. More would only take longer to generate.
 constexpr dim most_straight_line_tiles = 8;
 
-// Rows a multiple of 4 KiB apart share one set of the L1 cache, and the smallest has this many
-// ways.
-constexpr dim most_lines_in_set = 8;
-
 // A strip visits a few panels before it goes on to the next rows, so that each panel is written in
 // runs and not in single lines. Streaming stores do best with shorter runs to more panels.
 constexpr dim visit_rows = 32;
 constexpr dim visit_panels = 8;
-
-// The cache lines that aliased columns are read for, before the next ones push them out. A line
-// that straddles two visits is fetched twice.
-constexpr dim visit_lines = 4;
 
 // Column sums about double a tile's code, so half as many tiles are unrolled.
 dim unrolled(const kernel_key& key, dim tiles) { return key.has(role::sums) ? tiles / 2 : tiles; }
@@ -55,8 +46,17 @@ std::vector<level> interleave_direct(const kernel_key& key, const tile_shape& ti
             columns,
             down_groups(key, tile.rows)};
   }
-  if (extent.rows == at_run_time) return {each_panel, down_groups(key, tile.rows), columns};
+  if (extent.columns == at_run_time) return {each_panel, down_groups(key, tile.rows), columns};
   const dim tiles_in_row = tiles_over(extent.columns, columns);
+  if (extent.rows == at_run_time) {
+    const auto groups = static_cast<dim>(std::bit_floor(
+        static_cast<std::uint64_t>(steps_over(unrolled(key, tiles_per_iteration), tiles_in_row))));
+    return {
+        each_panel,
+        down_groups(key, groups * tile.rows),
+        {axis::rows, tiles_in_row == 1 ? groups * tile.rows : tile.rows, remainder::peeled, groups},
+        columns};
+  }
   const dim tiles = has_masks(key) && !key.has(role::sums) ? avx512_loads_per_iteration / tile.rows
                                                            : tiles_per_iteration;
   const level groups = down_groups(key, tile.rows, std::max(tiles, most_straight_line_tiles));
@@ -72,8 +72,10 @@ std::vector<level> interleave_in_strips(const kernel_key& key, const tile_shape&
                                         const block& extent) {
   std::vector<level> levels;
   level strip{axis::rows, most_lines_in_set, remainder::none};
-  if (taken == route::streamed_unaligned) {
-    strip.step = most_strip_rows;  // the ends of each run are partial lines
+  // Lanes need long runs, because the ends of each are partial lines.
+  if (taken == route::streamed_unaligned ||
+      (taken == route::blocked && takes_tall_strips(key, extent.columns))) {
+    strip.step = most_strip_rows;
   } else if (taken == route::streamed) {
     levels = {{axis::rows, visit_rows / 2, remainder::none},
               {axis::panels, 2 * visit_panels, remainder::shared}};
@@ -83,8 +85,8 @@ std::vector<level> interleave_in_strips(const kernel_key& key, const tile_shape&
     if (key.source().gathered_rows == 0) strip.prefetched = {visit_rows, most_lines_in_set};
   }
   levels.insert(levels.end(), {strip, each_panel});
-  // A tile as tall as the strip adds to the sums in memory once, and not for every group.
-  if (key.has(role::sums)) {
+  // A tile as tall as the strip adds to the sums in memory once, and never steps back up a panel.
+  if (key.has(role::sums) || (extent.columns != at_run_time && extent.columns <= tile.columns)) {
     levels.push_back(across_columns(tile, 2));
   } else {
     const dim most_unrolled = extent.columns == at_run_time ? 1 : tiles_per_iteration;
@@ -136,7 +138,7 @@ std::vector<level> transpose_by_source_lines(const kernel_key& key, const tile_s
     return {each_panel,
             columns,
             {axis::rows, visit_lines * each_line.step, remainder::shared},
-            {axis::columns, most_lines_in_set, tile.column_rest},
+            across_columns(tile, 1),
             each_line,
             {axis::rows, rows, remainder::none, each_line.step / rows}};
   }
@@ -155,13 +157,10 @@ std::vector<level> transpose_by_source_lines(const kernel_key& key, const tile_s
   return levels;
 }
 
-// On AVX-512 two lines can share their loads, in a tile that is never under a mask. Four take a
-// shuffle more for each.
+// On AVX-512 two lines can share their loads, in a tile that is never under a mask.
 tile_shape widest_interleaving(const kernel_key& key, tile_shape tile, const block& extent) {
   if (!has_masks(key) || extent.columns == at_run_time) return tile;
-  const dim most_lines = key.shuffles_are_cheap && !key.has(role::sums) ? 4 : 2;
-  tile.columns *= std::gcd(std::min(most_lines, key.destination().group),
-                           extent.columns % tile.columns == 0 ? extent.columns / tile.columns : 1);
+  if (key.destination().group > 1 && extent.columns % (2 * tile.columns) == 0) tile.columns *= 2;
   return tile;
 }
 
@@ -169,12 +168,7 @@ tile_shape widest_interleaving(const kernel_key& key, tile_shape tile, const blo
 
 std::vector<level> copy_nest(const kernel_key& key, const tile_shape& tile, route taken,
                              const block& extent) {
-  if (taken == route::one_column) {
-    constexpr dim groups = 2 * most_straight_line_tiles;
-    return {each_panel,
-            down_groups(key, groups * tile.rows),
-            {axis::rows, tile.rows, remainder::peeled, groups}};
-  }
+  if (taken == route::one_column) return {each_panel, down_groups(key, tile.rows)};
   if (!key.source().lines_are_columns) {
     const tile_shape widest = widest_interleaving(key, tile, extent);
     return is_for_large_blocks(taken) ? interleave_in_strips(key, widest, taken, extent)

@@ -66,8 +66,8 @@ struct kernel_key {
   // number, and one block may hold many bands; otherwise blocks are cut wherever those change.
   dim band_rows = 0;
 
-  // AMD's cores shuffle on several ports, so there a tile trades loads for shuffles. Intel's have
-  // one port for 512 bits.
+  // AMD's cores shuffle on several ports, so there a tile takes fewer loads and more shuffles.
+  // Intel's have one port for 512 bits.
   bool shuffles_are_cheap = false;
 
   // NOLINTBEGIN(bugprone-unchecked-optional-access): every key has these two
@@ -75,6 +75,12 @@ struct kernel_key {
   const buffer_form& destination() const { return *forms[role::destination]; }
   // NOLINTEND(bugprone-unchecked-optional-access)
 
+  std::size_t plain_role() const {
+    return kind == transform_kind::unpack ? role::destination : role::source;
+  }
+  const buffer_form& plain() const {
+    return kind == transform_kind::unpack ? destination() : source();
+  }
   bool has(std::size_t buffer) const { return forms.at(buffer).has_value(); }
   bool operator==(const kernel_key&) const = default;
 };

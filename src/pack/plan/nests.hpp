@@ -27,6 +27,10 @@ inline constexpr dim tiles_per_iteration = 4;
 // Prefetchers follow about this many streams.
 inline constexpr dim most_strip_rows = 16;
 
+// The cache lines that aliased columns are read for, before the next ones push them out. A line
+// that straddles two visits is fetched twice.
+inline constexpr dim visit_lines = 4;
+
 // The same rows of the next 16 columns, which may end before the CPU's prefetchers have found them.
 inline constexpr lines_ahead next_columns{word_line_columns, word_line_columns};
 
@@ -34,8 +38,19 @@ inline dim largest_group(const kernel_key& key) {
   return std::max(key.source().group, key.destination().group);
 }
 
-// The rows that a cache line holds of an `n_by_k` source.
-inline dim line_rows(const kernel_key& key) { return 8 * cache_line_bytes / key.source().bits(); }
+// The rows that a cache line holds of an `n_by_k` matrix.
+inline dim line_rows(const kernel_key& key) { return 8 * cache_line_bytes / key.plain().bits(); }
+
+// A row of the panel is at most half of a cache line of a `k_by_n` source.
+inline bool is_narrow(const kernel_key& key, dim columns) {
+  return columns > 0 && key.source().units(columns) <= cache_line_bytes / 2;
+}
+
+// Strips of 16 rows save such panels instructions, unless the source is aliased. AVX-512 has few to
+// save.
+inline bool takes_tall_strips(const kernel_key& key, dim columns) {
+  return is_narrow(key, columns) && (!has_masks(key) || key.has(role::sums));
+}
 
 // The nests for large blocks have no row tails. They take multiples of this power of two.
 inline dim blocked_rows_multiple(const kernel_key& key) {

@@ -43,7 +43,7 @@ std::string describe(const pass& nest) {
 
 std::string to_string(const kernel_key& key) {
   constexpr std::array kind_names{"from ", "to ", "packed"};
-  const buffer_form& plain = key.kind == transform_kind::unpack ? key.destination() : key.source();
+  const buffer_form& plain = key.plain();
   std::string text;
   if (goes_through_f32(key.converts)) {
     text += tilepack::to_string(key.source().type) + " as " +

@@ -142,15 +142,17 @@ pack_plan plan_general(const general_kernel& kernel, const routing& routes) {
 
 std::optional<pack_plan> plan_specialised(const valid_desc& valid, const call& all,
                                           const general_kernel& kernel, routing routes) {
-  // Streaming depends on the alignment of each call's destination.
+  // A larger matrix is cut and routed by the alignment of each call's buffers.
   const geometry& matrix = all.matrix;
-  if (matrix.empty() || matrix.k * matrix.n >= routes.streamed_from ||
+  if (matrix.empty() ||
+      matrix.k * matrix.n >= std::min(routes.aligned_from, routes.streamed_from) ||
       !is_small_enough(valid, all)) {
     return std::nullopt;
   }
   // Here every block has its width folded in.
   if (!kernel.orders_columns()) routes.width = routes.dense_columns = 0;
   routes.columns_multiple = 1;
+  routes.has_aliased |= is_copy_only(kernel.key) && !kernel.key.source().lines_are_columns;
   kernel_call call{};
   if (!cut_window(kernel.key, routes, all, {}, call, nullptr)) return std::nullopt;
 

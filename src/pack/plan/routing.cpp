@@ -26,12 +26,25 @@ dim line_columns(const kernel_key& key) {
   return std::max(8 * cache_line_bytes / dst.group_bits(), word_line_columns);
 }
 
-// Whether lines this far apart share one set of the L1 cache.
-bool aliases(dim line_bytes) {
+// Whether the plain matrix's lines share one set of the L1 cache. Stores suffer from two sets too.
+bool is_aliased(const kernel_key& key, const block& part) {
   constexpr dim way_bytes = 4096;
   constexpr dim most_drift_bytes = 8;
-  const dim padded_bytes = line_bytes + most_drift_bytes;
-  return padded_bytes >= way_bytes && padded_bytes % way_bytes <= 2 * most_drift_bytes;
+  const dim period_bytes = key.kind == transform_kind::unpack ? way_bytes / 2 : way_bytes;
+  const dim padded_bytes = part.walks.at(key.plain_role()).line + most_drift_bytes;
+  return padded_bytes >= period_bytes && padded_bytes % period_bytes <= 2 * most_drift_bytes;
+}
+
+// Whether the blocked route reads or writes more lines side by side than such a set holds.
+bool needs_aliased_route(const general_kernel& kernel, const kernel_key& key, bool has_operands) {
+  const buffer_form& plain = key.plain();
+  if (!plain.lines_are_columns) return is_copy_only(key) && takes_tall_strips(key, kernel.width);
+  // With operands, a kernel has no room for the code. A wide copy goes across its panel instead.
+  if (has_operands || kernel.orders_columns() ||
+      tile_for(key, route::blocked).kind != tile_kind::words)
+    return false;
+  return kernel.width >= word_line_columns ||
+         (kernel.width == 0 && !is_copy_only(key) && plain.bits() >= 8);
 }
 
 // Moves a block's start on to the first column that starts a cache line, so that the last line of
@@ -86,11 +99,12 @@ routing routing_for(const cpu::description& cpu, const general_kernel& kernel) {
   routes.width = kernel.width;
   routes.dense_columns = copies ? kernel.width : 0;
   routes.has_one_column = transposes && !kernel.orders_columns() && !has_stages(key);
-  routes.has_aliased = transposes && kernel.width >= word_line_columns && !key.has(role::sums);
+  routes.has_aliased = needs_aliased_route(kernel, key, routes.has_operands);
   // Once a copy has outgrown L1, the order of its misses counts for more than its instructions.
   routes.blocked_from = copies ? 2 * cpu.level1_bytes * 8 / bits_moved : 0;
   if (!copies && !kernel.orders_columns() && !kernel.key.source().in_nibbles)
     routes.blocked_from = few_elements;
+  if (transposes) routes.aligned_from = cpu.level2_bytes * 8 / bits_moved;
   routes.streamed_from = cpu.usable_last_level_bytes() / streaming_cache_shares * 8 / bits_moved;
   routes.rows_multiple = blocked_rows_multiple(key);
   if (!copies && kernel.width == 0) routes.columns_multiple = tile_for(key, route::blocked).columns;
@@ -100,7 +114,7 @@ routing routing_for(const cpu::description& cpu, const general_kernel& kernel) {
   // From `k_by_n`, lanes fill lines only within a run of the destination, so short runs gain
   // nothing. A kernel with sums has no room for the code.
   routes.has_unaligned = copies && !kernel.orders_columns() && !key.has(role::sums) &&
-                         (transposes || key.source().units(kernel.width) > cache_line_bytes / 2);
+                         (transposes || (kernel.width != 0 && !is_narrow(key, kernel.width)));
   return routes;
 }
 
@@ -117,13 +131,14 @@ int route_large_block(const kernel_key& key, const routing& routes, const geomet
     if (!starts_on_bytes(src)) return 0;
     src = in_bytes(src);
   }
-  const bool is_aliased =
-      routes.has_aliased && part.columns <= most_folded_columns && aliases(src.line);
-  queued->taken = is_aliased ? route::aliased : route::blocked;
+  const bool aliases = routes.has_aliased && is_aliased(key, part);
+  queued->taken = aliases ? route::aliased : route::blocked;
 
   // A streamed transpose has no aliased form. On such a source it only gains once the matrix
   // outgrows the whole cache.
-  const dim streamed_from = routes.streamed_from * (is_aliased ? streaming_cache_shares : 1);
+  const dim streamed_from =
+      routes.streamed_from *
+      (aliases && key.source().lines_are_columns ? streaming_cache_shares : 1);
   const bool streams = args.stores == store_hint::by_size ? matrix.k * matrix.n >= streamed_from
                                                           : args.stores == store_hint::streaming;
   if (!streams || routes.line_columns == 0 || part.columns % routes.line_columns != 0) return 0;

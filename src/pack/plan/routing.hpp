@@ -23,6 +23,7 @@ struct routing {
   bool has_unaligned = false;
 
   dim blocked_from = std::numeric_limits<dim>::max();  // elements of the window
+  dim aligned_from = blocked_from;  // the same, for cutting at the cache lines of a call's buffers
   dim streamed_from = 0;     // elements of the matrix, whose other windows fill the caches too
   dim rows_multiple = 1;     // the routes for large blocks only take multiples of this power of two
   dim columns_multiple = 1;  // likewise
@@ -33,7 +34,7 @@ routing direct_routing(const kernel_key& key);
 routing routing_for(const cpu::description& cpu, const general_kernel& kernel);
 
 // For a block that starts on a group.
-inline route route_small_block(const routing& routes, const block& part) {
+[[gnu::always_inline]] inline route route_small_block(const routing& routes, const block& part) {
   if (part.columns == routes.dense_columns && has_dense_rows(part)) return route::whole_panels;
   return part.columns == 1 && routes.has_one_column ? route::one_column : route::direct;
 }
@@ -44,8 +45,8 @@ inline route route_small_block(const routing& routes, const block& part) {
 int route_large_block(const kernel_key& key, const routing& routes, const geometry& matrix,
                       const transform_args& args, queued_block* queued);
 
-inline bool is_large(const routing& routes, const region& window) {
-  return (window.k_end - window.k_begin) * (window.n_end - window.n_begin) >= routes.blocked_from;
+inline dim elements_in(const region& window) {
+  return (window.k_end - window.k_begin) * (window.n_end - window.n_begin);
 }
 
 }  // namespace tilepack::packing

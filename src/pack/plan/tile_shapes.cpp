@@ -10,6 +10,9 @@ namespace {
 constexpr dim word_bits = 32;
 constexpr dim lane_bits = 128;
 
+// Enough to hide the loop around them.
+constexpr dim groups_of_one_column = 16;
+
 // Converting a row, or moving a row of nibbles, takes about 100 bytes of code in every tail.
 constexpr dim most_costly_rows = 8;
 
@@ -83,6 +86,9 @@ dim word_rows(const kernel_key& key) {
   const bool is_interleaved = !dst.lines_are_columns && dst.step != dst.group;
   if (is_interleaved && !src.lines_are_columns) rows *= 2;
   if (goes_through_f32(key.converts)) rows = std::max(rows, rows_converted_together);
+  // Without arithmetic, 4-bit rows are best read a whole word at a time.
+  if (pairs_columns(src) && dst.bits() == 8 && !key.has(role::scales))
+    rows = word_bits / src.bits();
   if (goes_through_f32(key.converts) || pairs_columns(src) || pairs_columns(dst)) {
     rows = std::min(rows, most_costly_rows);
   }
@@ -154,7 +160,10 @@ tile_shape tile_for(const kernel_key& key, route taken) {
   // Vectors gain nothing on loads of single values, and cost much code.
   if (has_scattered_values(key)) tile.columns = 2;
 
-  if (taken == route::one_column) return {tile_kind::copy, dst.group, 1, remainder::none};
+  if (taken == route::aliased && key.plain().lines_are_columns)
+    tile.columns = std::min(tile.columns, most_lines_in_set);
+  if (taken == route::one_column)
+    return {tile_kind::copy, groups_of_one_column * dst.group, 1, remainder::none};
   if (taken == route::within_group && has_masks(key) && src.lies_across() &&
       key.kind == transform_kind::pack && (dst.bits() == 8 || dst.bits() == 16) &&
       !has_scattered_values(key)) {

@@ -13,6 +13,10 @@ inline constexpr dim fetched_row_bytes = 2 * cache_line_bytes;
 // The groups of rows that a tile may have if its columns are put in order: 4 KiB of stack at most.
 inline constexpr dim most_ordered_groups = 16;
 
+// Lines a multiple of 4 KiB apart share one set of the L1 cache, and the smallest has this many
+// ways.
+inline constexpr dim most_lines_in_set = 8;
+
 // These rows share their constants and a test for NaNs, and hide each other's latencies.
 inline constexpr dim rows_converted_together = 4;
 

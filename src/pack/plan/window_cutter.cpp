@@ -1,6 +1,9 @@
 #include "src/pack/plan/window_cutter.hpp"
 
 #include <algorithm>
+#include <cstdint>
+
+#include "src/core/cache_lines.hpp"
 
 namespace tilepack::packing {
 namespace {
@@ -10,6 +13,20 @@ dim next_multiple(dim position, dim period, dim limit) {
   if (period <= 1) return limit;
   const dim past = position - divide(position, period) * period;
   return position + std::min(period - past, limit - position);
+}
+
+// A transpose visits each cache line once if its tiles start on one. That is worth a block for the
+// groups before it, if the rest has at least this many lines.
+constexpr dim least_aligned_lines = 8;
+
+// The 32-bit groups from `offset_bytes` to a cache line, or 0 unless all lines agree on that.
+dim groups_to_line(const void* buffer, dim offset_bytes, dim line_bytes) {
+  const dim start =
+      static_cast<dim>(reinterpret_cast<std::uintptr_t>(buffer) % cache_line_bytes) + offset_bytes;
+  const dim gap_bytes = -start & (cache_line_bytes - 1);
+  return line_bytes % cache_line_bytes == 0 && gap_bytes % group_bytes == 0
+             ? gap_bytes / group_bytes
+             : 0;
 }
 
 struct row_span {
@@ -54,7 +71,9 @@ class window_cutter {
         call_(call),
         reader_(reader),
         next_(call.queue.data()),
-        is_large_(args.stores == store_hint::streaming || is_large(routes, asked.window)) {}
+        is_large_(args.stores == store_hint::streaming ||
+                  elements_in(asked.window) >= routes.blocked_from),
+        aligns_(elements_in(asked.window) >= routes.aligned_from) {}
 
   bool cut() {
     region done = asked_.window;
@@ -112,17 +131,36 @@ class window_cutter {
     }
     end = next_edge(source_order::k_by_n, &value_grid::k_extent, k, end);
     row_span span = rows_from(k, end, m_.k_group, key_.completes_groups && end == m_.k);
+    if (aligns_ && span.rows >= least_aligned_lines * routes_.rows_multiple) {
+      const dim bytes = m_.element_bytes();
+      const dim groups =
+          groups_to_line(args_.src, m_.source_offset(k, asked_.window.n_begin) * bytes,
+                         m_.plain_rows() > 1 ? m_.src_ld * bytes : 0);
+      if (groups != 0) span.rows = groups * m_.k_group;
+    }
     if (is_large_ && span.rows > routes_.rows_multiple) span.rows &= -routes_.rows_multiple;
     return span;
+  }
+
+  // As many of one panel's columns as its routes take best together.
+  dim tiled_columns(const row_span& rows, const column_span& span) const {
+    if (aligns_ && span.columns >= least_aligned_lines * word_line_columns) {
+      const dim groups = groups_to_line(
+          args_.dst, m_.packed_offset(rows.begin, span.panel, span.first) * m_.element_bytes(),
+          m_.panel_ld(span.panel) * group_bytes);
+      if (groups != 0) return groups;
+      if (m_.panel_ld(span.panel) % word_line_columns == 0)
+        return span.columns & -word_line_columns;
+    }
+    return span.columns > routes_.columns_multiple ? span.columns & -routes_.columns_multiple
+                                                   : span.columns;
   }
 
   void cut_columns(const row_span& rows, dim n, dim end, bool zeros) {
     while (n < end && !overflows_) {
       const dim edge = zeros ? end : next_edge(source_order::n_by_k, &value_grid::n_extent, n, end);
       column_span span = columns_from(n, edge, m_.panel_width);
-      if (is_large_ && !zeros && span.panels == 1 && span.columns > routes_.columns_multiple) {
-        span.columns &= -routes_.columns_multiple;
-      }
+      if (is_large_ && !zeros && span.panels == 1) span.columns = tiled_columns(rows, span);
       n += span.panels * span.columns;
       if (m_.column_interleave == 1 || (!zeros && span.columns == routes_.width)) {
         fill(rows, span, zeros);
@@ -231,6 +269,7 @@ class window_cutter {
   queue_reader reader_;
   queued_block* next_;
   bool is_large_;
+  bool aligns_;
   bool overflows_ = false;
 };
 

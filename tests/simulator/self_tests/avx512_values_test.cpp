@@ -195,6 +195,7 @@ TEST(SimulatorAvx512, PermutesReachEveryElement) {
   expect_reversal(1, 1, [](assembler& a) { a.vpermb(zmm0, zmm3, zmm2); });
   expect_reversal(2, 1, [](assembler& a) { a.vpermw(zmm0, zmm3, zmm2); });
   expect_reversal(4, 1, [](assembler& a) { a.vpermd(zmm0, zmm3, zmm2); });
+  expect_reversal(1, 2, [](assembler& a) { a.vpermt2b(zmm0, zmm3, zmm2); });
   expect_reversal(2, 2, [](assembler& a) { a.vpermt2w(zmm0, zmm3, zmm2); });
   expect_reversal(4, 2, [](assembler& a) { a.vpermt2d(zmm0, zmm3, zmm2); });
   expect_reversal(8, 2, [](assembler& a) { a.vpermt2q(zmm0, zmm3, zmm2); });

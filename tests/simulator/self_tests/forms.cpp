@@ -209,6 +209,7 @@ constexpr auto forms = std::to_array<form>({
     {FORM(a.vpermd(o.dst(), o.vec(), o.vec_mem_or_broadcast())), y, y | z},
     {FORM(a.vpermw(o.dst(), o.vec(), o.vec_or_mem())), none, x | y | z},
     {FORM(a.vpermb(o.dst(), o.vec(), o.vec_or_mem())), none, x | y | z, flag::all, feature::vbmi},
+    {FORM(a.vpermt2b(o.dst(), o.vec(), o.vec_or_mem())), none, x | y | z, flag::all, feature::vbmi},
     {FORM(a.vpermt2w(o.dst(), o.vec(), o.vec_or_mem())), none, x | y | z},
     {FORM(a.vpermt2d(o.dst(), o.vec(), o.vec_mem_or_broadcast())), none, x | y | z},
     {FORM(a.vpermt2q(o.dst(), o.vec(), o.vec_mem_or_broadcast())), none, x | y | z},
