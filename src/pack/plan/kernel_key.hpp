@@ -75,9 +75,6 @@ struct kernel_key {
   const buffer_form& destination() const { return *forms[role::destination]; }
   // NOLINTEND(bugprone-unchecked-optional-access)
 
-  std::size_t plain_role() const {
-    return kind == transform_kind::unpack ? role::destination : role::source;
-  }
   const buffer_form& plain() const {
     return kind == transform_kind::unpack ? destination() : source();
   }

@@ -26,13 +26,14 @@ dim line_columns(const kernel_key& key) {
   return std::max(8 * cache_line_bytes / dst.group_bits(), word_line_columns);
 }
 
-// Whether the plain matrix's lines share one set of the L1 cache. Stores suffer from two sets too.
+// Whether the plain matrix's lines share one set of the L1 cache. Unpacking stores 16 bytes of
+// a column at a time, which gains from fewer lines at any stride.
 bool is_aliased(const kernel_key& key, const block& part) {
   constexpr dim way_bytes = 4096;
   constexpr dim most_drift_bytes = 8;
-  const dim period_bytes = key.kind == transform_kind::unpack ? way_bytes / 2 : way_bytes;
-  const dim padded_bytes = part.walks.at(key.plain_role()).line + most_drift_bytes;
-  return padded_bytes >= period_bytes && padded_bytes % period_bytes <= 2 * most_drift_bytes;
+  if (key.kind == transform_kind::unpack) return true;
+  const dim padded_bytes = part.walks[role::source].line + most_drift_bytes;
+  return padded_bytes >= way_bytes && padded_bytes % way_bytes <= 2 * most_drift_bytes;
 }
 
 // Whether the blocked route reads or writes more lines side by side than such a set holds.

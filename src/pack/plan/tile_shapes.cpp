@@ -160,8 +160,10 @@ tile_shape tile_for(const kernel_key& key, route taken) {
   // Vectors gain nothing on loads of single values, and cost much code.
   if (has_scattered_values(key)) tile.columns = 2;
 
-  if (taken == route::aliased && key.plain().lines_are_columns)
-    tile.columns = std::min(tile.columns, most_lines_in_set);
+  if (taken == route::aliased && key.plain().lines_are_columns) {
+    const bool only_stores = key.kind == transform_kind::unpack && !goes_through_f32(key.converts);
+    tile.columns = std::min(tile.columns, most_lines_in_set / (only_stores ? 2 : 1));
+  }
   if (taken == route::one_column)
     return {tile_kind::copy, groups_of_one_column * dst.group, 1, remainder::none};
   if (taken == route::within_group && has_masks(key) && src.lies_across() &&
