@@ -17,7 +17,7 @@ constexpr dim avx512_loads_per_iteration = 32;
 constexpr dim most_straight_line_tiles = 8;
 
 // A strip visits a few panels before it goes on to the next rows, so that each panel is written in
-// runs and not in single lines. Streaming stores do best with shorter runs to more panels.
+// runs and not in single lines.
 constexpr dim visit_rows = 32;
 constexpr dim visit_panels = 8;
 
@@ -70,21 +70,22 @@ std::vector<level> interleave_direct(const kernel_key& key, const tile_shape& ti
 // A strip of rows across all panels. Going down one panel would use a line or less of each page.
 std::vector<level> interleave_in_strips(const kernel_key& key, const tile_shape& tile, route taken,
                                         const block& extent) {
-  std::vector<level> levels;
-  level strip{axis::rows, most_lines_in_set, remainder::none};
   // Lanes need long runs, because the ends of each are partial lines.
-  if (taken == route::streamed_unaligned ||
-      (taken == route::blocked && takes_tall_strips(key, extent.columns))) {
-    strip.step = most_strip_rows;
-  } else if (taken == route::streamed) {
-    levels = {{axis::rows, visit_rows / 2, remainder::none},
-              {axis::panels, 2 * visit_panels, remainder::shared}};
-  } else {
+  const bool is_tall = taken == route::streamed_unaligned ||
+                       (taken == route::blocked && takes_tall_strips(key, extent.columns));
+  const bool visits = !is_tall && !streams(taken);
+  level strip{axis::rows, is_tall ? most_strip_rows : most_lines_in_set, remainder::none};
+  level panel = each_panel;
+  if (!is_tall && key.source().gathered_rows == 0) {
+    // In the caches, a prefetch for every narrow panel would cost more than it saves.
+    level& asking = visits && is_narrow(key, extent.columns) ? strip : panel;
+    asking.prefetched = {visits ? visit_rows : most_lines_in_set, most_lines_in_set};
+  }
+  std::vector<level> levels;
+  if (visits)
     levels = {{axis::rows, visit_rows, remainder::shared},
               {axis::panels, visit_panels, remainder::shared}};
-    if (key.source().gathered_rows == 0) strip.prefetched = {visit_rows, most_lines_in_set};
-  }
-  levels.insert(levels.end(), {strip, each_panel});
+  levels.insert(levels.end(), {strip, panel});
   // A tile as tall as the strip adds to the sums in memory once, and never steps back up a panel.
   if (key.has(role::sums) || (extent.columns != at_run_time && extent.columns <= tile.columns)) {
     levels.push_back(across_columns(tile, 2));

@@ -20,8 +20,8 @@ enum class remainder {
 
 // Lines of the source, counted from the first of a step.
 struct lines_ahead {
-  int distance = 0;
-  int count = 0;
+  dim distance = 0;
+  dim count = 0;
 };
 
 struct level {
