@@ -67,7 +67,7 @@ TEST_P(LargeMatrix, IsExactWhenItStreams) {
   int index = 0;
   for (const data_type type : types) {
     for (const source_order order : both_orders) {
-      for (const dim panel_width : {16, 32, 48, 80}) {
+      for (const dim panel_width : {16, 32, 48, 80, 208}) {
         if (index++ % interval != 0) continue;
         const pack_case call{streaming_desc(type, order, panel_width), 0, std::nullopt, 16};
         ASSERT_EQ(first_fault(call, GetParam()), "");
@@ -151,6 +151,15 @@ TEST_P(LargeMatrix, IsExactWhenATransposeIsCutAtCacheLines) {
         ASSERT_EQ(first_fault(call, GetParam()), "");
       }
     }
+  }
+}
+
+TEST_P(LargeMatrix, IsExactWhenOneWidePanelStreamsOffACacheLine) {
+  for (const data_type type : types) {
+    transform_desc desc = streaming_desc(type, source_order::k_by_n, 16);
+    desc.n += 141;
+    desc.dst.panel_width = automatic;
+    ASSERT_EQ(first_fault({desc, 0, std::nullopt, 20}, GetParam()), "");
   }
 }
 

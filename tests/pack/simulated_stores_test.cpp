@@ -52,10 +52,12 @@ TEST_P(Stores, StreamByLanesIntoWhatMallocAligns) {
 
 TEST_P(Stores, StreamAllButTheEdgeColumnsOfOneWidePanel) {
   const int vector_bytes = GetParam() == isa::avx2 ? 32 : 64;
-  transform_desc large = plain_desc(128, 160, data_type::bf16, source_order::n_by_k);
-  large.dst.ld = 176;
-  EXPECT_EQ(observe_packing(large, GetParam(), 16).streaming_stores,
-            128 * (160 - 16) * 2 / vector_bytes);
+  for (const source_order order : both_orders) {
+    transform_desc large = plain_desc(128, 160, data_type::bf16, order);
+    large.dst.ld = 176;
+    EXPECT_EQ(observe_packing(large, GetParam(), 16).streaming_stores,
+              128 * (160 - 16) * 2 / vector_bytes);
+  }
 }
 
 TEST_P(Stores, StreamAllButTheLastRowsOfATransposeIntoAnyAlignedGroups) {

@@ -85,7 +85,15 @@ std::vector<level> interleave_in_strips(const kernel_key& key, const tile_shape&
   if (visits)
     levels = {{axis::rows, visit_rows, remainder::shared},
               {axis::panels, visit_panels, remainder::shared}};
-  levels.insert(levels.end(), {strip, panel});
+  levels.push_back(strip);
+  if (streams(taken) && extent.columns == at_run_time) {
+    // A wide panel is taken like many, each of a cache line of the source.
+    levels.push_back(each_panel);
+    panel.along = axis::columns;
+    panel.step = cache_line_bytes / key.source().units(1);
+    panel.rest = remainder::shared;
+  }
+  levels.push_back(panel);
   // A tile as tall as the strip adds to the sums in memory once, and never steps back up a panel.
   if (key.has(role::sums) || (extent.columns != at_run_time && extent.columns <= tile.columns)) {
     levels.push_back(across_columns(tile, 2));

@@ -105,8 +105,9 @@ routing routing_for(const cpu::description& cpu, const general_kernel& kernel) {
   routes.blocked_from = copies ? 2 * cpu.level1_bytes * 8 / bits_moved : 0;
   if (!copies && !kernel.orders_columns() && !kernel.key.source().in_nibbles)
     routes.blocked_from = few_elements;
-  if (transposes) routes.aligned_from = cpu.level2_bytes * 8 / bits_moved;
   routes.streamed_from = cpu.usable_last_level_bytes() / streaming_cache_shares * 8 / bits_moved;
+  if (copies)
+    routes.aligned_from = transposes ? cpu.level2_bytes * 8 / bits_moved : routes.streamed_from;
   routes.rows_multiple = blocked_rows_multiple(key);
   if (!copies && kernel.width == 0) routes.columns_multiple = tile_for(key, route::blocked).columns;
   const dim columns = line_columns(key);

@@ -15,7 +15,7 @@ dim next_multiple(dim position, dim period, dim limit) {
   return position + std::min(period - past, limit - position);
 }
 
-// A transpose visits each cache line once if its tiles start on one. That is worth a block for the
+// A copy visits each cache line once if its tiles start on one. That is worth a block for the
 // groups before it, if the rest has at least this many lines.
 constexpr dim least_aligned_lines = 8;
 
@@ -131,7 +131,8 @@ class window_cutter {
     }
     end = next_edge(source_order::k_by_n, &value_grid::k_extent, k, end);
     row_span span = rows_from(k, end, m_.k_group, key_.completes_groups && end == m_.k);
-    if (aligns_ && span.rows >= least_aligned_lines * routes_.rows_multiple) {
+    if (aligns_ && m_.order == source_order::n_by_k &&
+        span.rows >= least_aligned_lines * routes_.rows_multiple) {
       const dim bytes = m_.element_bytes();
       const dim groups =
           groups_to_line(args_.src, m_.source_offset(k, asked_.window.n_begin) * bytes,
