@@ -7,6 +7,7 @@
 #include <tilepack/descriptor.hpp>
 #include <tilepack/export.hpp>
 #include <tilepack/gemm_descriptor.hpp>
+#include <tilepack/kernel_info.hpp>
 #include <tilepack/options.hpp>
 #include <utility>
 
@@ -37,6 +38,9 @@ class TILEPACK_API multiplication {
   /// none has anything more for this job.
   std::string why_no_better_isa() const;
 
+  /// The plan, and the kernel that runs the descriptor's product, or else its largest.
+  kernel_info inspect() const;
+
   /// The whole product, with no lock, allocation or system call. The buffers are trusted. It aborts
   /// with a message if the descriptor needs a shape or any operand.
   void execute(const void* a, const void* b, void* c, void* scratch) const noexcept;
@@ -64,9 +68,13 @@ class TILEPACK_API gemm : public multiplication {
   explicit gemm(const gemm_desc& desc, const options& opts = {});
 
   /// The layout of a B of type `b` that this CPU multiplies fastest by an A of type `a`, for any K
-  /// and N. Any CPU can use it, and asking changes nothing. Throws `error` for types that are not
-  /// multiplied.
+  /// and N. Any CPU can use it, and asking changes nothing. With a float A and a 4- or 8-bit B it
+  /// has `scales`, whose members may be changed. Throws `error` for types that are not multiplied.
   static packed_layout preferred_layout(data_type a, data_type b, const options& opts = {});
+
+  /// What `inspect()` would give on a CPU of that level, which this one need not be.
+  static kernel_info inspect(const gemm_desc& desc, isa level);
+  using multiplication::inspect;
 };
 
 /// Multiplies by a plain B: packs a cache-sized block, multiplies, and goes on.
@@ -74,6 +82,10 @@ class TILEPACK_API matmul : public multiplication {
  public:
   /// As the constructor of `gemm`.
   explicit matmul(const matmul_desc& desc, const options& opts = {});
+
+  /// As that of `gemm`.
+  static kernel_info inspect(const matmul_desc& desc, isa level);
+  using multiplication::inspect;
 };
 
 /// Null if multiplications may use AMX, or else why not, as a static string. The first call, like

@@ -1,4 +1,4 @@
-// A look inside a packing kernel, for people and their tools.
+// A look inside a kernel, for people and their tools.
 #pragma once
 
 #include <cstdint>
@@ -28,7 +28,7 @@ struct tile_moves {
   std::vector<vector_move> moves;  ///< Each kind once, for the matrix and the stages' arrays.
 };
 
-/// What `transform::inspect` gives. The plan's wording and the choice of tiles may change.
+/// What `inspect` gives. The plan's wording and the choice of tiles may change.
 struct kernel_info {
   std::string plan;                 ///< A heading, and then a line for each pass.
   std::vector<std::uint8_t> code;   ///< Machine code, then its tables. Empty for `isa::reference`.

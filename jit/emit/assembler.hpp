@@ -13,7 +13,7 @@ namespace tilepack::jit {
 
 // A base class, so that it exists before Xbyak is given its address.
 struct code_buffer {
-  static constexpr std::size_t capacity_bytes = 96 << 10;
+  static constexpr std::size_t capacity_bytes = 192 << 10;
 
   // NOLINTNEXTLINE(*-member-init, modernize-use-equals-default): zeroing it would be wasted time
   code_buffer() {}

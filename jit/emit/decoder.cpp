@@ -24,10 +24,13 @@ vector_constant bytes_as_upper_halves(int first_byte) {
   return order;
 }
 
-// The f32 of each code of a 4-bit float.
+// The f32 of each code of a 4-bit type.
 vector_constant nibble_values(const data_type_row& type) {
   std::array<std::uint32_t, 16> values{};
-  for (std::uint32_t code = 0; code < type.sign_bit(); ++code) {
+  for (std::uint32_t code = 0; type.is_integer() && code < values.size(); ++code) {
+    values.at(code) = bits_of(static_cast<float>(type.integer(code)));
+  }
+  for (std::uint32_t code = 0; !type.is_integer() && code < type.sign_bit(); ++code) {
     // Scaling a whole number is exact, so the caller's rounding mode cannot show.
     const int exponent = static_cast<int>(code >> type.mantissa_bits);
     const std::uint32_t one = 1U << type.mantissa_bits;
@@ -49,13 +52,23 @@ bool decodes_as_f16(data_type type) {
 
 vector_register decoder::next_row() {
   vector_register values = c_.owner().new_vector();
-  const Xbyak::Xmm x = c_.all(values);
-  if (type_.is_integer()) {
+  decode(c_.all(values));
+  ++row_;
+  return values;
+}
+
+void decoder::one_row(const tile_columns& columns, data_type type, const Xbyak::Xmm& result,
+                      const Xbyak::Xmm& words, int row) {
+  decoder(columns, row_of(type), words, row).decode(columns.all(result));
+}
+
+void decoder::decode(const Xbyak::Xmm& x) {
+  if (type_.bits == 4 && (!type_.is_integer() || c_.vector_bytes() == 4 * lane_bytes)) {
+    look_up_nibble(x);
+  } else if (type_.is_integer()) {
     integer(x);
   } else if (type_.code == encoding::power_of_two) {
     power_of_two(x);
-  } else if (type_.bits == 4) {
-    nibble_float(x);
   } else if (decodes_as_f16(type_.value)) {
     half_float(x);
   } else if (first_bit() != 0) {
@@ -63,8 +76,6 @@ vector_register decoder::next_row() {
   } else {
     c_.shift(x, from_.bits, word_bits - type_.bits);
   }
-  ++row_;
-  return values;
 }
 
 // The code alone, from bit `to_bit` on.
@@ -97,15 +108,18 @@ void decoder::power_of_two(const Xbyak::Xmm& x) const {
 }
 
 // A permute looks it up, and ignores the bits above. Below 16 words the table has no signs.
-void decoder::nibble_float(const Xbyak::Xmm& x) const {
-  const Xbyak::Ymm table_wide = as_wide(x, std::max(c_.vector_bytes(), 2 * lane_bytes));
-  c_.shift(x, from_.bits, -first_bit());
-  c_.code().vpermd(table_wide, table_wide, c_.backend().constant(nibble_values(type_)));
-  if (c_.vector_bytes() == 4 * lane_bytes) return;
-  const vector_register sign = c_.owner().new_vector();
-  c_.shift(sign, from_.bits, word_bits - type_.bits - first_bit());
-  c_.keep(sign, sign, sign_bit);
-  c_.merge(x, sign);
+void decoder::look_up_nibble(const Xbyak::Xmm& x) const {
+  const auto wide = [&](const Xbyak::Xmm& named) {
+    return as_wide(named, std::max(c_.vector_bytes(), 2 * lane_bytes));
+  };
+  std::optional<vector_register> sign;
+  if (c_.vector_bytes() < 4 * lane_bytes) {
+    c_.shift(sign.emplace(c_.owner().new_vector()), from_.bits, word_bits - type_.bits - first_bit());
+    c_.keep(*sign, *sign, sign_bit);
+  }
+  if (row_ != 0) c_.shift(x, from_.bits, -first_bit());
+  c_.code().vpermd(wide(x), wide(row_ != 0 ? x : from_.bits), c_.backend().constant(nibble_values(type_)));
+  if (sign) c_.merge(x, *sign);
 }
 
 // An 8-bit float's denormals become an f16's. An f32's would take Intel CPUs a hundred cycles.
@@ -114,7 +128,7 @@ void decoder::half_float(const Xbyak::Xmm& x) {
   const int row_bytes = c_.vector_bytes() / 2;
   // The bits that an f16's exponent has more.
   const int spare_bits = type_.bits == 8 ? type_.mantissa_bits - 2 : 0;
-  if (row_ % 2 != 0) {
+  if (row_ % 2 != 0 && !is_alone_) {
     const Xbyak::Xmm& both = two_rows_ ? *two_rows_ : from_.bits;
     c_.backend().extract(x, both, row_bytes, row_bytes);
     two_rows_.reset();
@@ -125,12 +139,12 @@ void decoder::half_float(const Xbyak::Xmm& x) {
     if (type_.code == encoding::one_nan) mend_exponents(halves);
     code.vcvtph2ps(x, sized(halves, row_bytes));
   } else {
-    const Xbyak::Xmm halves = c_.all(two_rows_.emplace(c_.owner().new_vector()));
+    const Xbyak::Xmm halves = is_alone_ ? x : c_.all(two_rows_.emplace(c_.owner().new_vector()));
     if (type_.bits == 8) {
       code.vpshufb(halves, c_.all(from_.bits), c_.backend().constant(bytes_as_upper_halves(row_)));
       c_.join_lanes(halves, 2);
     } else {
-      c_.shift(halves, from_.bits, 0);
+      c_.shift(halves, from_.bits, -first_bit());
       c_.separate(halves, 2);
     }
     if (spare_bits != 0) code.vpsraw(halves, halves, static_cast<std::uint8_t>(spare_bits));

@@ -1,5 +1,6 @@
 #include "jit/emit/encoder.hpp"
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <utility>
@@ -19,8 +20,8 @@ std::uint32_t least_normal(const data_type_row& type) {
 
 // Emits `mend(row)` for each row. Without masks a blend is dear, and all are jumped over unless
 // there is a NaN.
-template <class Mend>
-void mend_nans(const tile_columns& c, const vector_list& rows, Mend mend) {
+template <class Rows, class Mend>
+void mend_nans(const tile_columns& c, const Rows& rows, Mend mend) {
   assembler& code = c.code();
   Xbyak::Label mended;
   if (rows.size() > 1 && !c.backend().has_masks()) {
@@ -33,12 +34,13 @@ void mend_nans(const tile_columns& c, const vector_list& rows, Mend mend) {
     code.vtestps(found, found);
     code.jz(mended, assembler::T_NEAR);
   }
-  for (const vector_register& row : rows) mend(c.all(row));
+  for (const Xbyak::Xmm& row : rows) mend(c.all(row));
   code.L(mended);
 }
 
 // Rounding must not carry into a NaN, which only gains the quiet bit.
-void cut_nans_to_bf16(const tile_columns& c, const vector_list& rows) {
+template <class Rows>
+void cut_nans_to_bf16(const tile_columns& c, const Rows& rows) {
   mend_nans(c, rows, [&](const Xbyak::Xmm& row) {
     const vector_register cut = c.owner().new_vector();
     c.keep(cut, row, high_half);
@@ -48,8 +50,10 @@ void cut_nans_to_bf16(const tile_columns& c, const vector_list& rows) {
 }
 
 // In integers, because vcvtneps2bf16 would flush denormals, and on the halves of two rows at once.
-// The words are left in `first`. The two may be one register.
-void round_to_bf16(const tile_columns& c, const Xbyak::Xmm& first, const Xbyak::Xmm& second) {
+// The two may be one register. Each lane of `first` is left with a code of each in turn, or with
+// four of one and then four of the other.
+void round_to_bf16(const tile_columns& c, const Xbyak::Xmm& first, const Xbyak::Xmm& second,
+                   bool take_turns = true) {
   assembler& code = c.code();
   c.separate_in_lanes(first, 2);
   if (second.getIdx() != first.getIdx()) c.separate_in_lanes(second, 2);
@@ -58,8 +62,13 @@ void round_to_bf16(const tile_columns& c, const Xbyak::Xmm& first, const Xbyak::
   const Xbyak::Xmm kept = c.all(first);
   const Xbyak::Xmm carry = c.all(held_carry);
   const Xbyak::Xmm is_even = c.all(held_even);
-  code.vpunpcklwd(carry, kept, c.all(second));
-  code.vpunpckhwd(kept, kept, c.all(second));
+  if (take_turns) {
+    code.vpunpcklwd(carry, kept, c.all(second));
+    code.vpunpckhwd(kept, kept, c.all(second));
+  } else {
+    code.vpunpcklqdq(carry, kept, c.all(second));
+    code.vpunpckhqdq(kept, kept, c.all(second));
+  }
   // The top bit of the dropped half says to round up, unless it is all there is and the kept half
   // is even.
   code.vandnps(is_even, kept, c.each(in_both_halves(1)));
@@ -164,6 +173,13 @@ void make_nans_plain(const tile_columns& columns, const vector_list& rows) {
   mend_nans(columns, rows, [&](const Xbyak::Xmm& row) {
     columns.backend().replace_nans(row, row, columns.each(exponent_bits | quiet_bit));
   });
+}
+
+void encode_bf16_in_order(const tile_columns& columns, const Xbyak::Xmm& first,
+                          const Xbyak::Xmm& second) {
+  cut_nans_to_bf16(columns, std::array{first, second});
+  round_to_bf16(columns, first, second, false);
+  columns.join_lanes(first, 2);
 }
 
 std::vector<word> encode(const tile_columns& columns, data_type type, vector_list rows,

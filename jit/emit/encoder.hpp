@@ -23,4 +23,9 @@ void make_nans_plain(const tile_columns& columns, const vector_list& rows);
 std::vector<word> encode(const tile_columns& columns, data_type type, vector_list rows,
                          int first_row, float_facts facts);
 
+// Leaves the bf16 codes of `first`, and then those of `second`, side by side in `first`. The two
+// may be one register.
+void encode_bf16_in_order(const tile_columns& columns, const Xbyak::Xmm& first,
+                          const Xbyak::Xmm& second);
+
 }  // namespace tilepack::jit

@@ -44,11 +44,9 @@ Xbyak::Zmm function::hoisted_vector(const vector_constant& bytes, int length_byt
       .name;
 }
 
-Xbyak::Ymm function::hoisted_broadcast(std::uint32_t bits) {
-  for (const auto& [held, vector] : hoisted_broadcasts_) {
-    if (held == bits) return vector;
-  }
-  return hoisted_broadcasts_.emplace_back(bits, Xbyak::Ymm(vectors_.take_untouched())).second;
+Xbyak::RegExp function::stack_area(int bytes) {
+  area_bytes_ = std::max(area_bytes_, bytes);
+  return code_.rsp;
 }
 
 std::optional<Xbyak::Opmask> function::hoisted_mask(std::uint32_t bits) {
@@ -84,9 +82,22 @@ std::vector<Xbyak::Reg64> function::callee_saved_in_use() const {
   return saved;
 }
 
+void function::open_frame() {
+  constexpr int probe_bytes = 2048;  // so that no step can jump over a guard page
+  code_.push(code_.rbp);
+  code_.mov(code_.rbp, code_.rsp);
+  code_.sub(code_.rsp, static_cast<std::uint32_t>(8 * slots_.touched_span()));
+  if (area_bytes_ == 0) return;
+  code_.and_(code_.rsp, ~std::uint32_t{sizeof(vector_constant) - 1});
+  for (int left = area_bytes_; left > 0; left -= probe_bytes) {
+    code_.sub(code_.rsp, static_cast<std::uint32_t>(std::min(left, probe_bytes)));
+    code_.mov(code_.ptr[code_.rsp], code_.eax);
+  }
+}
+
 // The body, the return, and the tables that the body reads, aligned if the body is.
 std::vector<std::uint8_t> function::finish_body() {
-  if (slots_.touched_span() != 0) {
+  if (has_frame()) {
     code_.mov(code_.rsp, code_.rbp);
     code_.pop(code_.rbp);
   }
@@ -109,18 +120,8 @@ std::vector<std::uint8_t> function::finish() {
 
   code_.endbr64();
   for (const Xbyak::Reg64& kept : callee_saved_in_use()) code_.push(kept);
-  if (slots_.touched_span() != 0) {
-    code_.push(code_.rbp);
-    code_.mov(code_.rbp, code_.rsp);
-    code_.sub(code_.rsp, static_cast<std::uint32_t>(8 * slots_.touched_span()));
-  }
+  if (has_frame()) open_frame();
   for (const auto& [bits, mask] : hoisted_masks_) set_mask(mask, bits);
-  for (const auto& [bits, vector] : hoisted_broadcasts_) {
-    const Xbyak::Xmm lane(vector.getIdx());
-    code_.mov(code_.eax, bits);  // free until the body starts
-    code_.vmovd(lane, code_.eax);
-    code_.vpbroadcastd(vector, lane);
-  }
   std::vector<Xbyak::Label> tables(hoisted_vectors_.size());
   for (std::size_t i = 0; i < tables.size(); ++i) {
     const held_vector& held = hoisted_vectors_[i];

@@ -44,11 +44,18 @@ class function {
   leased<frame_slot> new_slot() { return leased<frame_slot>(slots_); }
   general_register new_general() { return general_register(general_); }
   vector_register new_vector() { return vector_register(vectors_); }
-  leased<Xbyak::Ymm> new_ymm() { return leased<Xbyak::Ymm>(vectors_); }
+  int free_vectors() const { return vectors_.free_count(); }
+  leased<Xbyak::Opmask> new_mask() { return leased<Xbyak::Opmask>(masks_); }
+
+  // For a function that does not look at this argument.
+  void reuse_argument(int index) { general_.give_back(argument(index).getIdx()); }
+
+  // The start of at least `bytes` of the frame, aligned to a cache line. Every call names the same
+  // place, and the body may not push.
+  Xbyak::RegExp stack_area(int bytes);
 
   // Registers that are loaded once, on entry. Masks are few, so there may be none left.
   Xbyak::Zmm hoisted_vector(const vector_constant& bytes, int length_bytes);
-  Xbyak::Ymm hoisted_broadcast(std::uint32_t bits);
   std::optional<Xbyak::Opmask> hoisted_mask(std::uint32_t bits);
 
   // The first `length_bytes` of a constant that follows the code.
@@ -74,6 +81,8 @@ class function {
   };
 
   std::vector<Xbyak::Reg64> callee_saved_in_use() const;
+  bool has_frame() const { return slots_.touched_span() != 0 || area_bytes_ != 0; }
+  void open_frame();
   std::vector<std::uint8_t> finish_body();
 
   assembler code_;
@@ -82,10 +91,10 @@ class function {
   register_pool upper_vectors_;  // for hoisting, if `vectors_` does not hand them out
   register_pool masks_;
   register_pool slots_{~register_set{0}};
+  int area_bytes_ = 0;
   std::list<table> tables_;
   Xbyak::Opmask scratch_mask_;
   std::vector<held_vector> hoisted_vectors_;
-  std::vector<std::pair<std::uint32_t, Xbyak::Ymm>> hoisted_broadcasts_;
   std::vector<std::pair<std::uint32_t, Xbyak::Opmask>> hoisted_masks_;
 };
 

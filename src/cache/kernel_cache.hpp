@@ -12,9 +12,8 @@ enum class entry_kind : std::uint8_t {
   transform,
   general,
   quantizer,
-  microkernels,
-  output_stage,
-  check
+  product,
+  product_kernels
 };
 
 // The base of whatever is cached. An `Entry` also has a constant `kind` and `matches(key)`.

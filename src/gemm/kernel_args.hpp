@@ -1,87 +1,89 @@
-// The argument blocks of the generated multiply kernels. Generated code reads these fields.
+// The argument blocks of a product's kernels, which only read them. Their fields have no defaults,
+// so that a small product pays only for those that its kernel looks at.
 #pragma once
 
-#include <array>
 #include <cstddef>
 #include <cstdint>
 
-#include "src/gemm/plan.hpp"
+#include "src/gemm/kernel_plan.hpp"
 
 namespace tilepack::multiplying {
 
-// A run of K. A step is one group, or for AMX one tile's depth.
-struct k_run {
-  dim steps;
-  const std::byte* a;
-  dim a_line_bytes;
-  std::array<const std::byte*, most_strips> b;
-  dim b_line_bytes;
-};
+// Where row 0 or column 0 of an array would be. The array may only start further on.
+using origin = std::uintptr_t;
 
-// A vector microkernel prefetches once in this many steps.
-inline constexpr int steps_per_iteration = 4;
+inline origin origin_of(const void* array, dim missing_bytes = 0) {
+  return reinterpret_cast<origin>(array) - static_cast<origin>(missing_bytes);
+}
 
-// With few rows a tile waits for memory, and no other tile shares the prefetching with it. So it
-// prefetches within its own strips, a line for each that it reads.
-constexpr bool streams_b(dim rows) { return rows <= 3; }
-
-// How far ahead a stream is prefetched. Hardware prefetchers stop at the end of each page.
-inline constexpr std::size_t stream_ahead_bytes = 512;
-
-// Runs of bytes at any addresses, of which each iteration prefetches one step.
+// Runs of bytes at equal distances, along which a kernel prefetches as it goes.
 struct prefetch_walk {
-  std::uintptr_t first;
+  origin first;
   dim step_bytes;
   dim run_bytes;
   dim gap_bytes;  // from the end of a run to the start of the next
 };
 
-// One tile of 32-bit sums over the body of a block of K, and then its zero-padded tail.
-struct tile_call {
-  std::array<k_run, 2> runs;
-  std::byte* sums;
-  dim sums_line_bytes;
-  dim accumulates;                  // if not 0, the sums start from what is there
-  dim last_strip_mask;              // AVX-512: a bit for each of its columns
-  const std::int32_t* row_offsets;  // added to each row, if the family flips B
-  prefetch_walk prefetch;           // of later B
-};
+struct kernel_args {
+  const gemm_term* terms;  // one or more
+  const gemm_term* terms_end;
+  origin c;
 
-// The rows or columns of a plain B that are read side by side for a single row of A.
-inline constexpr int lines_at_once = most_strips;
+  // The rest, down to the operands, is for a kernel that `takes_partials`.
+  block shape;
+  dim first_row;
+  dim first_column;
+  dim first_panel_column;  // the same, within its panel
+  dim a_offset_bytes;      // from each term's A to the first K of row 0
+  dim b_offset_bytes;      // from each term's B to the first K of the first column's panel
 
-// Adds rows of a plain B, each times its element of A, to a row of sums.
-struct row_adds_call {
-  std::array<const std::byte*, lines_at_once> b;
-  std::array<std::uint32_t, lines_at_once> a_bits;
-  std::byte* sums;
-  dim columns;
-};
+  origin partials;  // accumulators between calls
+  dim partials_ld_bytes;
+  dim adds_partials;   // 1 if they hold earlier parts of K
+  dim keeps_partials;  // 1 if more is to come, and the epilogue does not run
 
-// The roles of the eight tiles: 2 x 2 of sums, and the two halves of A and of B that feed them.
-constexpr int sums_tile(int row_half, int strip) { return 2 * row_half + strip; }
-constexpr int a_tile(int row_half) { return 4 + row_half; }
-constexpr int b_tile(int strip) { return 6 + strip; }
+  prefetch_walk prefetch;
 
-// A block of sums on its way to C. Arrays start at the block's first row or column.
-struct output_call {
-  dim rows;
-  dim columns;
-  const std::byte* sums;
-  dim sums_line_bytes;
-  std::byte* c;
-  dim c_line_bytes;
-  const std::int32_t* row_sums;  // of A less its zero point
-  const void* column_sums;
-  const void* b_zero_points;
-  const void* bias;
-  const void* multipliers;
-  const void* shifts;
-  const void* scales;
+  dim scales_offset_bytes;       // from B to the first group's record in the first panel
+  dim zero_points_offset_bytes;  // within a record
+  dim record_bytes;
+  dim first_group_rows;  // that are left of that group
+  origin a_records;      // a row of `a_record` for each segment
+  dim a_records_ld_bytes;
+
+  origin row_offsets;  // that make up for `flips_b`
+  origin row_sums;     // of A less its zero point
+  origin column_sums;
+  origin row_zero_points;
+  origin b_zero_points;
+  origin bias;
+  origin multipliers;
+  origin shifts;
+  origin scales;
+  origin row_scales;
+  origin second;
+  dim second_ld_bytes;
   std::int32_t a_zero_point;
   std::int32_t c_zero_point;
   std::uint32_t least_bits;  // a float for a float C; else an integer, less `c_zero_point`
   std::uint32_t most_bits;
 };
+
+struct a_copy_args {
+  const std::byte* from;
+  dim from_ld_bytes;
+  std::byte* to;
+  dim to_ld_bytes;
+  dim rows;  // 1 or more, as are the chunks
+  dim chunks;
+  std::byte* sums;  // the first row's, or its first record
+  dim records_ld_bytes;
+};
+
+// Like a packing kernel, each takes its argument block third.
+inline void call_kernel(const void* code, const void* args) {
+  using kernel = void (*)(const void*, void*, const void*) noexcept;
+  reinterpret_cast<kernel>(const_cast<void*>(code))(nullptr, nullptr, args);
+}
 
 }  // namespace tilepack::multiplying

@@ -1,0 +1,12 @@
+// Takes a tile's accumulators to C, or to the partials if more of K is to come.
+#pragma once
+
+#include "jit/gemm/n_block.hpp"
+
+namespace tilepack::jit {
+
+// Only the first `rows` of the tile exist. It takes up to four vector registers.
+void finish_tile(product_function& f, const n_block& columns, const accumulators& sums,
+                 const value& rows);
+
+}  // namespace tilepack::jit
