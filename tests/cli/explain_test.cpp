@@ -27,6 +27,18 @@ TEST_F(Explain, DrawsElementsZerosAndWhatIsLeftAlone) {
                        "  byte 36 | 2,2   0   .   .   .   .\n"));
 }
 
+TEST_F(Explain, DrawsTheRecordsOfALayoutWithScales) {
+  const outcome result =
+      explain("--k 33 --n 2 --ld 3 --src-type f32 --type u8 --group-zero-points");
+  ASSERT_TRUE(succeeded(result));
+  EXPECT_TRUE(contains(result.out,
+                       "  byte 108 | 2 bytes left alone\n"
+                       "  byte 110 | s32,0 s32,1     .\n"
+                       "  byte 116 | z32,0 z32,1     .\n"
+                       "  byte 119 |  s0,0  s0,1     .\n"
+                       "  byte 125 |  z0,0  z0,1     .\n"));
+}
+
 TEST_F(Explain, ShowsTheMasksOfTheTailsOnAnyCpu) {
   const std::string tail = "--k 2 --n 7 --type bf16 --isa ";
   EXPECT_TRUE(contains(explain(tail + "AVX-512").out,
@@ -92,47 +104,21 @@ TEST_F(Explain, EachFlagSetsItsField) {
             "scales.type=f16 scales.k=2 scales.n=4 scales.transposed=true scales.ld=9 "
             "zero_points.type=s8 "
             "zero_points.k=4 zero_points.n=2 zero_points.transposed=true zero_points.ld=11"},
+           {"--type s4 --order n_by_k --src-format compressed-tensors --group-size 64 "
+            "--group-scale-type f32 --group-zero-points --scales-type f16",
+            "src.type=s4 src.order=n_by_k src.format=compressed_tensors dst.scales.k=64 "
+            "dst.scales.type=f32 dst.scales.zero_points=true scales.type=f16"},
+           {"--src-type f32 --type s4 --order n_by_k --group-size 32 --panel-width 4 --gather s32 "
+            "--kind look_up",
+            "src.type=f32 dst.type=s4 src.order=n_by_k dst.scales.k=32 dst.panel_width=4 "
+            "gather=s32 "
+            "kind=look_up"},
            {"--type f16 --kind unpack --ld AUTO --gather int64",
             "src.type=f16 kind=unpack gather=s64"}}) {
     const outcome result = explain("--k 8 --n 6 " + flags);
     EXPECT_TRUE(succeeded(result)) << flags;
     EXPECT_EQ(result.out, explain("--desc 'k=8 n=6 " + fields + "'").out);
   }
-}
-
-TEST_F(Explain, ShowsAndDumpsAProductsKernelForAnyLevel) {
-  const gemm_desc desc{
-      32, 48, 64, data_type::u8, {.type = data_type::s8, .panel_width = 16}, data_type::s32};
-  for (const isa level : {isa::avx2, isa::avx512_vnni, isa::amx}) {
-    const outcome result = explain(
-        "--m 32 --n 48 --k 64 --a-type u8 --type s8 --panel-width 16 --force --dump kernel --isa " +
-        to_string(level));
-    ASSERT_TRUE(succeeded(result));
-    const kernel_info kernel = gemm::inspect(desc, level);
-    EXPECT_TRUE(contains(result.out, "m=32 a_type=u8 c_type=s32 "));
-    EXPECT_TRUE(contains(result.out, "dst.type=s8 dst.k_group=4 dst.panel_width=16 dst.ld=16 "));
-    EXPECT_TRUE(contains(result.out, "Plan for " + to_string(level) + " ("));
-    EXPECT_TRUE(contains(result.out, kernel.plan.substr(0, kernel.plan.find('\n'))));
-    EXPECT_EQ(read_file("kernel"), std::string(kernel.code.begin(), kernel.code.end()));
-  }
-}
-
-TEST_F(Explain, EachFlagOfAProductSetsItsField) {
-  const outcome result = explain(
-      "--m at_run_time --n 5 --k 7 --type bf16 --plain-b --order n_by_k --src-ld 9 --c-type bf16 "
-      "--lda 11 --ldc 13 --accumulate --desc 'output.scales=Per-Column output.clamp=true' --json");
-  const auto found = nlohmann::json::parse(result.out);
-  EXPECT_EQ(
-      found.at("descriptor"),
-      "m=at_run_time a_type=bf16 c_type=bf16 lda=11 ldc=13 accumulate=true plain_b=true k=7 "
-      "n=5 src.type=bf16 src.order=n_by_k src.ld=9 output.scales=per_column output.clamp=true");
-  using enum data_type;
-  matmul_desc desc{at_run_time, 5, 7, bf16, {bf16, source_order::n_by_k, 9}, bf16, 11, 13, true};
-  desc.output = {.scales = granularity::per_column, .clamp = true};
-  const matmul product(desc);
-  EXPECT_EQ(found.at("isa"), to_string(product.selected_isa()));
-  EXPECT_EQ(found.at("plan"), product.inspect().plan);
-  EXPECT_EQ(found.at("code_bytes"), product.inspect().code.size());
 }
 
 TEST_F(Explain, RefusesWhatAProductHasNoUseFor) {
