@@ -17,17 +17,20 @@ add_library(tilepack_portable OBJECT
   core/text.cpp
   cpu/cpu_info.cpp
   gemm/a_block.cpp
+  gemm/b_sweep.cpp
+  gemm/blocking.cpp
   gemm/borrowed_tiles.cpp
   gemm/buffers.cpp
+  gemm/call.cpp
   gemm/driver.cpp
   gemm/gemm.cpp
-  gemm/plan.cpp
+  gemm/output_rules.cpp
+  gemm/plan_text.cpp
+  gemm/planner.cpp
   gemm/prepare.cpp
   gemm/product.cpp
   gemm/reference.cpp
-  gemm/row_multiplier.cpp
   gemm/self_check.cpp
-  gemm/tile_multiplier.cpp
   pack/address_sanitizer.cpp
   pack/append.cpp
   pack/blocks_and_sums.cpp
@@ -62,6 +65,7 @@ add_library(tilepack_portable OBJECT
   pack/plan/tile_shapes.cpp
   ../jit/emit/avx2_backend.cpp
   ../jit/emit/avx512_backend.cpp
+  ../jit/emit/control.cpp
   ../jit/emit/cursor.cpp
   ../jit/emit/decoder.cpp
   ../jit/emit/encoder.cpp
@@ -70,10 +74,17 @@ add_library(tilepack_portable OBJECT
   ../jit/emit/move_log.cpp
   ../jit/emit/vector_backend.cpp
   ../jit/emit/words.cpp
-  ../jit/gemm/amx_kernels.cpp
-  ../jit/gemm/output_stage.cpp
-  ../jit/gemm/row_kernels.cpp
-  ../jit/gemm/vector_microkernel.cpp
+  ../jit/gemm/a_copy.cpp
+  ../jit/gemm/amx_products.cpp
+  ../jit/gemm/column_lanes.cpp
+  ../jit/gemm/dot.cpp
+  ../jit/gemm/epilogue.cpp
+  ../jit/gemm/epilogue_math.cpp
+  ../jit/gemm/generator.cpp
+  ../jit/gemm/inner_products.cpp
+  ../jit/gemm/k_loop.cpp
+  ../jit/gemm/outer_products.cpp
+  ../jit/gemm/segments.cpp
   ../jit/pack/block_values_reader.cpp
   ../jit/pack/column_prefetch.cpp
   ../jit/pack/column_sums.cpp

@@ -124,8 +124,32 @@ enum {
 /// How many values an operand of the output stage has: 0, 1 or N.
 enum { TILEPACK_ABSENT = 0, TILEPACK_PER_TENSOR = 1, TILEPACK_PER_COLUMN = 2 };
 
-/// An S32 bias is added before scaling, an F32 one after it. Either has N values.
-enum { TILEPACK_BIAS_NONE = 0, TILEPACK_BIAS_S32 = 1, TILEPACK_BIAS_F32 = 2 };
+/// An S32 bias is added before scaling, a float one after it. Each has N values.
+enum {
+  TILEPACK_BIAS_NONE = 0,
+  TILEPACK_BIAS_S32 = 1,
+  TILEPACK_BIAS_F32 = 2,
+  TILEPACK_BIAS_BF16 = 3,
+  TILEPACK_BIAS_F16 = 4
+};
+
+/// ReLU is exact. The others are within 2^-21 * |x| of the function, for an input x.
+enum {
+  TILEPACK_ACTIVATION_NONE = 0,
+  TILEPACK_ACTIVATION_RELU = 1,
+  TILEPACK_ACTIVATION_SILU = 2,
+  TILEPACK_ACTIVATION_GELU_ERF = 3,
+  TILEPACK_ACTIVATION_GELU_TANH = 4
+};
+
+/// What a second M x N matrix does to the result, and the type of its elements.
+enum { TILEPACK_SECOND_NONE = 0, TILEPACK_SECOND_MULTIPLY = 1, TILEPACK_SECOND_ADD = 2 };
+enum {
+  TILEPACK_SECOND_AS_C = 0,
+  TILEPACK_SECOND_F32 = 1,
+  TILEPACK_SECOND_BF16 = 2,
+  TILEPACK_SECOND_F16 = 3
+};
 
 /// Instruction sets. Each level allows what those before it do, as far as the CPU has it.
 enum {
@@ -138,6 +162,16 @@ enum {
   TILEPACK_ISA_AMX = 60,
   TILEPACK_ISA_BEST = 1000
 };
+
+/// The caller's threads, which a call borrows. Zeros stand for none.
+typedef struct tilepack_thread_pool {
+  /// Calls `task(context, i)` once for each i below `tasks`, on any threads and in any order, and
+  /// returns when all have. No task waits for another.
+  void (*parallel_for)(void* pool, int64_t tasks, void (*task)(void* context, int64_t index),
+                       void* context);
+  void* pool;       ///< Only passed on.
+  int64_t workers;  ///< With `parallel_for`: 1 or more. Zero at first.
+} tilepack_thread_pool;
 
 /// How a kernel is made. No option changes packed bytes or integer products.
 /// It may end after `verify`.
@@ -298,6 +332,16 @@ typedef struct tilepack_output_stage {
   int32_t clamp;          ///< Flag.
 } tilepack_output_stage;
 
+/// The rest of the output stage. Zeros name no step.
+typedef struct tilepack_more_output {
+  int32_t activation;       ///< TILEPACK_ACTIVATION_*: after the bias and the old C.
+  int32_t row_scales;       ///< Flag: multiplies each row by its own scale, after `scales`.
+  int32_t row_zero_points;  ///< Flag. Instead of `a_zero_point`: one for each row of A.
+  int32_t second;           ///< TILEPACK_SECOND_NONE, _MULTIPLY or _ADD: after the activation.
+  int32_t second_type;      ///< TILEPACK_SECOND_AS_C, or a type's.
+  int32_t reserved;
+} tilepack_more_output;
+
 /// C[M x N] = or += A[M x K] * B, with B packed. A and C are row-major. `m`, `n`, `k`, `lda`,
 /// `ldc`, `b.ld` and `b.panel_stride` may be TILEPACK_AT_RUN_TIME.
 /// It may end after `b`, or anywhere later.
@@ -312,8 +356,9 @@ typedef struct tilepack_gemm_desc {
   int64_t lda;
   int64_t ldc;
   int32_t accumulate;  ///< Flag: adds the old C, after scaling and before clamping.
-  int32_t reserved;
+  int32_t quantize_a;  ///< Flag: with `b.scales`, rounds each group of a row of A to 8 bits.
   tilepack_output_stage output;
+  tilepack_more_output more_output;
 } tilepack_gemm_desc;
 
 /// The same with a plain B.
@@ -330,6 +375,7 @@ typedef struct tilepack_matmul_desc {
   int32_t accumulate;
   int32_t reserved;
   tilepack_output_stage output;
+  tilepack_more_output more_output;
 } tilepack_matmul_desc;
 
 /// One call's values for the fields that are TILEPACK_AT_RUN_TIME, as for a transform.
@@ -387,6 +433,11 @@ typedef struct tilepack_gemm_args {
   tilepack_output_operands output;
   int32_t keep_tiles;  ///< Flag: leaves AMX configured; see `tilepack_release_tiles`.
   int32_t reserved;
+  const float* row_scales;         ///< This and the next three are for `more_output`. M values.
+  const int32_t* row_zero_points;  ///< M values.
+  const void* second;              ///< Row-major. It may be C itself, with C's type and stride.
+  int64_t second_ld;               ///< Zero at first, for C's stride.
+  tilepack_thread_pool threads;    ///< Shares a large product. The scratch is no larger for it.
 } tilepack_gemm_args;
 
 /// The size of each buffer of `tilepack_gemm_args`. `a_bytes` and `b_bytes` are those of each term.
@@ -403,6 +454,9 @@ typedef struct tilepack_gemm_sizes {
   size_t multipliers_bytes;
   size_t shifts_bytes;
   size_t scales_bytes;
+  size_t row_scales_bytes;
+  size_t row_zero_points_bytes;
+  size_t second_bytes;
 } tilepack_gemm_sizes;
 
 /// Packs or unpacks matrices. Immutable, and usable from many threads at once.

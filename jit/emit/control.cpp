@@ -47,7 +47,8 @@ variable::operator value() const {
 }
 
 Xbyak::Address variable::place() const {
-  return Xbyak::util::qword[Xbyak::util::rbp + static_cast<std::size_t>(slot_ ? slot_->offset_bytes() : 0)];
+  return Xbyak::util::qword[Xbyak::util::rbp +
+                            static_cast<std::size_t>(slot_ ? slot_->offset_bytes() : 0)];
 }
 
 void variable::vary() {

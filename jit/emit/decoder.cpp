@@ -114,11 +114,13 @@ void decoder::look_up_nibble(const Xbyak::Xmm& x) const {
   };
   std::optional<vector_register> sign;
   if (c_.vector_bytes() < 4 * lane_bytes) {
-    c_.shift(sign.emplace(c_.owner().new_vector()), from_.bits, word_bits - type_.bits - first_bit());
+    c_.shift(sign.emplace(c_.owner().new_vector()), from_.bits,
+             word_bits - type_.bits - first_bit());
     c_.keep(*sign, *sign, sign_bit);
   }
   if (row_ != 0) c_.shift(x, from_.bits, -first_bit());
-  c_.code().vpermd(wide(x), wide(row_ != 0 ? x : from_.bits), c_.backend().constant(nibble_values(type_)));
+  c_.code().vpermd(wide(x), wide(row_ != 0 ? x : from_.bits),
+                   c_.backend().constant(nibble_values(type_)));
   if (sign) c_.merge(x, *sign);
 }
 

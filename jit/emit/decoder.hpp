@@ -37,7 +37,11 @@ class decoder {
   };
 
   decoder(const tile_columns& columns, const data_type_row& type, const Xbyak::Xmm& words, int row)
-      : c_(columns), type_(type), from_{words, word_bits / type.bits, false}, row_(row), is_alone_(true) {}
+      : c_(columns),
+        type_(type),
+        from_{words, word_bits / type.bits, false},
+        row_(row),
+        is_alone_(true) {}
 
   void decode(const Xbyak::Xmm& x);
   int first_bit() const { return row_ * type_.bits; }
@@ -53,7 +57,7 @@ class decoder {
   source from_;
   bool keeps_nans_ = false;
   int row_ = 0;                              // of the word
-  bool is_alone_ = false;  // no other row follows
+  bool is_alone_ = false;                    // no other row follows
   std::optional<vector_register> two_rows_;  // as f16, one after the other
 };
 

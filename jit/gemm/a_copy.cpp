@@ -28,7 +28,8 @@ class a_copier {
 
   std::vector<std::uint8_t> run() {
     variable rows(f_, argument(&a_copy_args::rows));
-    std::array firsts{variable(f_, argument(&a_copy_args::from)), variable(f_, argument(&a_copy_args::to)),
+    std::array firsts{variable(f_, argument(&a_copy_args::from)),
+                      variable(f_, argument(&a_copy_args::to)),
                       variable(f_, argument(&a_copy_args::sums))};
     while_at_least(f_, rows, 1, 1, {}, [&] {
       set_to(code_, from_, firsts[0]);
@@ -43,7 +44,9 @@ class a_copier {
   }
 
  private:
-  int source_bytes(dim elements) const { return to_int32(elements * multiplying::element_bytes(plan_.a_type)); }
+  int source_bytes(dim elements) const {
+    return to_int32(elements * multiplying::element_bytes(plan_.a_type));
+  }
   Xbyak::Address target(int element, int offset_bytes = 0) const {
     return code_.ptr[moved(to_, to_int32(element * plan_.copied_element_bytes()) + offset_bytes)];
   }
@@ -58,7 +61,8 @@ class a_copier {
     if (plan_.quantizes) find_scale();
     for (int first = 0; first < plan_.chunk; first += piece_elements) {
       emit_piece(first);
-      if (plan_.segment_rows != 0 && (first + piece_elements) % plan_.segment_rows == 0) write_record();
+      if (plan_.segment_rows != 0 && (first + piece_elements) % plan_.segment_rows == 0)
+        write_record();
     }
     add_to(f_, from_, source_bytes(plan_.chunk));
     add_to(f_, to_, plan_.chunk, plan_.copied_element_bytes());
@@ -90,7 +94,7 @@ class a_copier {
     }
   }
 
-  // As `multiplying::scale_of_a`. Sizes are compared as integers, among which a NaN is the largest.
+  // Sizes are compared as integers, among which a NaN is the largest.
   void find_scale() {
     code_.vmovups(scale_, each(multiplying::least_size_of_a));
     for (int first = 0; first < plan_.chunk; first += ymm_words) {
@@ -153,7 +157,8 @@ class a_copier {
   void put_even_first(const Xmm& bytes, std::size_t run) {
     vector_constant order{};
     for (std::size_t i = 0; i < order.size(); ++i) {
-      order.at(i) = static_cast<std::uint8_t>(i % lane_bytes - i % run + i % (run / 2) * 2 + i % run / (run / 2));
+      order.at(i) = static_cast<std::uint8_t>(i % lane_bytes - i % run + i % (run / 2) * 2 +
+                                              i % run / (run / 2));
     }
     code_.vpshufb(bytes, bytes, backend_->constant(order));
   }
@@ -164,9 +169,11 @@ class a_copier {
     if (plan_.to != form::as_given) put_even_first(bytes, plan_.to == form::words ? 4 : 8);
     if (plan_.sums != sum_form::none) {
       code_.vmovups(work, c_.each(0x01010101));
-      type == data_type::s8 ? code_.vpmaddubsw(work, work, bytes) : code_.vpmaddubsw(work, bytes, work);
+      type == data_type::s8 ? code_.vpmaddubsw(work, work, bytes)
+                            : code_.vpmaddubsw(work, bytes, work);
       if (plan_.sums == sum_form::of_rows) code_.vpmaddwd(work, work, c_.each(in_both_halves(1)));
-      plan_.sums == sum_form::of_rows ? code_.vpaddd(sum_, sum_, work) : code_.vpaddw(sum_, sum_, work);
+      plan_.sums == sum_form::of_rows ? code_.vpaddd(sum_, sum_, work)
+                                      : code_.vpaddw(sum_, sum_, work);
     }
     if (plan_.to != form::words) return code_.vmovups(target(first), bytes);
     for (const int half : {0, 1}) {
@@ -179,15 +186,19 @@ class a_copier {
 
   void write_record() {
     if (plan_.sums == sum_form::f32) {
-      constexpr void (Xbyak::CodeGenerator::*add_floats)(const Xmm&, const Xbyak::Operand&, const Xbyak::Operand&) = &assembler::vaddps;
+      constexpr void (Xbyak::CodeGenerator::*add_floats)(
+          const Xmm&, const Xbyak::Operand&, const Xbyak::Operand&) = &assembler::vaddps;
       across(sum_, add_floats);
     } else if (plan_.sums != sum_form::none) {
       across(sum_, &assembler::vpaddw);
-      const Xbyak::Address factor = c_.each(in_both_halves(static_cast<std::uint16_t>(-plan_.sum_factor)));
-      plan_.sums == sum_form::s32 ? code_.vpmaddwd(sum_, sum_, factor) : code_.vpmullw(sum_, sum_, factor);
+      const Xbyak::Address factor =
+          c_.each(in_both_halves(static_cast<std::uint16_t>(-plan_.sum_factor)));
+      plan_.sums == sum_form::s32 ? code_.vpmaddwd(sum_, sum_, factor)
+                                  : code_.vpmullw(sum_, sum_, factor);
     }
     code_.vmovd(code_.ptr[sums_ + offsetof(a_record, sum)], sized(sum_, lane_bytes));
-    if (plan_.quantizes) code_.vmovd(code_.ptr[sums_ + offsetof(a_record, scale)], sized(scale_, lane_bytes));
+    if (plan_.quantizes)
+      code_.vmovd(code_.ptr[sums_ + offsetof(a_record, scale)], sized(scale_, lane_bytes));
     add_to(f_, sums_, argument(&a_copy_args::records_ld_bytes));
     clear_sum();
   }

@@ -31,7 +31,13 @@ class amx_tile {
  public:
   amx_tile(product_function& f, const n_block& columns, const value& rows, int halves,
            walking_prefetcher& prefetcher)
-      : f_(f), plan_(f.plan), code_(f.code()), columns_(columns), rows_(rows), halves_(halves), prefetcher_(prefetcher) {}
+      : f_(f),
+        plan_(f.plan),
+        code_(f.code()),
+        columns_(columns),
+        rows_(rows),
+        halves_(halves),
+        prefetcher_(prefetcher) {}
 
   // Falls through with the sums in the totals' place, or jumps to `stored`.
   void emit(Xbyak::Label& stored) {
@@ -39,8 +45,13 @@ class amx_tile {
       clear_totals(f_, columns_, halves_ * amx_tile_rows);
       return for_each_term(f_, [&](const value& a, const value& b) { emit_segments(a, b); });
     }
-    if_in_place([&] { if_at_least(f_, argument(&kernel_args::adds_partials), 1, [&] { move_partials(false); }, [&] { zero(); }); },
-                [&] { zero(); });
+    if_in_place(
+        [&] {
+          if_at_least(
+              f_, argument(&kernel_args::adds_partials), 1, [&] { move_partials(false); },
+              [&] { zero(); });
+        },
+        [&] { zero(); });
     for_each_term(f_, [&](const value& a, const value& b) {
       operands each(f_, columns_, a, b, halves_);
       emit_steps(each, f_.shape(&block::k));
@@ -55,7 +66,8 @@ class amx_tile {
 
  private:
   struct operands {
-    operands(product_function& f, const n_block& columns, const value& a_matrix, const value& b_matrix, int halves)
+    operands(product_function& f, const n_block& columns, const value& a_matrix,
+             const value& b_matrix, int halves)
         : lda(f.pointer(f.shape(&block::lda_bytes))),
           ldb(f.pointer(f.shape(&block::ldb_bytes))),
           a(f, first_of_a(f, a_matrix), 0, 1),
@@ -85,18 +97,21 @@ class amx_tile {
   // Whole tiles that no epilogue awaits move straight between their registers and the partials.
   void if_in_place(const emitter& then, const emitter& otherwise) const {
     if (!columns_.last.is_whole()) return otherwise();
-    const general_register rows = f_.pointer(0, rows_, plan_.has_epilogue() ? argument(&kernel_args::keeps_partials) : 1);
+    const general_register rows =
+        f_.pointer(0, rows_, plan_.has_epilogue() ? argument(&kernel_args::keeps_partials) : 1);
     if_at_least(f_, value::in_register(rows), dim{halves_} * amx_tile_rows, then, otherwise);
   }
 
   void move_partials(bool stores) const {
     const general_register ld = f_.pointer(argument(&kernel_args::partials_ld_bytes));
-    const general_register first = f_.pointer(argument(&kernel_args::partials), f_.column, word_bytes);
+    const general_register first =
+        f_.pointer(argument(&kernel_args::partials), f_.column, word_bytes);
     add_to(f_, first, f_.row, value::in_register(ld));
     for_each_sum([&](int half, int vector) {
       if (half == 1 && vector == 0) add_to(f_, first, value::in_register(ld), amx_tile_rows);
       const Xbyak::Address place = code_.ptr[moved(first + ld, vector * line_bytes)];
-      stores ? code_.tilestored(place, sum_tile(half, vector)) : code_.tileloadd(sum_tile(half, vector), place);
+      stores ? code_.tilestored(place, sum_tile(half, vector))
+             : code_.tileloadd(sum_tile(half, vector), place);
     });
   }
 
@@ -108,7 +123,8 @@ class amx_tile {
   void store_to_stack(int place) const {
     const general_register ld = f_.pointer(dim{columns_.vectors} * line_bytes);
     for_each_sum([&](int half, int vector) {
-      code_.tilestored(code_.ptr[on_stack(place, half * amx_tile_rows, vector) + ld], sum_tile(half, vector));
+      code_.tilestored(code_.ptr[on_stack(place, half * amx_tile_rows, vector) + ld],
+                       sum_tile(half, vector));
     });
   }
 
@@ -123,7 +139,8 @@ class amx_tile {
         const accumulators sums(f_, 2 * rows_in_registers, columns_.vectors);
         scaled.start(sums, first);
         sums.for_each([&](const Xbyak::Xmm& sum, int row, int vector) {
-          f_.add(plan_.has_integer_dots(), sum, code_.ptr[on_stack(segment_place, first + row, vector)]);
+          f_.add(plan_.has_integer_dots(), sum,
+                 code_.ptr[on_stack(segment_place, first + row, vector)]);
         });
         scaled.finish(sums, first);
       }
@@ -132,7 +149,9 @@ class amx_tile {
 
   void emit_steps(operands& each, const value& k) {
     const bool is_staged = plan_.has_scales() || !columns_.last.is_whole();
-    const int rows = static_cast<int>(plan_.has_scales() ? std::min<dim>(plan_.step_rows(), plan_.segments.rows) : plan_.step_rows());
+    const int rows =
+        static_cast<int>(plan_.has_scales() ? std::min<dim>(plan_.step_rows(), plan_.segments.rows)
+                                            : plan_.step_rows());
     k_steps steps{rows, is_staged ? 1 : plan_.unroll, {}, {}, {&each.a, &each.lower_a, &each.b}};
     steps.whole = [&](int index, bool is_in_iteration) {
       if (is_staged) stage_b(each.b, rows, rows);
@@ -158,7 +177,8 @@ class amx_tile {
     const Xbyak::Xmm& groups = f_.all(held_groups);
     const Xbyak::Xmm& part = f_.all(held_part);
     f_.clear(part);
-    for (int line = rows.is_constant() ? most_rows / group * parts : 0; line < amx_tile_rows; ++line) {
+    for (int line = rows.is_constant() ? most_rows / group * parts : 0; line < amx_tile_rows;
+         ++line) {
       for (int vector = 0; vector < columns_.vectors; ++vector) {
         code_.vmovups(code_.ptr[on_stack(staged_place, line, vector)], part);
       }
@@ -171,11 +191,13 @@ class amx_tile {
       }
       for (int vector = 0; vector < columns_.vectors; ++vector) {
         columns_.lanes(vector).load(groups, b.at(vector), word_bytes);
-        if (!rows.is_constant() && !plan_.has_integer_dots()) drop_rows_past(rows, index * group, groups);
+        if (!rows.is_constant() && !plan_.has_integer_dots())
+          drop_rows_past(rows, index * group, groups);
         prepare_groups(f_, groups);
         for (int i = 0; i < parts; ++i) {
           if (parts > 1) part_of_groups(f_, part, groups, i);
-          code_.vmovups(code_.ptr[on_stack(staged_place, index * parts + i, vector)], parts > 1 ? part : groups);
+          code_.vmovups(code_.ptr[on_stack(staged_place, index * parts + i, vector)],
+                        parts > 1 ? part : groups);
         }
       }
       b.next_row();
@@ -205,11 +227,13 @@ class amx_tile {
     if (is_staged) staged_ld.emplace(f_.pointer(dim{columns_.vectors} * line_bytes));
     for_each_sum([&](int half, int vector) {
       if (vector == 0) {
-        code_.tileloaddt1(a_tile(half), code_.ptr[(half == 0 ? each.a : each.lower_a).at(0) + each.lda]);
+        code_.tileloaddt1(a_tile(half),
+                          code_.ptr[(half == 0 ? each.a : each.lower_a).at(0) + each.lda]);
       }
       if (half == 0) {
-        code_.tileloadd(b_tile(vector), code_.ptr[staged_ld ? on_stack(staged_place, 0, vector) + *staged_ld
-                                                            : each.b.at(vector) + each.ldb]);
+        code_.tileloadd(b_tile(vector),
+                        code_.ptr[staged_ld ? on_stack(staged_place, 0, vector) + *staged_ld
+                                            : each.b.at(vector) + each.ldb]);
       }
       dot_tiles(sum_tile(half, vector), a_tile(half), b_tile(vector));
     });
@@ -218,7 +242,8 @@ class amx_tile {
   void dot_tiles(const Tmm& sum, const Tmm& a, const Tmm& b) const {
     if (!plan_.has_integer_dots()) return code_.tdpbf16ps(sum, a, b);
     const bool b_is_signed = plan_.b_type == data_type::s8 && !plan_.has_scales();
-    if (plan_.a_type == data_type::s8) return b_is_signed ? code_.tdpbssd(sum, a, b) : code_.tdpbsud(sum, a, b);
+    if (plan_.a_type == data_type::s8)
+      return b_is_signed ? code_.tdpbssd(sum, a, b) : code_.tdpbsud(sum, a, b);
     b_is_signed ? code_.tdpbusd(sum, a, b) : code_.tdpbuud(sum, a, b);
   }
 
@@ -239,7 +264,8 @@ void finish_from_stack(product_function& f, const n_block& columns, const value&
   while_at_least(f, left, 1, rows_in_registers, {&f.row}, [&] {
     const accumulators sums(f, rows_in_registers, columns.vectors);
     sums.for_each([&](const Xbyak::Xmm& sum, int row, int vector) {
-      f.code().vmovups(sum, f.code().ptr[moved(first, totals_bytes(f, columns, row) + vector * line_bytes)]);
+      f.code().vmovups(
+          sum, f.code().ptr[moved(first, totals_bytes(f, columns, row) + vector * line_bytes)]);
     });
     finish_tile(f, columns, sums, left);
     add_to(f, first, totals_bytes(f, columns, rows_in_registers));

@@ -81,15 +81,6 @@ int parts_of_group(const kernel_plan& plan) {
   return plan.k_group() * plan.a_element_bytes() / word_bytes;
 }
 
-int dot_temporaries(const kernel_plan& plan) {
-  const bool decodes_with_one = !row_of(plan.b_type).is_integer() && plan.b_type != data_type::f32 &&
-                                plan.b_type != data_type::bf16;
-  return plan.method == dot_method::word_pairs || plan.method == dot_method::byte_pairs ||
-                 decodes_with_one
-             ? 1
-             : 0;
-}
-
 void prepare_groups(product_function& f, const Xbyak::Xmm& groups) {
   const kernel_plan& plan = f.plan;
   if (!plan.flips_b() && (plan.b_offset() == 0 || !row_of(plan.b_type).is_integer())) return;

@@ -8,14 +8,12 @@ namespace tilepack::jit {
 // A group of B is multiplied in this many parts, one dot product for each.
 int parts_of_group(const kernel_plan& plan);
 
-// The registers that the functions below may take for a moment.
-int dot_temporaries(const kernel_plan& plan);
-
 // What is done once to B's groups as they are loaded, for all of their parts.
 void prepare_groups(product_function& f, const Xbyak::Xmm& groups);
 
 // `result` may be `groups`.
-void part_of_groups(product_function& f, const Xbyak::Xmm& result, const Xbyak::Xmm& groups, int part);
+void part_of_groups(product_function& f, const Xbyak::Xmm& result, const Xbyak::Xmm& groups,
+                    int part);
 
 // Whether that part is the groups as they are.
 bool part_is_whole(const kernel_plan& plan);

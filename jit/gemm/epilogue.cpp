@@ -27,14 +27,23 @@ struct matrix {
 class epilogue {
  public:
   epilogue(product_function& f, const n_block& columns, const accumulators& sums, const value& rows)
-      : f_(f), code_(f.code()), steps_(f.plan.epilogue), columns_(columns), sums_(sums), rows_(rows) {}
+      : f_(f),
+        code_(f.code()),
+        steps_(f.plan.epilogue),
+        columns_(columns),
+        sums_(sums),
+        rows_(rows) {}
 
   void emit() {
     if (!f_.plan.takes_partials) return run_steps();
-    const matrix partials{&kernel_args::partials, argument(&kernel_args::partials_ld_bytes), steps_.accumulator_type};
-    if_at_least(f_, argument(&kernel_args::adds_partials), 1, [&] { with_matrix(partials, adding(steps_.has_integer_accumulators())); });
+    const matrix partials{&kernel_args::partials, argument(&kernel_args::partials_ld_bytes),
+                          steps_.accumulator_type};
+    if_at_least(f_, argument(&kernel_args::adds_partials), 1,
+                [&] { with_matrix(partials, adding(steps_.has_integer_accumulators())); });
     if (!f_.plan.has_epilogue()) return store(partials);
-    if_at_least(f_, argument(&kernel_args::keeps_partials), 1, [&] { store(partials); }, [&] { run_steps(); });
+    if_at_least(
+        f_, argument(&kernel_args::keeps_partials), 1, [&] { store(partials); },
+        [&] { run_steps(); });
   }
 
  private:
@@ -55,17 +64,22 @@ class epilogue {
     if (steps_.b_zero_points != granularity::none) {
       subtract_products(&kernel_args::b_zero_points, steps_.b_zero_points, &kernel_args::row_sums);
     }
-    if (steps_.bias_type == data_type::s32) with_columns(&kernel_args::bias, data_type::s32, adding(true));
+    if (steps_.bias_type == data_type::s32)
+      with_columns(&kernel_args::bias, data_type::s32, adding(true));
   }
 
   // Of a value for each column, and one for each row or else A's zero point.
   void subtract_products(operand_field by_column, granularity count, operand_field by_row) {
     const vector_register product = f_.new_vector();
-    const general_register rows = by_row != nullptr ? f_.pointer(argument(by_row), f_.row, word_bytes) : f_.new_general();
+    const general_register rows =
+        by_row != nullptr ? f_.pointer(argument(by_row), f_.row, word_bytes) : f_.new_general();
     for (int vector = 0; vector < sums_.vectors(); ++vector) {
       const vector_register factor = column_values(by_column, data_type::s32, count, vector);
       for_each_row([&](int row) {
-        code_.vbroadcastss(f_.all(product), code_.ptr[by_row != nullptr ? moved(rows, row * word_bytes) : argument_address(&kernel_args::a_zero_point)]);
+        code_.vbroadcastss(
+            f_.all(product),
+            code_.ptr[by_row != nullptr ? moved(rows, row * word_bytes)
+                                        : argument_address(&kernel_args::a_zero_point)]);
         code_.vpmulld(f_.all(product), f_.all(product), f_.all(factor));
         code_.vpsubd(sums_.at(row, vector), sums_.at(row, vector), f_.all(product));
       });
@@ -74,16 +88,22 @@ class epilogue {
 
   void scale_in_fixed_point() {
     for (int vector = 0; vector < sums_.vectors(); ++vector) {
-      const vector_register multiplier = column_values(&kernel_args::multipliers, data_type::s32, steps_.fixed_point, vector);
-      const vector_register shift = column_values(&kernel_args::shifts, data_type::s32, steps_.fixed_point, vector);
-      for_each_row([&](int row) { scale_fixed_point(f_.words, sums_.at(row, vector), f_.all(multiplier), f_.all(shift)); });
+      const vector_register multiplier =
+          column_values(&kernel_args::multipliers, data_type::s32, steps_.fixed_point, vector);
+      const vector_register shift =
+          column_values(&kernel_args::shifts, data_type::s32, steps_.fixed_point, vector);
+      for_each_row([&](int row) {
+        scale_fixed_point(f_.words, sums_.at(row, vector), f_.all(multiplier), f_.all(shift));
+      });
     }
   }
 
   void run_float_steps() {
     const combiner multiplying = [&](const Xmm& sum, const Xmm& by) { code_.vmulps(sum, sum, by); };
-    if (steps_.has_integer_accumulators()) for_each_sum([&](const Xmm& x) { code_.vcvtdq2ps(x, x); });
-    if (steps_.scales != granularity::none) with_columns(&kernel_args::scales, data_type::f32, multiplying, steps_.scales);
+    if (steps_.has_integer_accumulators())
+      for_each_sum([&](const Xmm& x) { code_.vcvtdq2ps(x, x); });
+    if (steps_.scales != granularity::none)
+      with_columns(&kernel_args::scales, data_type::f32, multiplying, steps_.scales);
     if (steps_.row_scales) with_rows(&kernel_args::row_scales, multiplying);
     if (steps_.has_float_bias()) with_columns(&kernel_args::bias, steps_.bias_type, adding(false));
     if (steps_.accumulate) with_matrix(c(), adding(false));
@@ -132,7 +152,8 @@ class epilogue {
       for (int vector = 0; vector < sums_.vectors(); ++vector) {
         const Xmm& x = sums_.at(row, vector);
         const Xbyak::RegExp place = moved(first, vector * f_.plan.lanes() * to.element_bytes());
-        if (to.type == data_type::bf16 && vector + 1 < sums_.vectors() && columns_.lanes(vector + 1).is_whole()) {
+        if (to.type == data_type::bf16 && vector + 1 < sums_.vectors() &&
+            columns_.lanes(vector + 1).is_whole()) {
           encode_bf16_in_order(f_.words, x, sums_.at(row, ++vector));
           code_.vmovups(code_.ptr[place], x);
           continue;
@@ -153,7 +174,9 @@ class epilogue {
     return [this, integers](const Xmm& sum, const Xmm& term) { f_.add(integers, sum, term); };
   }
 
-  void for_each_row(const std::function<void(int)>& emit) const { for_each_below(f_, rows_, sums_.rows(), emit); }
+  void for_each_row(const std::function<void(int)>& emit) const {
+    for_each_below(f_, rows_, sums_.rows(), emit);
+  }
 
   void for_each_sum(const std::function<void(const Xmm&)>& emit) const {
     for_each_row([&](int row) {
@@ -161,7 +184,8 @@ class epilogue {
     });
   }
 
-  void for_each_row_of(const matrix& of, const std::function<void(int, const Xbyak::RegExp&)>& emit) const {
+  void for_each_row_of(const matrix& of,
+                       const std::function<void(int, const Xbyak::RegExp&)>& emit) const {
     const general_register first = f_.pointer(argument(of.first), f_.column, of.element_bytes());
     add_to(f_, first, f_.row, of.ld_bytes);
     cursor place(f_, first);
@@ -177,12 +201,14 @@ class epilogue {
     return held;
   }
 
-  vector_register column_values(operand_field array, data_type type, granularity count, int vector) const {
+  vector_register column_values(operand_field array, data_type type, granularity count,
+                                int vector) const {
     if (count == granularity::per_tensor) return scalar(f_.pointer(argument(array)));
     const int element_bytes = row_of(type).bits / 8;
     const general_register first = f_.pointer(argument(array), f_.column, element_bytes);
     vector_register held = f_.new_vector();
-    columns_.lanes(vector).load_widened(held, moved(first, vector * f_.plan.lanes() * element_bytes), type);
+    columns_.lanes(vector).load_widened(
+        held, moved(first, vector * f_.plan.lanes() * element_bytes), type);
     return held;
   }
 
@@ -198,7 +224,8 @@ class epilogue {
     const general_register first = f_.pointer(argument(array), f_.row, word_bytes);
     for_each_row([&](int row) {
       const vector_register number = scalar(moved(first, row * word_bytes));
-      for (int vector = 0; vector < sums_.vectors(); ++vector) combine(sums_.at(row, vector), f_.all(number));
+      for (int vector = 0; vector < sums_.vectors(); ++vector)
+        combine(sums_.at(row, vector), f_.all(number));
     });
   }
 
@@ -206,7 +233,8 @@ class epilogue {
     const vector_register values = f_.new_vector();
     for_each_row_of(of, [&](int row, const Xbyak::RegExp& first) {
       for (int vector = 0; vector < sums_.vectors(); ++vector) {
-        columns_.lanes(vector).load_widened(values, moved(first, vector * f_.plan.lanes() * of.element_bytes()), of.type);
+        columns_.lanes(vector).load_widened(
+            values, moved(first, vector * f_.plan.lanes() * of.element_bytes()), of.type);
         combine(sums_.at(row, vector), f_.all(values));
       }
     });

@@ -15,7 +15,8 @@ namespace {
 void evaluate(const tile_columns& c, const Xbyak::Xmm& result, std::span<const float> polynomial,
               const Xbyak::Xmm& x) {
   c.code().vmovups(result, c.each(bits_of(polynomial.front())));
-  for (const float term : polynomial.subspan(1)) c.code().vfmadd213ps(result, x, c.each(bits_of(term)));
+  for (const float term : polynomial.subspan(1))
+    c.code().vfmadd213ps(result, x, c.each(bits_of(term)));
 }
 
 Xbyak::Address each_pair(const tile_columns& c, std::uint64_t bits) {
@@ -39,7 +40,8 @@ void activate(const tile_columns& words, const Xbyak::Xmm& x, activation_functio
   raise_to(words, x, std::numeric_limits<float>::lowest());  // infinity over infinity is no zero
   assembler& code = words.code();
   const auto each = [&](float number) { return words.each(bits_of(number)); };
-  const std::array held{words.owner().new_vector(), words.owner().new_vector(), words.owner().new_vector()};
+  const std::array held{words.owner().new_vector(), words.owner().new_vector(),
+                        words.owner().new_vector()};
   const Xbyak::Xmm& exponent = words.all(held[0]);
   const Xbyak::Xmm& whole = words.all(held[1]);
   const Xbyak::Xmm& work = words.all(held[2]);

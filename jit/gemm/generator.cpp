@@ -24,7 +24,8 @@ class product_generator {
   std::vector<std::uint8_t> run() {
     f_.column.set(f_.start(&kernel_args::first_column));
     if (plan_.order == b_order::columns) {
-      for (const int columns : {words_in_lane, 1}) loop_blocks(1, columns, column_lanes(f_, columns));
+      for (const int columns : {words_in_lane, 1})
+        loop_blocks(1, columns, column_lanes(f_, columns));
       return f_.finish();
     }
     const int narrower = std::min(plan_.vectors, most_remainder_vectors);
@@ -32,7 +33,8 @@ class product_generator {
     loop_blocks(narrower, narrower * lanes_, whole_);
     if (columns_left_.is_constant()) {
       const int left = to_int32(value(columns_left_).most());
-      if (left > 0) emit_block((left - 1) / lanes_ + 1, left, column_lanes(f_, (left - 1) % lanes_ + 1));
+      if (left > 0)
+        emit_block((left - 1) / lanes_ + 1, left, column_lanes(f_, (left - 1) % lanes_ + 1));
     } else {
       plan_.has_masks() ? emit_masked_remainder(narrower) : emit_remainder_in_pieces(narrower);
     }
@@ -41,7 +43,8 @@ class product_generator {
 
  private:
   void loop_blocks(int vectors, int columns, const column_lanes& last) {
-    while_at_least(f_, columns_left_, columns, columns, {&f_.column, &next_.panel_offset_bytes, &next_.column},
+    while_at_least(f_, columns_left_, columns, columns,
+                   {&f_.column, &next_.panel_offset_bytes, &next_.column},
                    [&] { emit_block(vectors, columns, last); });
   }
 
@@ -58,14 +61,16 @@ class product_generator {
   }
 
   void emit_remainder_in_pieces(int most_vectors) {
-    for (int vectors = most_vectors - 1; vectors > 0; --vectors) loop_blocks(vectors, vectors * lanes_, whole_);
+    for (int vectors = most_vectors - 1; vectors > 0; --vectors)
+      loop_blocks(vectors, vectors * lanes_, whole_);
     emit_pieces(lanes_ / 2);
   }
 
   void emit_pieces(int piece) {
     if (piece == 0) return;
     if_at_least(
-        f_, columns_left_, piece, [&] { emit_block(1, lanes_, column_lanes(f_, columns_left_, piece)); },
+        f_, columns_left_, piece,
+        [&] { emit_block(1, lanes_, column_lanes(f_, columns_left_, piece)); },
         [&] { emit_pieces(piece / 2); });
   }
 
@@ -93,10 +98,12 @@ class product_generator {
   // A narrow tile has registers for more rows, and needs them to keep the ports busy.
   int most_rows(const n_block& columns) const {
     const int most = plan_.has_masks() ? 12 : 8;
-    if (plan_.is_one_tile_high || plan_.method == dot_method::tiles || plan_.has_scales() || plan_.order == b_order::columns) {
+    if (plan_.is_one_tile_high || plan_.method == dot_method::tiles || plan_.has_scales() ||
+        plan_.order == b_order::columns) {
       return plan_.mr;
     }
-    return std::clamp(plan_.mr * plan_.vectors / columns.vectors, plan_.mr, std::max(most, plan_.mr));
+    return std::clamp(plan_.mr * plan_.vectors / columns.vectors, plan_.mr,
+                      std::max(most, plan_.mr));
   }
 
   // Tiles share their rows evenly, or at run time the last two do, since a low one is slow.
@@ -122,7 +129,8 @@ class product_generator {
       variable rows(f_, left);
       if_at_least(f_, left, most + 1, [&] {
         rows.set(most);
-        if (plan_.method != dot_method::tiles) if_at_least(f_, 2 * most - 2, left, [&] { set_to_half(rows, left); });
+        if (plan_.method != dot_method::tiles)
+          if_at_least(f_, 2 * most - 2, left, [&] { set_to_half(rows, left); });
       });
       emit_next(rows);
       left.add(rows, -1);

@@ -11,7 +11,11 @@ constexpr int column_ahead_bytes = 512;
 class inner_tile {
  public:
   inner_tile(product_function& f, const n_block& columns, const accumulators& sums)
-      : f_(f), plan_(f.plan), columns_(columns), sums_(sums), others_(f, sums.rows(), columns.columns - 1) {}
+      : f_(f),
+        plan_(f.plan),
+        columns_(columns),
+        sums_(sums),
+        others_(f, sums.rows(), columns.columns - 1) {}
 
   void emit() {
     sums_.clear(f_);
@@ -46,7 +50,9 @@ class inner_tile {
       b.advance(b_bytes);
     };
     if (elements > 1) {
-      steps.partial = [&](const value& rest) { emit_steps(a, b, rest, is_whole ? words_in_lane : 1); };
+      steps.partial = [&](const value& rest) {
+        emit_steps(a, b, rest, is_whole ? words_in_lane : 1);
+      };
     }
     for_each_k_step(f_, k, steps);
   }
@@ -67,7 +73,8 @@ class inner_tile {
         f_.code().prefetcht0(f_.code().ptr[b.at(column, column_ahead_bytes)]);
       }
       int row = 0;
-      for (const vector_register& each : rows) dot(f_, sum(row++, column), f_.all(held), f_.all(each));
+      for (const vector_register& each : rows)
+        dot(f_, sum(row++, column), f_.all(held), f_.all(each));
     }
   }
 

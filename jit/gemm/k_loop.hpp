@@ -11,7 +11,8 @@
 namespace tilepack::jit {
 
 // Emits the body once, to run for each term. It is given the term's A and B.
-void for_each_term(product_function& f, const std::function<void(const value&, const value&)>& body);
+void for_each_term(product_function& f,
+                   const std::function<void(const value&, const value&)>& body);
 
 // Registers that point into a matrix, and move through it together.
 class moving_pointers {

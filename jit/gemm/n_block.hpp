@@ -23,7 +23,9 @@ struct n_block {
   std::vector<b_strip> strips{};
 
   const column_lanes& lanes(int vector) const { return vector + 1 < vectors ? whole : last; }
-  std::size_t strip_of(int vector) const { return static_cast<std::size_t>(vector / strip_vectors); }
+  std::size_t strip_of(int vector) const {
+    return static_cast<std::size_t>(vector / strip_vectors);
+  }
 };
 
 }  // namespace tilepack::jit

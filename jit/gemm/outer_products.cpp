@@ -20,7 +20,7 @@ class outer_step {
   outer_step(product_function& f, const n_block& columns, const accumulators& sums,
              const row_pointers& a, const b_pointers& b, bool is_partial)
       : f_(f), columns_(columns), sums_(sums), a_(a), b_(b), is_partial_(is_partial) {
-    const int spare = f.free_vectors() - dot_temporaries(f.plan);
+    const int spare = f.free_vectors() - (f.plan.needs_temporary() ? 1 : 0);
     // The shorter side of the tile waits in registers, while the other passes through one.
     holds_b_ = sums.vectors() <= sums.rows() || (sums.rows() > 1 && spare > sums.vectors());
     const int held = holds_b_ ? sums.vectors() : sums.rows();
@@ -35,7 +35,8 @@ class outer_step {
  private:
   void load_groups(const Xbyak::Xmm& result, int vector) const {
     const column_lanes& lanes = columns_.lanes(vector);
-    if (f_.plan.order == b_order::rows) return lanes.load_widened(result, b_.at(vector), f_.plan.b_type);
+    if (f_.plan.order == b_order::rows)
+      return lanes.load_widened(result, b_.at(vector), f_.plan.b_type);
     lanes.load(result, b_.at(vector), word_bytes);
     prepare_groups(f_, result);
   }
@@ -45,9 +46,11 @@ class outer_step {
     const Xbyak::Xmm& result = f_.all(held);
     const bool is_kept = groups_.size() != 0;
     if (!is_kept) load_groups(result, vector);
-    part_of_groups(f_, result, is_kept ? f_.all(groups_[static_cast<std::size_t>(vector)]) : result, part);
+    part_of_groups(f_, result, is_kept ? f_.all(groups_[static_cast<std::size_t>(vector)]) : result,
+                   part);
     // The row past K may hold anything, and zero times a NaN is no zero.
-    if (is_partial_ && f_.plan.method == dot_method::bf16_pairs) f_.words.keep(result, result, 0xFFFF);
+    if (is_partial_ && f_.plan.method == dot_method::bf16_pairs)
+      f_.words.keep(result, result, 0xFFFF);
     return held;
   }
 
@@ -59,7 +62,8 @@ class outer_step {
 
   void emit_holding_b(int part) const {
     vector_list b;
-    for (int vector = 0; vector < sums_.vectors(); ++vector) b.emplace_back(part_of_b(vector, part));
+    for (int vector = 0; vector < sums_.vectors(); ++vector)
+      b.emplace_back(part_of_b(vector, part));
     for (int row = 0; row < sums_.rows(); ++row) {
       if (b.size() == 1 && broadcasts_itself(f_.plan) && !is_partial_) {
         dot(f_, sums_.at(row, 0), f_.all(b[0]), f_.code().ptr_b[a_.at(row, part * word_bytes)]);
@@ -67,7 +71,8 @@ class outer_step {
       }
       const vector_register a = part_of_a(row, part);
       int vector = 0;
-      for (const vector_register& each : b) dot(f_, sums_.at(row, vector++), f_.all(each), f_.all(a));
+      for (const vector_register& each : b)
+        dot(f_, sums_.at(row, vector++), f_.all(each), f_.all(a));
     }
   }
 
@@ -77,7 +82,8 @@ class outer_step {
     for (int vector = 0; vector < sums_.vectors(); ++vector) {
       const vector_register b = part_of_b(vector, part);
       int row = 0;
-      for (const vector_register& each : a) dot(f_, sums_.at(row++, vector), f_.all(b), f_.all(each));
+      for (const vector_register& each : a)
+        dot(f_, sums_.at(row++, vector), f_.all(b), f_.all(each));
     }
   }
 
@@ -120,7 +126,8 @@ class outer_tile {
   int chains_wanted() const {
     constexpr dim least_steps = 8;
     if (f_.shape(&block::k).most() < least_steps * plan_.k_group()) return 1;
-    const int chains = std::clamp(busy_accumulators / (sums_.rows() * sums_.vectors()), 1, plan_.unroll);
+    const int chains =
+        std::clamp(busy_accumulators / (sums_.rows() * sums_.vectors()), 1, plan_.unroll);
     return chains == 3 ? 2 : chains;
   }
 

@@ -42,7 +42,8 @@ segments::segments(product_function& f, const n_block& columns, const value& b)
       columns_(columns),
       b_record_(f, b),
       a_record_(f, plan_.has_a_records() ? argument(&kernel_args::a_records) : 0),
-      group_rows_left_(f, plan_.group_rows > plan_.rows ? argument(&kernel_args::first_group_rows) : 0) {
+      group_rows_left_(
+          f, plan_.group_rows > plan_.rows ? argument(&kernel_args::first_group_rows) : 0) {
   b_record_.add(argument(&kernel_args::scales_offset_bytes));
   if (plan_.has_a_records()) a_record_.add(f.row, dim{sizeof(a_record)});
 }
@@ -107,7 +108,8 @@ void segments::start(const accumulators& sums, int first_row) const {
   {
     const general_register records = f_.pointer(a_record_);
     sums.for_each([&](const Xbyak::Xmm& sum, int row, int) {
-      code.vbroadcastss(sum, code.ptr[field_of_row(records, first_row + row, offsetof(a_record, sum))]);
+      code.vbroadcastss(sum,
+                        code.ptr[field_of_row(records, first_row + row, offsetof(a_record, sum))]);
     });
   }
   if (!plan_.zero_points) return;
@@ -137,7 +139,8 @@ void segments::finish(const accumulators& sums, int first_row) const {
     const general_register records = f_.pointer(a_record_);
     sums.for_each([&](const Xbyak::Xmm& sum, int row, int vector) {
       if (vector == 0) {
-        code.vbroadcastss(scale, code.ptr[field_of_row(records, first_row + row, offsetof(a_record, scale))]);
+        code.vbroadcastss(
+            scale, code.ptr[field_of_row(records, first_row + row, offsetof(a_record, scale))]);
       }
       if (f_.plan.method == dot_method::byte_pairs) {
         code.vpmaddwd(sum, sum, f_.words.each(in_both_halves(1)));

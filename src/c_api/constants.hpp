@@ -79,6 +79,22 @@ static_assert(same_number(TILEPACK_PER_COLUMN, granularity::per_column));
 static_assert(same_number(TILEPACK_BIAS_NONE, bias_type::none));
 static_assert(same_number(TILEPACK_BIAS_S32, bias_type::s32));
 static_assert(same_number(TILEPACK_BIAS_F32, bias_type::f32));
+static_assert(same_number(TILEPACK_BIAS_BF16, bias_type::bf16));
+static_assert(same_number(TILEPACK_BIAS_F16, bias_type::f16));
+
+static_assert(same_number(TILEPACK_ACTIVATION_NONE, activation_function::none));
+static_assert(same_number(TILEPACK_ACTIVATION_RELU, activation_function::relu));
+static_assert(same_number(TILEPACK_ACTIVATION_SILU, activation_function::silu));
+static_assert(same_number(TILEPACK_ACTIVATION_GELU_ERF, activation_function::gelu_erf));
+static_assert(same_number(TILEPACK_ACTIVATION_GELU_TANH, activation_function::gelu_tanh));
+
+static_assert(same_number(TILEPACK_SECOND_NONE, second_matrix::none));
+static_assert(same_number(TILEPACK_SECOND_MULTIPLY, second_matrix::multiply));
+static_assert(same_number(TILEPACK_SECOND_ADD, second_matrix::add));
+static_assert(same_number(TILEPACK_SECOND_AS_C, second_elements::as_c));
+static_assert(same_number(TILEPACK_SECOND_F32, second_elements::f32));
+static_assert(same_number(TILEPACK_SECOND_BF16, second_elements::bf16));
+static_assert(same_number(TILEPACK_SECOND_F16, second_elements::f16));
 
 static_assert(same_number(TILEPACK_ISA_REFERENCE, isa::reference));
 static_assert(same_number(TILEPACK_ISA_AVX2, isa::avx2));

@@ -27,6 +27,12 @@ void pair_fields(auto copy, one_of<tilepack_options> auto& c, auto& cpp) {
   copy.reserved(c.reserved);
 }
 
+void pair_fields(auto copy, one_of<tilepack_thread_pool> auto& c, auto& cpp) {
+  copy(c.parallel_for, cpp.parallel_for);
+  copy(c.pool, cpp.pool);
+  copy(c.workers, cpp.workers);
+}
+
 void pair_fields(auto copy, one_of<tilepack_source_layout> auto& c, auto& cpp) {
   copy(c.type, cpp.type);
   copy(c.order, cpp.order);
@@ -121,6 +127,15 @@ void pair_fields(auto copy, one_of<tilepack_output_stage> auto& c, auto& cpp) {
   copy.flag("clamp", c.clamp, cpp.clamp);
 }
 
+void pair_fields(auto copy, one_of<tilepack_more_output> auto& c, auto& cpp) {
+  copy(c.activation, cpp.activation);
+  copy.flag("row_scales", c.row_scales, cpp.row_scales);
+  copy.flag("row_zero_points", c.row_zero_points, cpp.row_zero_points);
+  copy(c.second, cpp.second);
+  copy(c.second_type, cpp.second_type);
+  copy.reserved(c.reserved);
+}
+
 void pair_fields(auto copy, one_of<tilepack_gemm_desc, tilepack_matmul_desc> auto& c, auto& cpp) {
   copy(c.m, cpp.m);
   copy(c.n, cpp.n);
@@ -131,8 +146,13 @@ void pair_fields(auto copy, one_of<tilepack_gemm_desc, tilepack_matmul_desc> aut
   copy(c.lda, cpp.lda);
   copy(c.ldc, cpp.ldc);
   copy.flag("accumulate", c.accumulate, cpp.accumulate);
-  copy.reserved(c.reserved);
+  if constexpr (requires { c.quantize_a; }) {
+    copy.flag("quantize_a", c.quantize_a, cpp.quantize_a);
+  } else {
+    copy.reserved(c.reserved);
+  }
   pair_fields(copy.inside("output"), c.output, cpp.output);
+  pair_fields(copy.inside("more_output"), c.more_output, cpp.output);
 }
 
 void pair_fields(auto copy, one_of<tilepack_gemm_shape> auto& c, auto& cpp) {
@@ -173,6 +193,11 @@ void pair_fields(auto copy, one_of<tilepack_gemm_args> auto& c, auto& cpp) {
   pair_fields(copy, c.output, cpp.output);
   copy.flag("keep_tiles", c.keep_tiles, cpp.keep_tiles);
   copy.reserved(c.reserved);
+  copy(c.row_scales, cpp.output.row_scales);
+  copy(c.row_zero_points, cpp.output.row_zero_points);
+  copy(c.second, cpp.output.second);
+  copy.zero_is_automatic(c.second_ld, cpp.output.second_ld);
+  pair_fields(copy, c.threads, cpp.threads);
 }
 
 void pair_fields(auto copy, one_of<tilepack_gemm_sizes> auto& c, auto& cpp) {
@@ -186,6 +211,9 @@ void pair_fields(auto copy, one_of<tilepack_gemm_sizes> auto& c, auto& cpp) {
   copy(c.multipliers_bytes, cpp.multipliers_bytes);
   copy(c.shifts_bytes, cpp.shifts_bytes);
   copy(c.scales_bytes, cpp.scales_bytes);
+  copy(c.row_scales_bytes, cpp.row_scales_bytes);
+  copy(c.row_zero_points_bytes, cpp.row_zero_points_bytes);
+  copy(c.second_bytes, cpp.second_bytes);
 }
 
 struct copy_from_c {
@@ -203,6 +231,8 @@ struct copy_from_c {
     }
     cpp = c == 1;
   }
+  // For a field that the literals of older programs leave out.
+  static void zero_is_automatic(std::int64_t c, dim& cpp) { cpp = c == 0 ? automatic : c; }
   void reserved(std::int32_t word) const {
     if (word == 0) return;
     refuse(status::unsupported, owner, ".reserved holds ", word,
@@ -242,6 +272,7 @@ struct copy_to_c {
     c = static_cast<C>(cpp);
   }
   static void flag(const char*, std::int32_t& c, bool cpp) { c = cpp ? 1 : 0; }
+  static void zero_is_automatic(std::int64_t& c, dim cpp) { c = cpp == automatic ? 0 : cpp; }
   static void reserved(std::int32_t) {}
   void optional(tilepack_block_values& c, const std::optional<block_values>& cpp) const {
     c.present = cpp ? 1 : 0;

@@ -2,6 +2,8 @@
 // refuse the zeros that would turn a call into one that writes nothing, or only zeros.
 #pragma once
 
+#include <bit>
+#include <cstdint>
 #include <tilepack/gemm_descriptor.hpp>
 
 #include "src/core/refuse.hpp"
@@ -17,7 +19,12 @@ inline void check_end_given(dim end, dim described_extent, dim call_extent, cons
 }
 
 inline void check_clamp_given(const output_operands& operands) {
-  if (operands.clamp_min != 0 || operands.clamp_max != 0) return;
+  // By their bits, since comparing floats could raise the caller's flags.
+  if ((std::bit_cast<std::uint64_t>(operands.clamp_min) |
+       std::bit_cast<std::uint64_t>(operands.clamp_max))
+          << 1 !=
+      0)
+    return;
   refuse(status::invalid_argument, "output.clamp_min and output.clamp_max are 0, as in a ",
          "literal that leaves them out; give bounds, or -INFINITY and INFINITY for none");
 }

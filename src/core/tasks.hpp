@@ -14,8 +14,9 @@ namespace tilepack {
 inline void check_pool(const thread_pool& threads) {
   if (threads.parallel_for != nullptr ? threads.workers >= 1 : threads.workers == 0) return;
   refuse(status::invalid_argument, "threads.workers is ", threads.workers,
-         threads.parallel_for != nullptr ? ", but with threads.parallel_for it must be 1 or more"
-                                         : ", but threads.parallel_for is null; set both or neither");
+         threads.parallel_for != nullptr
+             ? ", but with threads.parallel_for it must be 1 or more"
+             : ", but threads.parallel_for is null; set both or neither");
 }
 
 // As many as there are workers, as long as each has enough to repay waking one.

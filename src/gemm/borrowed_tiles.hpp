@@ -2,6 +2,8 @@
 // a call gives back the configuration that it found.
 #pragma once
 
+#include <atomic>
+
 #include "src/cpu/amx.hpp"
 
 namespace tilepack::multiplying {
@@ -15,16 +17,23 @@ class borrowed_tiles {
   borrowed_tiles& operator=(const borrowed_tiles&) = delete;
   ~borrowed_tiles();
 
-  // No tile may hold live data.
-  void configure(const cpu::tile_config& wanted) noexcept;
+  // All eight tiles get 16 rows of 64 bytes, whatever the product.
+  void configure() noexcept;
 
  private:
   cpu::tile_config hosts_;
-  cpu::tile_config loaded_;
   bool is_borrowed_ = false;
   bool keep_;
 };
 
-void end_kept_tiles() noexcept;
+// In a library from dlopen, a thread's first look at what it keeps may allocate. Only programs that
+// keep tiles pay for that.
+extern constinit std::atomic<bool> were_tiles_ever_kept;
+
+void give_back_kept_tiles() noexcept;
+
+inline void end_kept_tiles() noexcept {
+  if (were_tiles_ever_kept.load(std::memory_order_relaxed)) give_back_kept_tiles();
+}
 
 }  // namespace tilepack::multiplying

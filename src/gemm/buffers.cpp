@@ -24,6 +24,9 @@ void for_each_buffer(const gemm_args& args, const gemm_sizes& needed, Visit visi
   if_used("multipliers", args.output.multipliers, &gemm_sizes::multipliers_bytes);
   if_used("shifts", args.output.shifts, &gemm_sizes::shifts_bytes);
   if_used("scales", args.output.scales, &gemm_sizes::scales_bytes);
+  if_used("row_scales", args.output.row_scales, &gemm_sizes::row_scales_bytes);
+  if_used("row_zero_points", args.output.row_zero_points, &gemm_sizes::row_zero_points_bytes);
+  if_used("second", args.output.second, &gemm_sizes::second_bytes);
   if (needed.a_bytes == 0) return;
   for (dim i = 0; i < (args.batch_size == automatic ? 1 : args.batch_size); ++i) {
     visit("a", term_of(args, i).a, &gemm_sizes::a_bytes);
@@ -55,8 +58,8 @@ void check_pointers(const gemm_args& args, const gemm_sizes& needed) {
   });
 }
 
-void check_buffers(const gemm_args& args, const gemm_sizes& needed, const gemm_sizes& available) {
-  check_pointers(args, needed);
+void check_buffers(const gemm_args& args, const gemm_sizes& needed, const gemm_sizes& available,
+                   bool second_is_like_c) {
   for_each_buffer(args, needed, [&](const char* name, const void* buffer, size_field bytes) {
     if (available.*bytes < needed.*bytes) {
       refuse(status::invalid_buffer, name, "_bytes is ", available.*bytes, ", but the call needs ",
@@ -67,7 +70,9 @@ void check_buffers(const gemm_args& args, const gemm_sizes& needed, const gemm_s
       refuse(status::invalid_buffer, written_name, " (", needed.*size, " bytes) overlaps ", name,
              " (", needed.*bytes, " bytes), but a buffer that is written must stand apart");
     };
-    check_apart("c", args.c, &gemm_sizes::c_bytes);
+    // Each element of a second matrix is read just before the same one of C is written.
+    const bool is_c = bytes == &gemm_sizes::second_bytes && buffer == args.c && second_is_like_c;
+    if (!is_c) check_apart("c", args.c, &gemm_sizes::c_bytes);
     check_apart("scratch", args.scratch, &gemm_sizes::scratch_bytes);
   });
 }

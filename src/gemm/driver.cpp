@@ -1,241 +1,326 @@
+// The cache blocking: blocks of C, and for each the passes over K and the batch.
 #include "src/gemm/driver.hpp"
 
 #include <algorithm>
+#include <array>
 #include <bit>
+#include <cstdint>
 #include <cstring>
+#include <memory>
+#include <optional>
+#include <span>
 
-#include "src/core/data_types.hpp"
-#include "src/core/steps.hpp"
-#include "src/gemm/row_multiplier.hpp"
-#include "src/gemm/tile_multiplier.hpp"
+#include "src/gemm/a_block.hpp"
+#include "src/gemm/b_sweep.hpp"
+#include "src/gemm/borrowed_tiles.hpp"
+#include "src/gemm/output_rules.hpp"
+#include "src/gemm/task_grid.hpp"
 
 namespace tilepack::multiplying {
 namespace {
 
-// Blocks of nearly equal size, so that the last is not a sliver. `most` is a multiple of
-// `multiple`.
+// Of a batch, whose A is copied for one call of the kernel.
+constexpr dim most_copied_terms = 32;
+
+// Copying takes about a microsecond for this many elements.
+constexpr dim least_copied_elements = 16384;
+
+// Blocks of nearly equal size, so that the last is not a sliver.
 dim even_block(dim extent, dim most, dim multiple) {
   if (extent <= most) return most;
-  const dim blocks = steps_over(extent, most);
-  return round_up(steps_over(extent, blocks), multiple);
+  return std::min(most, round_up(steps_over(extent, steps_over(extent, most)), multiple));
 }
 
-std::byte* first_whole_line(void* scratch) {
-  const auto address = reinterpret_cast<std::uintptr_t>(scratch);
-  return static_cast<std::byte*>(scratch) + -address % cache_line_bytes;
+// The kernel clamps before it adds the zero point, so that nothing can wrap.
+std::uint32_t bound_bits(const epilogue_steps& steps, double bound, std::int32_t c_zero_point) {
+  if (steps.c_is_float()) return std::bit_cast<std::uint32_t>(static_cast<float>(bound));
+  return static_cast<std::uint32_t>(static_cast<std::int32_t>(bound - c_zero_point));
+}
+
+void bind_output(const epilogue_steps& steps, const selection& part, const gemm_args& call,
+                 kernel_args& args) {
+  const output_operands& given = call.output;
+  args.c = origin_of(call.c);
+  args.column_sums = origin_of(given.column_sums);
+  args.row_zero_points = origin_of(given.row_zero_points);
+  args.b_zero_points = origin_of(given.b_zero_points);
+  args.bias = origin_of(given.bias);
+  args.multipliers = origin_of(given.multipliers);
+  args.shifts = origin_of(given.shifts);
+  args.scales = origin_of(given.scales);
+  args.row_scales = origin_of(given.row_scales);
+  args.second = origin_of(given.second);
+  if (steps.second != second_matrix::none)
+    args.second_ld_bytes = part.second_ld * element_bytes(steps.second_type);
+  args.a_zero_point = given.a_zero_point;
+  args.c_zero_point = given.c_zero_point;
+  if (!steps.clamp && !is_byte_integer(steps.c_type)) return;
+  const output_bounds bounds = bounds_of(steps, given);
+  args.least_bits = bound_bits(steps, bounds.least, given.c_zero_point);
+  args.most_bits = bound_bits(steps, bounds.most, given.c_zero_point);
 }
 
 class driver {
  public:
-  driver(const prepared_product& prepared, const product& shape, const output_bounds& bounds,
-         const gemm_args& args)
-      : prepared_(prepared),
-        valid_(prepared.valid),
-        plan_(prepared.plan),
+  // NOLINTNEXTLINE(*-member-init): each pass sets what its kernel reads
+  driver(const runnable_product& self, std::size_t index, const product& shape,
+         const selection& part, const gemm_args& call)
+      : self_(self),
+        way_(self.plan.routes[index]),
+        code_(self.kernels->each[index]),
         shape_(shape),
-        bounds_(bounds),
-        args_(args),
-        scratch_(first_whole_line(args.scratch)),
-        tiles_(prepared, scratch_, args.keep_tiles) {}
+        part_(part),
+        call_(call),
+        scratch_(static_cast<std::byte*>(call.scratch) +
+                 -origin_of(call.scratch) % cache_line_bytes),
+        tiles_(call.keep_tiles) {
+    // An empty sum is one term without rows.
+    const bool is_empty = shape.b.k == 0 || part.terms == 0;
+    k_ = is_empty ? 0 : shape.b.k;
+    terms_ = is_empty || call.batch_size == automatic
+                 ? std::span(&only_term_, 1)
+                 : std::span(call.batch, static_cast<std::size_t>(part.terms));
+    args_.shape = given_;
+    bind_output(steps_, part, call, args_);
+    copies_a_ = way_.always_copies_a || (way_.a_copy && wants_copy());
+    choose_passes();
+  }
 
   void run() {
-    const gemm_range& all = shape_.range;
-    const dim rows = even_block(all.m_end - all.m_begin, plan_.block_rows, plan_.family.tile_rows);
-    for (dim m = all.m_begin, m_end = 0; m < all.m_end; m = m_end) {
-      m_end = m + std::min(rows, all.m_end - m);
-      if (!prepared_.output_stage) {
-        const gemm_range part{m, m_end, all.n_begin, all.n_end};
-        sum_terms(part, {c_address(part), shape_.ldc * group_bytes, valid_.accumulate});
-        continue;
-      }
-      for (dim n = all.n_begin, n_end = 0; n < all.n_end; n = n_end) {
-        n_end = std::min(all.n_end, n - n % strip_columns + plan_.stage_columns);
-        const sums_block sums{scratch_ + plan_.scratch.sums,
-                              (plan_.stage_columns + strip_columns) * group_bytes, false};
-        sum_terms({m, m_end, n, n_end}, sums);
-        run_output_stage({m, m_end, n, n_end}, sums);
-      }
+    const gemm_range& all = part_.range;
+    const dim mc = even_block(all.m_end - all.m_begin, way_.mc, kernel_.mr);
+    for (dim m = all.m_begin; m < all.m_end; m += mc) {
+      const dim rows = std::min(mc, all.m_end - m);
+      const dim nc = even_block(all.n_end - all.n_begin, most_columns(rows), kernel_.nr());
+      for (dim n = all.n_begin; n < all.n_end; n += nc)
+        run_block({m, m + rows, n, n + std::min(nc, all.n_end - n)});
     }
   }
 
  private:
-  std::byte* c_address(const gemm_range& part) const {
-    return static_cast<std::byte*>(args_.c) +
-           (part.m_begin * shape_.ldc + part.n_begin) * valid_.c_element_bytes;
-  }
-  std::uint32_t* words_at(dim offset_bytes) const {
-    return reinterpret_cast<std::uint32_t*>(scratch_ + offset_bytes);
-  }
-  bool needs_row_sums() const { return valid_.output.b_zero_points != granularity::none; }
-
-  // Over all of K, for every term of the batch.
-  void sum_terms(const gemm_range& part, sums_block sums) {
-    const geometry& b = shape_.b;
-    const dim rows = part.m_end - part.m_begin;
-    if (needs_row_sums()) std::fill_n(words_at(plan_.scratch.row_sums), rows, 0);
-    if (valid_.sums_b_itself()) {
-      std::fill_n(words_at(plan_.scratch.column_sums), part.n_end - part.n_begin, 0);
+  bool wants_copy() const {
+    const gemm_range& all = part_.range;
+    if (kernel_.method == dot_method::tiles) {
+      auto addresses = static_cast<origin>(given_.lda_bytes);
+      for (const gemm_term& term : terms_) addresses |= origin_of(term.a);
+      return addresses % cache_line_bytes != 0 || (all.m_end - all.m_begin) % amx_tile_rows != 0 ||
+             k_ % kernel_.step_rows() != 0;
     }
-    const bool is_empty = b.k == 0 || shape_.terms == 0;
-    const bool reads_b_in_place = valid_.b_is_plain && rows == 1 && !valid_.sums_b_itself();
-    if (is_empty || reads_b_in_place) clear_unless_accumulating(part, sums);
-    if (is_empty) return;
+    if (kernel_.has_integer_dots() && k_ % kernel_.k_group() != 0) return true;
+    // Long rows each take a page, and often share cache sets. A few tiles' use repays the copy.
+    return !kernel_.is_one_tile_high && given_.lda_bytes >= 1024 && all.n_end - all.n_begin >= 256;
+  }
 
-    const dim groups = valid_.b_is_plain ? plan_.block_groups : block_groups_for(plan_, b.ld);
-    const dim depth = even_block(b.k, groups * b.k_group, block_groups_multiple * b.k_group);
-    for (dim index = 0; index < shape_.terms; ++index) {
-      const gemm_term term = term_of(args_, index);
-      if (reads_b_in_place) {
-        const a_rows row = rows_of(term, part, 0);
-        if (needs_row_sums()) sum_rows(row, 1, b.k);
-        add_row_products(prepared_, b, {row.first, term.b}, part.n_begin, part.n_end, sums.first,
-                         scratch_);
-        continue;
+  void choose_passes() {
+    const bool is_wide = !way_.packs_b && kernel_.order != b_order::columns &&
+                         kernel_.prefetch != prefetching::none &&
+                         given_.ldb_bytes > 8 * cache_line_bytes;
+    const dim kc = is_wide ? way_.wide_kc : way_.kc;
+    depth_ = even_block(k_, kc, way_.k_multiple());
+    pass_terms_ = 1;
+    if (terms_.size() == 1 || way_.packs_b || kernel_.has_scales()) return;
+    // The blocks fit a fixed K, so only a copy is bound by them.
+    constexpr dim usual_depth = 1024;
+    const dim padded_k = round_up(k_, way_.k_multiple());
+    pass_terms_ = copies_a_ ? std::min(kc / padded_k, most_copied_terms) : usual_depth / k_;
+    if (!copies_a_ && kernel_.is_one_tile_high) pass_terms_ = std::ssize(terms_);
+    if (k_ > kc || pass_terms_ == 0) pass_terms_ = 1;
+  }
+
+  bool keeps_partials_in_scratch() const {
+    return kernel_.has_epilogue() && (k_ > depth_ || std::ssize(terms_) > pass_terms_);
+  }
+
+  dim most_columns(dim rows) const {
+    const dim all = self_.valid.sums_b_itself() ? most_nc : shape_.b.n;
+    if (!keeps_partials_in_scratch()) return all;
+    const dim lines = self_.plan.scratch.partials_bytes / rows / cache_line_bytes;
+    return std::min(all, (lines - 1) * word_line_columns);
+  }
+
+  std::uint32_t* row_array(dim index) const {
+    return reinterpret_cast<std::uint32_t*>(scratch_ + self_.plan.scratch.row_sums) +
+           index * self_.plan.scratch.rows;
+  }
+
+  void run_block(const gemm_range& block) {
+    const scratch_layout& layout = self_.plan.scratch;
+    const dim columns = block.n_end - block.n_begin;
+    args_.partials = args_.c;
+    args_.partials_ld_bytes = given_.ldc_bytes;
+    if (kernel_.has_epilogue()) {
+      args_.partials_ld_bytes = (steps_over(columns, word_line_columns) | 1) * cache_line_bytes;
+      args_.partials =
+          origin_of(scratch_ + layout.partials,
+                    block.m_begin * args_.partials_ld_bytes + block.n_begin * group_bytes);
+    }
+    if (self_.valid.sums_b_itself()) {
+      std::fill_n(scratch_ + layout.column_sums, columns * sum_bytes, std::byte{});
+      args_.column_sums = origin_of(scratch_ + layout.column_sums, block.n_begin * sum_bytes);
+    }
+    if (sums_rows()) std::fill_n(row_array(0), block.m_end - block.m_begin, 0);
+
+    args_.adds_partials = !kernel_.has_epilogue() && steps_.accumulate ? 1 : 0;
+    for (dim first = 0; first < std::ssize(terms_); first += pass_terms_) {
+      const dim count = std::min(pass_terms_, std::ssize(terms_) - first);
+      for (dim k = 0; k == 0 || k < k_; k += depth_) {
+        args_.shape.k = std::min(depth_, k_ - k);
+        args_.keeps_partials = first + count < std::ssize(terms_) || k + depth_ < k_ ? 1 : 0;
+        run_pass(block,
+                 terms_.subspan(static_cast<std::size_t>(first), static_cast<std::size_t>(count)),
+                 k);
+        args_.adds_partials = 1;
       }
-      for (dim k = 0, k_end = 0; k < b.k; k = k_end) {
-        k_end = k + std::min(depth, b.k - k);
-        multiply_block(term, part, k, k_end, sums);
-        sums.accumulates = true;
+    }
+  }
+
+  void run_pass(const gemm_range& block, std::span<const gemm_term> terms, dim k_begin) {
+    std::array<std::byte, most_copied_terms * sizeof(gemm_term)>
+        room;  // NOLINT(*-member-init): mostly unused
+    args_.a_offset_bytes = k_begin * element_bytes(self_.valid.a_type);
+    if (copies_a_) terms = copy_a(block, terms, k_begin, room.data());
+    args_.terms = terms.data();
+    args_.terms_end = terms.data() + terms.size();
+    if (args_.keeps_partials == 0 && sums_rows()) finish_row_sums(block);
+    if (kernel_.has_scales()) {
+      const geometry& b = shape_.b;
+      args_.zero_points_offset_bytes = b.ld * b.scale_bytes;
+      args_.record_bytes = b.record_bytes();
+      args_.first_group_rows = b.scale_rows - k_begin % b.scale_rows;
+    }
+
+    thread_pool threads = call_.threads;
+    const dim slots_bytes = self_.plan.scratch.packed_b_bytes;
+    if (way_.packs_b)
+      threads.workers =
+          std::min(threads.workers, slots_bytes / packed_slot_bytes(way_, kernel_.nr()));
+    // A column's sum has one writer.
+    const task_grid grid(block, args_.shape.k * std::ssize(terms),
+                         self_.valid.sums_b_itself() ? 0 : kernel_.mr, threads);
+    run_tasks(threads, grid.size(), [&](dim index) {
+      // Only the calling thread keeps tiles for a later call.
+      std::optional<borrowed_tiles> of_task;
+      if (kernel_.method == dot_method::tiles)
+        (grid.size() == 1 ? tiles_ : of_task.emplace(false)).configure();
+      const dim slot_bytes = way_.packs_b ? slots_bytes / grid.size() & -cache_line_bytes : 0;
+      run_task(grid.at(index), k_begin, index * slot_bytes, slot_bytes);
+    });
+  }
+
+  void run_task(const gemm_range& task, dim k_begin, dim slot_offset_bytes, dim slot_bytes) const {
+    b_sweep sweep{way_, code_.multiply.get(), shape_.b, k_begin, args_};
+    sweep.args.first_row = task.m_begin;
+    sweep.args.shape.m = task.m_end - task.m_begin;
+    if (way_.packs_b && self_.b_packer) {
+      std::byte* slot = scratch_ + self_.plan.scratch.packed_b + slot_offset_bytes;
+      return sweep.packing(*self_.b_packer, task.n_begin, task.n_end, slot, slot_bytes);
+    }
+    self_.valid.b_is_plain ? sweep.over_plain(task.n_begin, task.n_end)
+                           : sweep.over_packed(task.n_begin, task.n_end);
+  }
+
+  // Once for all threads. The terms lie side by side in the copy's rows.
+  std::span<const gemm_term> copy_a(const gemm_range& block, std::span<const gemm_term> terms,
+                                    dim k_begin, std::byte* room) {
+    const a_copy_plan& plan =
+        *way_.a_copy;  // NOLINT(*-unchecked-optional-access): `copies_a_` says so
+    const dim k = args_.shape.k;
+    const dim rows = block.m_end - block.m_begin;
+    const dim padded_k = round_up(k, plan.chunk);
+    const dim term_bytes = padded_k * plan.copied_element_bytes();
+    const a_block copy{plan,
+                       code_.a_copy.get(),
+                       self_.plan.scratch,
+                       scratch_,
+                       a_copy_ld_bytes(plan, padded_k * std::ssize(terms)),
+                       round_up(rows, kernel_.mr) * dim{sizeof(a_record)}};
+    const dim first_bytes = block.m_begin * given_.lda_bytes + k_begin * element_bytes(plan.a_type);
+    const dim tasks = std::min(
+        rows, tasks_for(call_.threads, rows * k * std::ssize(terms), least_copied_elements));
+    run_tasks(call_.threads, tasks, [&](dim index) {
+      for (dim i = 0; k != 0 && i < std::ssize(terms); ++i) {
+        copy.copy(static_cast<const std::byte*>(terms[static_cast<std::size_t>(i)].a) + first_bytes,
+                  given_.lda_bytes, share_begin(0, rows, 1, tasks, index),
+                  share_begin(0, rows, 1, tasks, index + 1), k, i * term_bytes);
       }
+    });
+    args_.shape.lda_bytes = copy.ld_bytes;
+    args_.a_offset_bytes = -block.m_begin * copy.ld_bytes;
+    args_.a_records =
+        origin_of(scratch_ + copy.layout.a_records, block.m_begin * dim{sizeof(a_record)});
+    args_.a_records_ld_bytes = copy.records_ld_bytes;
+    auto* copied = reinterpret_cast<gemm_term*>(room);
+    for (dim i = 0; i < std::ssize(terms); ++i) {
+      std::construct_at(copied + i, gemm_term{scratch_ + copy.layout.a_copy + i * term_bytes,
+                                              terms[static_cast<std::size_t>(i)].b});
     }
+    return {copied, terms.size()};
   }
 
-  static void clear_unless_accumulating(const gemm_range& part, const sums_block& sums) {
-    for (dim row = 0; !sums.accumulates && row < part.m_end - part.m_begin; ++row) {
-      std::memset(sums.first + row * sums.line_bytes, 0,
-                  static_cast<std::size_t>((part.n_end - part.n_begin) * group_bytes));
-    }
+  bool sums_rows() const {
+    return way_.a_copy && way_.a_copy->sums == a_copy_plan::sum_form::of_rows;
   }
 
-  a_rows rows_of(const gemm_term& term, const gemm_range& part, dim k) const {
-    const dim size = shape_.b.element_bytes();
-    return {static_cast<const std::byte*>(term.a) + (part.m_begin * shape_.lda + k) * size,
-            shape_.lda * size};
-  }
-
-  void multiply_block(const gemm_term& term, const gemm_range& part, dim k_begin, dim k_end,
-                      sums_block sums) {
-    const geometry& b = shape_.b;
-    const dim rows = part.m_end - part.m_begin;
-    const a_rows source = rows_of(term, part, k_begin);
-    const k_split k = tiles_.split((k_end - k_begin) * b.element_bytes());
-    const bool copies = copy_pays(source.line_bytes, part.n_end - part.n_begin);
-    const a_block a = prepare_a(plan_, source, rows, k, copies, scratch_);
-    if (needs_row_sums() || plan_.family.flips_b()) sum_rows(source, rows, k.bytes);
-
-    const auto* elements = static_cast<const std::byte*>(term.b);
-    if (!prepared_.b_packer) {
-      return tiles_.multiply(a, rows, k, {b, elements, k_begin, part.n_begin, part.n_end}, sums);
-    }
-    std::byte* packed = scratch_ + plan_.scratch.b_packed;
-    for (dim n = part.n_begin; n < part.n_end; n += plan_.packed_columns) {
-      const dim columns = std::min(plan_.packed_columns, part.n_end - n);
-      pack_b(*prepared_.b_packer,
-             {elements + b.source_offset(k_begin, n) * b.element_bytes(),
-              packed,
-              {k_end - k_begin, columns, b.src_ld}},
-             n - part.n_begin);
-      const geometry block = packed_geometry(k_end - k_begin, columns);
-      // The lines of plain B that are packed next arrive while these columns multiply.
-      const dim next_offset = b.source_offset(k_begin, std::min(n + columns, part.n_end - 1));
-      const bool lines_are_columns = b.order == source_order::n_by_k;
-      const lookahead after{
-          reinterpret_cast<std::uintptr_t>(elements + next_offset * b.element_bytes()),
-          lines_are_columns ? columns : k_end - k_begin,
-          lines_are_columns ? k.bytes : columns * b.element_bytes(),
-          (lines_are_columns ? b.n : b.k) > 1 ? b.src_ld * b.element_bytes() : 0};
-      tiles_.multiply(a, rows, k, {block, packed, 0, 0, columns, after}, sums);
-      sums.first += columns * group_bytes;
-    }
-  }
-
-  void pack_b(const transform& packer, transform_args args, dim first_column) const {
-    std::uint32_t* part_sums = words_at(plan_.scratch.packed_column_sums);
-    if (valid_.sums_b_itself()) args.column_sums = reinterpret_cast<std::int32_t*>(part_sums);
-    args.stores = store_hint::cached;
-    packer.execute(args);
-    for (dim i = 0; valid_.sums_b_itself() && i < args.shape.n; ++i) {
-      words_at(plan_.scratch.column_sums)[first_column + i] += part_sums[i];
-    }
-  }
-
-  // Where `b_packer` puts a block.
-  geometry packed_geometry(dim k, dim columns) const {
-    geometry block = shape_.b;
-    block.ld = block.panel_width = plan_.family.tile_strips * strip_columns;
-    block.panel_stride = ((k + block.k_group - 1) & -block.k_group) * block.ld;
-    block.whole_panels = columns / block.panel_width;
-    return block;
-  }
-
-  // Fills `row_offsets` for this block of K, and adds the block to `row_sums`.
-  void sum_rows(const a_rows& source, dim rows, dim elements) const {
-    const auto zero_point =
-        static_cast<std::uint32_t>(valid_.output.a_zero_point ? args_.output.a_zero_point : 0);
+  void finish_row_sums(const gemm_range& block) {
     // Flipping made a signed B larger by 128, and an unsigned one smaller.
     const auto flip_factor =
-        static_cast<std::uint32_t>(valid_.b_type() == data_type::s8 ? -128 : 128);
-    for (dim row = 0; row < rows; ++row) {
-      const std::uint32_t sum =
-          sum_of_row(source.first + row * source.line_bytes, elements, valid_.a_type);
-      words_at(plan_.scratch.row_offsets)[row] = sum * flip_factor;
-      if (!needs_row_sums()) continue;
-      words_at(plan_.scratch.row_sums)[row] +=
-          sum - zero_point * static_cast<std::uint32_t>(elements);
+        static_cast<std::uint32_t>(kernel_.b_type == data_type::s8 ? -128 : 128);
+    const auto elements = static_cast<std::uint32_t>(k_ * std::ssize(terms_));
+    for (dim row = 0; row < block.m_end - block.m_begin; ++row) {
+      std::int32_t zero_point = call_.output.a_zero_point;
+      if (steps_.row_zero_points)
+        std::memcpy(&zero_point, call_.output.row_zero_points + block.m_begin + row,
+                    sizeof zero_point);
+      row_array(1)[row] = row_array(0)[row] * flip_factor;
+      row_array(2)[row] = row_array(0)[row] - static_cast<std::uint32_t>(zero_point) * elements;
     }
+    args_.row_offsets = origin_of(row_array(1), block.m_begin * sum_bytes);
+    args_.row_sums = origin_of(row_array(2), block.m_begin * sum_bytes);
   }
 
-  // The kernel clamps before it adds the zero point, so that nothing can wrap.
-  std::uint32_t bound_bits(double bound) const {
-    if (valid_.c_is_float()) return std::bit_cast<std::uint32_t>(static_cast<float>(bound));
-    if (valid_.c_element_bytes == 1) bound -= args_.output.c_zero_point;
-    return static_cast<std::uint32_t>(static_cast<std::int32_t>(bound));
-  }
-
-  void run_output_stage(const gemm_range& part, const sums_block& sums) const {
-    const output_stage& stage = valid_.output;
-    const output_operands& given = args_.output;
-    const auto from_column = [&](const void* array, bool per_column) -> const void* {
-      return per_column ? static_cast<const std::byte*>(array) + part.n_begin * group_bytes : array;
-    };
-    const bool fixed_per_column = stage.fixed_point == granularity::per_column;
-    const output_call call{
-        part.m_end - part.m_begin,
-        part.n_end - part.n_begin,
-        sums.first,
-        sums.line_bytes,
-        c_address(part),
-        shape_.ldc * valid_.c_element_bytes,
-        reinterpret_cast<std::int32_t*>(words_at(plan_.scratch.row_sums)),
-        valid_.sums_b_itself() ? words_at(plan_.scratch.column_sums)
-                               : from_column(given.column_sums, stage.a_zero_point),
-        from_column(given.b_zero_points, stage.b_zero_points == granularity::per_column),
-        from_column(given.bias, stage.bias != bias_type::none),
-        from_column(given.multipliers, fixed_per_column),
-        from_column(given.shifts, fixed_per_column),
-        from_column(given.scales, stage.scales == granularity::per_column),
-        given.a_zero_point,
-        given.c_zero_point,
-        bound_bits(bounds_.least),
-        bound_bits(bounds_.most)};
-    call_kernel(prepared_.output_stage, &call);
-  }
-
-  const prepared_product& prepared_;
-  const valid_product& valid_;
-  const gemm_plan& plan_;
+  const runnable_product& self_;
+  const route& way_;
+  const route_kernels::of_route& code_;
   const product& shape_;
-  const output_bounds& bounds_;
-  const gemm_args& args_;
+  const selection& part_;
+  const gemm_args& call_;
+  const kernel_plan& kernel_ = way_.kernel;
+  const epilogue_steps& steps_ = self_.valid.steps;
+  block given_ = block_of(self_.valid, shape_);
+  gemm_term only_term_{call_.a, call_.b};
+  std::span<const gemm_term> terms_;
+  dim k_;
+  dim depth_;  // of a pass
+  dim pass_terms_;
+  bool copies_a_;
   std::byte* scratch_;
-  tile_multiplier tiles_;
+  kernel_args args_;
+  borrowed_tiles tiles_;
 };
 
 }  // namespace
 
-void run_product(const prepared_product& prepared, const product& shape,
-                 const output_bounds& bounds, const gemm_args& args) {
-  driver(prepared, shape, bounds, args).run();
+void run_route(const runnable_product& self, std::size_t index, const product& shape,
+               const selection& part, const gemm_args& args) {
+  driver(self, index, shape, part, args).run();
+}
+
+void run_product(const runnable_product& self, const product& shape, const selection& part,
+                 const gemm_args& args) {
+  const dim rows = part.range.m_end - part.range.m_begin;
+  const bool is_whole =
+      rows == shape.m && part.range.n_end - part.range.n_begin == shape.b.n && part.terms != 0;
+  if (self.whole_kernel == nullptr || !is_whole ||
+      (args.threads.workers > 1 && task_grid(part.range, shape.b.k, 1, args.threads).size() > 1)) {
+    return run_route(self, self.plan.route_for(rows), shape, part, args);
+  }
+  const gemm_term only_term{args.a, args.b};
+  kernel_args whole;  // NOLINT(*-member-init): the kernel has the rest as constants
+  whole.terms = args.batch_size == automatic ? &only_term : args.batch;
+  whole.terms_end = whole.terms + part.terms;
+  bind_output(self.valid.steps, part, args, whole);
+  call_kernel(self.whole_kernel, &whole);
+  if (!args.keep_tiles) end_kept_tiles();
 }
 
 }  // namespace tilepack::multiplying

@@ -1,12 +1,15 @@
-// The outer loops of a multiplication: blocks of rows, of sums and of K.
+// Runs a call that is known to be valid and to change something.
 #pragma once
 
 #include "src/gemm/prepare.hpp"
 
 namespace tilepack::multiplying {
 
-// Walks a valid call's range in blocks that suit the caches. The range is not empty.
-void run_product(const prepared_product& prepared, const product& shape,
-                 const output_bounds& bounds, const gemm_args& args);
+void run_product(const runnable_product& self, const product& shape, const selection& part,
+                 const gemm_args& args);
+
+// The same by one route, whatever the plan would choose.
+void run_route(const runnable_product& self, std::size_t index, const product& shape,
+               const selection& part, const gemm_args& args);
 
 }  // namespace tilepack::multiplying

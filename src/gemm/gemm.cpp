@@ -2,14 +2,14 @@
 
 #include <tilepack/gemm.hpp>
 
+#include "jit/gemm/generator.hpp"
 #include "src/cache/settings.hpp"
-#include "src/core/numbers.hpp"
+#include "src/core/names.hpp"
 #include "src/core/or_abort.hpp"
 #include "src/cpu/amx.hpp"
 #include "src/gemm/borrowed_tiles.hpp"
-#include "src/gemm/buffers.hpp"
-#include "src/gemm/driver.hpp"
-#include "src/gemm/reference.hpp"
+#include "src/gemm/call.hpp"
+#include "src/gemm/kernel_table.hpp"
 
 namespace tilepack {
 inline namespace v1 {
@@ -21,32 +21,23 @@ const prepared_product& prepared(const std::shared_ptr<const void>& state) {
   return *static_cast<const prepared_product*>(state.get());
 }
 
-template <class Desc>
-std::shared_ptr<const void> make_state(const Desc& desc, const options& opts) {
-  const reference::ieee_arithmetic modes;  // `options::verify` multiplies.
-  return std::make_shared<prepared_product>(
-      multiplying::prepare(multiplying::validate(desc), opts));
+// Generating is pure, so repeating it is cheaper than keeping its result.
+kernel_info info_of(const multiplying::product_plan& plan) {
+  const reference::ieee_arithmetic modes;
+  kernel_info info{multiplying::to_string(plan), {}};
+  if (plan.routes.empty()) return info;
+  const multiplying::kernel_plan& kernel = plan.whole ? *plan.whole : plan.routes.back().kernel;
+  info.code = jit::generate(kernel);
+  info.level = kernel.level;
+  return info;
 }
 
-gemm_sizes needed_bytes(const prepared_product& self, const multiplying::product& shape) {
-  gemm_sizes needed = multiplying::sizes_of(self.valid, shape);
-  if (needed.c_bytes != 0) {
-    needed.scratch_bytes = static_cast<std::size_t>(self.plan.scratch.total_bytes);
-  }
-  return needed;
-}
-
-template <class Check>
-void multiply(const prepared_product& self, const gemm_args& args, Check check_buffers) {
-  const reference::ieee_arithmetic modes;  // Integers too: their bounds are doubles.
-  const multiplying::product shape = multiplying::measure(self.valid, args);
-  const gemm_sizes needed = needed_bytes(self, shape);
-  check_buffers(needed);
-  multiplying::check_shifts(args, needed);
-  const multiplying::output_bounds bounds = multiplying::check_operands(self.valid, args.output);
-  if (shape.empty()) return;
-  if (self.target == isa::reference) return reference::multiply_range(self.valid, shape, args);
-  multiplying::run_product(self, shape, bounds, args);
+kernel_info info_at(const multiplying::valid_product& valid, isa level) {
+  cpu::description such = cpu::host();
+  such.features = cpu::allowed_by(checked_row(isa_levels, level, "level").value);
+  // No CPU whose best is AVX-512 has AVX-VNNI.
+  if (level == isa::avx512) such.features = such.features.without(cpu::feature::avx_vnni);
+  return info_of(multiplying::plan_product(valid, such));
 }
 
 }  // namespace
@@ -56,44 +47,63 @@ std::size_t multiplication::scratch_bytes() const noexcept {
 }
 
 gemm_sizes multiplication::sizes(const gemm_args& args) const {
-  return needed_bytes(prepared(state_), multiplying::measure(prepared(state_).valid, args));
+  return multiplying::needed_bytes(prepared(state_), args);
 }
 
-isa multiplication::selected_isa() const noexcept { return prepared(state_).target; }
+isa multiplication::selected_isa() const noexcept { return prepared(state_).plan.level; }
 
 std::string multiplication::why_no_better_isa() const { return prepared(state_).why_no_better_isa; }
 
+kernel_info multiplication::inspect() const {
+  const prepared_product& self = prepared(state_);
+  kernel_info info = info_of(self.plan);
+  if (self.kernels == nullptr) return info;
+  info.address = self.plan.whole ? self.whole_kernel : self.kernels->each.back().multiply.get();
+  return info;
+}
+
 void multiplication::execute(const void* a, const void* b, void* c, void* scratch) const noexcept {
-  or_abort([&] { multiplying::check_no_scalar_operands(prepared(state_).valid); });
-  execute({a, b, c, scratch});
+  or_abort([&] { multiplying::multiply(prepared(state_), {a, b}, c, scratch); });
 }
 
 void multiplication::execute(const gemm_args& args) const noexcept {
-  or_abort([&] {
-    multiply(prepared(state_), args,
-             [&](const gemm_sizes& needed) { multiplying::check_pointers(args, needed); });
-  });
+  or_abort([&] { multiplying::multiply(prepared(state_), args); });
 }
 
 void multiplication::execute(const gemm_args& args, const gemm_sizes& available) const {
-  multiply(prepared(state_), args,
-           [&](const gemm_sizes& needed) { multiplying::check_buffers(args, needed, available); });
+  multiplying::multiply(prepared(state_), args, &available);
 }
 
-gemm::gemm(const gemm_desc& desc, const options& opts) : multiplication(make_state(desc, opts)) {}
+gemm::gemm(const gemm_desc& desc, const options& opts)
+    : multiplication(multiplying::prepare(desc, opts)) {}
 
 packed_layout gemm::preferred_layout(data_type a, data_type b, const options& opts) {
-  b = type_or(b, a);
-  multiplying::check_input_types(a, b);
+  packed_layout layout{.type = type_or(b, a), .panel_width = word_line_columns};
+  const bool a_is_float = checked_row(data_types, a, "a_type").is_wide_float();
+  const data_type_row& of_b = checked_row(data_types, layout.type, "b.type");
+  if (a_is_float && of_b.bits <= 8 && of_b.code != encoding::power_of_two) {
+    layout.scales =
+        group_scales{.type = b == data_type::f4_e2m1 ? data_type::f8_e8m0 : data_type::f16,
+                     .zero_points = of_b.code == encoding::unsigned_integer};
+  }
+  multiplying::check_input_types(a, layout.type, layout.scales.has_value());
   // As if AMX were granted: asking for it would limit the whole process's signal stacks.
-  const isa target =
-      multiplying::multiply_isa(a, cpu::highest_level(features_for(opts)), cpu::host());
-  const multiplying::microkernel_family family = multiplying::family_for(a, b, target);
-  return {.type = b, .panel_width = family.tile_strips * multiplying::strip_columns};
+  const auto* best = multiplying::best_kernel(multiplying::operands::kind_of(a, layout.type, false),
+                                              features_for(opts));
+  if (best != nullptr) layout.panel_width = multiplying::nr_of(*best);
+  return layout;
+}
+
+kernel_info gemm::inspect(const gemm_desc& desc, isa level) {
+  return info_at(multiplying::validate(desc), level);
 }
 
 matmul::matmul(const matmul_desc& desc, const options& opts)
-    : multiplication(make_state(desc, opts)) {}
+    : multiplication(multiplying::prepare(desc, opts)) {}
+
+kernel_info matmul::inspect(const matmul_desc& desc, isa level) {
+  return info_at(multiplying::validate(desc), level);
+}
 
 const char* why_no_amx() noexcept try {
   // Permission cannot be given back, so it is not asked for in vain.

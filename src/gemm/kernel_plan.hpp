@@ -103,6 +103,13 @@ struct kernel_plan {
     return static_cast<int>(cache_line_bytes) / a_element_bytes();
   }
 
+  // Whether decoding B, or the dot product, takes one more register for a moment.
+  bool needs_temporary() const {
+    if (method == dot_method::word_pairs || method == dot_method::byte_pairs) return true;
+    return order == b_order::groups && !row_of(b_type).is_integer() && b_type != data_type::f32 &&
+           b_type != data_type::bf16;
+  }
+
   // A walk asks for two lines at a time. This many times an iteration lets two tiles cover a block.
   int prefetch_pairs() const {
     const dim lines = dim{unroll} * step_rows() / k_group() * nr() / word_line_columns;
@@ -131,8 +138,8 @@ struct a_copy_plan {
   enum class form : std::uint8_t {
     as_given,
     f32,
-    words,        // each four bytes as 16-bit numbers: the even two, and then the odd two
-    even_first,   // each eight bytes in the order of a group's low and then high nibbles
+    words,       // each four bytes as 16-bit numbers: the even two, and then the odd two
+    even_first,  // each eight bytes in the order of a group's low and then high nibbles
   };
   enum class sum_form : std::uint8_t {
     none,
@@ -146,8 +153,8 @@ struct a_copy_plan {
   form to = form::as_given;
   sum_form sums = sum_form::none;
   int sum_factor = 1;
-  dim chunk = 32;        // the elements of a row that are copied at a time; zeros fill the last
-  dim segment_rows = 0;  // that share a record
+  dim chunk = 32;          // the elements of a row that are copied at a time; zeros fill the last
+  dim segment_rows = 0;    // that share a record
   bool quantizes = false;  // each chunk, to s8
   bool halves_scales = false;
 

@@ -1,148 +1,132 @@
 #include "src/gemm/prepare.hpp"
 
-#include <tuple>
+#include <algorithm>
+#include <bit>
+#include <span>
 
 #include <tilepack/text.hpp>
 
+#include "jit/gemm/generator.hpp"
 #include "src/cache/install_kernel.hpp"
 #include "src/cache/settings.hpp"
+#include "src/core/numbers.hpp"
 #include "src/cpu/amx.hpp"
+#include "src/gemm/kernel_table.hpp"
 #include "src/gemm/self_check.hpp"
 
 namespace tilepack::multiplying {
 namespace {
 
-auto stage_key(const valid_product& valid) {
-  const output_stage& stage = valid.output;
-  return std::tuple(valid.is_integer(), valid.c_type, valid.accumulate, stage.a_zero_point,
-                    stage.b_zero_points, stage.bias, stage.fixed_point, stage.scales, stage.clamp);
+// Two enums or flags in one word, whatever their values.
+constexpr dim pair(auto first, auto second) {
+  return static_cast<dim>(std::uint64_t{static_cast<std::uint32_t>(first)} << 32 |
+                          static_cast<std::uint32_t>(second));
 }
 
-using stage_steps = decltype(stage_key({}));
+template <class Desc, class... Fields>
+product_key key_with(const Desc& d, const options& opts, Fields... of_b) {
+  const output_stage& s = d.output;
+  const cpu::description& host = cpu::host();
+  const int flags = int{d.accumulate} | s.a_zero_point << 1 | s.clamp << 2 | s.row_scales << 3 |
+                    s.row_zero_points << 4 | opts.allow_fallback << 5 | opts.verify << 6;
+  return {d.m,
+          d.n,
+          d.k,
+          d.lda,
+          d.ldc,
+          pair(d.a_type, d.c_type),
+          pair(flags, opts.max_isa),
+          pair(s.b_zero_points, s.bias),
+          pair(s.fixed_point, s.scales),
+          pair(s.activation, s.second),
+          pair(s.second_type, std::bit_cast<std::uint32_t>(host.features)),
+          pair(host.level1_bytes, host.level2_bytes),
+          host.last_level_bytes,
+          dim{of_b}...};
+}
 
-struct stage_kernel : cache_entry {
-  static constexpr entry_kind kind = entry_kind::output_stage;
+product_key key_of(const gemm_desc& desc, const options& opts) {
+  const packed_layout& b = desc.b;
+  const group_scales scales = b.scales.value_or(group_scales{});
+  return key_with(desc, opts, pair(1, desc.quantize_a), pair(b.type, b.tail), b.k_group,
+                  b.panel_width, b.ld, b.panel_stride, b.k_align, b.k_block, b.k_block_stride,
+                  b.column_interleave, pair(b.last_block, b.nibbles),
+                  pair(b.sums_at, b.scales.has_value()), scales.k,
+                  pair(scales.type, scales.zero_points));
+}
 
-  stage_steps steps;
-  jit::executable_code code;
+product_key key_of(const matmul_desc& desc, const options& opts) {
+  const source_layout& b = desc.b;
+  return key_with(desc, opts, pair(2, 0), pair(b.type, b.order), b.ld, pair(b.nibbles, b.format));
+}
 
-  bool matches(const stage_steps& key) const { return steps == key; }
-};
-
-// Remembers that these kernels agreed with the reference. Generating them again changes nothing.
-struct passed_check : cache_entry {
-  static constexpr entry_kind kind = entry_kind::check;
-  using combination = std::tuple<microkernel_family, stage_steps, bool, source_order>;
-
-  combination used;
-
-  bool matches(const combination& key) const { return used == key; }
-};
-
-std::size_t hash_of(const stage_steps& steps) {
+std::size_t hash_of(std::span<const dim> words) {
+  // Independent products, since a chain of 32 would take longer than the rest of a lookup.
   std::size_t mixed = 0;
-  std::apply([&](auto... step) { ((mixed = mixed * 17 + static_cast<std::size_t>(step)), ...); },
-             steps);
-  return mixed;
+  std::size_t factor = 0x9E3779B97F4A7C15;
+  for (const dim word : words)
+    mixed += static_cast<std::size_t>(word) * (factor += 0x632BE59BD9B4E01A);
+  return mixed ^ mixed >> 32;
 }
 
-std::shared_ptr<microkernels> generate_family(const microkernel_family& family) {
-  auto made = std::make_shared<microkernels>();
-  made->family = family;
-  const auto install = [&](const std::vector<std::uint8_t>& code, const std::string& job) {
-    return install_kernel(code, family.target, *made, [&] {
-      return "multiply " + to_string(family.a_type) + " by " + to_string(family.b_type) + ", " +
-             job;
+std::size_t hash_of(const std::vector<route>& routes) {
+  const kernel_plan& last = routes.back().kernel;
+  const epilogue_steps& steps = last.epilogue;
+  return hash_of(std::array{pair(last.level, last.a_type), pair(last.b_type, steps.c_type),
+                            pair(steps.bias_type, steps.activation), pair(last.mr, routes.size()),
+                            last.fixed.panel_width});
+}
+
+jit::executable_code install(const kernel_plan& kernel, cache_entry& owner) {
+  return install_kernel(jit::generate(kernel), kernel.level, owner,
+                        [&] { return "multiply " + to_string(kernel); });
+}
+
+std::shared_ptr<route_kernels> generate_routes(const std::vector<route>& routes) {
+  auto made = std::make_shared<route_kernels>();
+  for (const route& way : routes) {
+    made->each.push_back({way.kernel, way.a_copy, install(way.kernel, *made), nullptr});
+    if (!way.a_copy) continue;
+    made->each.back().a_copy = install_kernel(jit::generate(*way.a_copy), isa::avx2, *made, [&] {
+      return "copy rows of " + tilepack::to_string(way.a_copy->a_type);
     });
-  };
-  made->column_dots = install(jit::generate_column_dots(family), "one row by plain columns");
-  made->row_adds = install(jit::generate_row_adds(family, lines_at_once), "one row by plain rows");
-  made->one_row_add = install(jit::generate_row_adds(family, 1), "one row by a plain row");
-
-  const bool uses_tiles = family.method == dot_method::tiles;
-  const auto generate =
-      uses_tiles ? jit::generate_amx_microkernel : jit::generate_vector_microkernel;
-  for (int rows = 1; rows <= family.tile_rows / family.rows_per_kernel(); ++rows) {
-    for (int strips = 1; strips <= family.strips_beside(rows); ++strips) {
-      made->by_shape.push_back(install(generate(family, rows, strips),
-                                       std::to_string(rows * family.rows_per_kernel()) + " x " +
-                                           std::to_string(strips * strip_columns)));
-    }
-    made->by_shape.resize(static_cast<std::size_t>(rows * most_strips));
   }
   return made;
 }
 
-std::shared_ptr<stage_kernel> generate_stage(const valid_product& valid) {
-  auto made = std::make_shared<stage_kernel>();
-  made->steps = stage_key(valid);
-  made->code = install_kernel(jit::generate_output_stage(valid), isa::avx2, *made,
-                              [&] { return "output stage to " + to_string(valid.c_type); });
-  return made;
+// Its fallback is the whole product's.
+transform make_b_packer(const valid_product& valid, const route& way, const options& opts) {
+  const source_layout& b = valid.b.desc.src;
+  const transform packer({at_run_time,
+                          at_run_time,
+                          {b.type, b.order, at_run_time},
+                          {.type = b.type, .panel_width = way.kernel.nr()},
+                          valid.sums_b_itself()},
+                         {opts.max_isa, opts.verify});
+  if (packer.selected_isa() == isa::reference)
+    throw error(status::system_failure, packer.why_no_better_isa());
+  return packer;
 }
 
-jit::executable_code output_stage_of(const valid_product& valid) {
-  const auto make = [&](const turn_to_generate&) { return generate_stage(valid); };
-  return find_or_make<stage_kernel>(stage_key(valid), hash_of(stage_key(valid)), make)->code;
-}
-
-// Outside the turn to generate, because the check makes a transform.
-void check_once(const prepared_product& prepared) {
-  const valid_product& valid = prepared.valid;
-  const passed_check::combination used{prepared.plan.family, stage_key(valid), valid.b_is_plain,
-                                       valid.b.desc.src.order};
-  const std::size_t hash = hash_of(stage_key(valid));
-  if (find_cached<passed_check>(used, hash)) return;
-  check_product_kernels(prepared);
-  find_or_make<passed_check>(used, hash, [&](const turn_to_generate&) {
-    auto made = std::make_shared<passed_check>();
-    made->used = used;
-    return made;
-  });
-}
-
-transform make_b_packer(const prepared_product& prepared, const options& opts) {
-  const source_layout& b = prepared.valid.b.desc.src;
-  return transform(
-      {at_run_time,
-       at_run_time,
-       {b.type, b.order, at_run_time},
-       {.type = b.type, .panel_width = prepared.plan.family.tile_strips * strip_columns},
-       prepared.valid.sums_b_itself()},
-      opts);
-}
-
-void add_kernels(prepared_product& prepared, const options& opts) {
-  const valid_product& valid = prepared.valid;
-  prepared.plan = plan_gemm(valid, prepared.target, cpu::host());
-  const microkernel_family& family = prepared.plan.family;
-  prepared.kernels =
-      find_or_make<microkernels>(family, static_cast<std::size_t>(family.target),
-                                 [&](const turn_to_generate&) { return generate_family(family); });
-  if (valid.has_output_stage()) prepared.output_stage = output_stage_of(valid);
-  if (valid.b_is_plain) {
-    // Its fallback is the whole product's.
-    prepared.b_packer = make_b_packer(prepared, {opts.max_isa, opts.verify});
-    if (prepared.b_packer->selected_isa() == isa::reference) {
-      throw error(status::system_failure, prepared.b_packer->why_no_better_isa());
-    }
+// It asks for AMX only if it would use it.
+cpu::description usable_cpu(const valid_product& valid, const options& opts) {
+  cpu::description usable = cpu::host();
+  usable.features = features_for(opts);
+  const kernel_row* best = best_kernel(valid, usable.features);
+  if (best != nullptr && best->level == isa::amx && cpu::amx_obstacle() != nullptr) {
+    usable.features = usable.features.without(cpu::amx_core);
   }
-  if (settings_for(opts).verify) check_once(prepared);
+  return usable;
 }
 
-std::string explain_level(const prepared_product& prepared, const options& opts) {
-  const isa wanted = prepared.valid.a_type == data_type::f32 ? isa::avx512 : isa::amx;
-  if (prepared.target == wanted) return "";
-  std::string reason = why_without(
-      cpu::allowed_by(wanted).without({cpu::feature::avx_vnni, cpu::feature::avx512vbmi}),
-      opts.max_isa);
-  if (prepared.target == isa::reference && !asks_for_reference(opts)) {
-    if (cpu::highest_level(features_for(opts)) != isa::reference) reason = "the CPU lacks FMA";
+std::string explain_level(const valid_product& valid, isa level, const options& opts) {
+  const kernel_row& wanted = *best_kernel(valid, cpu::allowed_by(isa::best));
+  if (level == wanted.level) return "";
+  std::string reason = why_without(wanted.needs, opts.max_isa);
+  const isa highest = cpu::highest_level(features_for(opts));
+  if (level == isa::reference && !asks_for_reference(opts)) {
+    if (highest != isa::reference) reason = "the CPU lacks FMA";
     accept_fallback(opts, status::unsupported, reason);
-  } else if (prepared.valid.is_integer() &&
-             prepared.target < cpu::highest_level(features_for(opts)) &&
-             cpu::highest_level(features_for(opts)) == isa::avx2_vnni) {
-    reason += ", and the CPU lacks AVX-VNNI";
   } else if (reason.empty()) {
     reason = cpu::amx_obstacle();
     accept_fallback(opts, status::system_failure, reason);
@@ -150,26 +134,87 @@ std::string explain_level(const prepared_product& prepared, const options& opts)
   return reason;
 }
 
-// It asks for AMX only if it would use it.
-isa usable_isa(data_type a_type, const options& opts) {
-  const isa wanted = multiply_isa(a_type, cpu::highest_level(features_for(opts)), cpu::host());
-  if (wanted != isa::amx || cpu::amx_obstacle() == nullptr) return wanted;
-  return multiply_isa(a_type, isa::avx512_bf16, cpu::host());
+std::shared_ptr<prepared_product> with_shape(runnable_product runnable) {
+  auto made = std::make_shared<prepared_product>(std::move(runnable));
+  if (made->valid.is_fixed()) made->fixed_shape = measure(made->valid, {});
+  return made;
+}
+
+void add_kernels(prepared_product& made, const turn_to_generate& turn) {
+  const product_plan& plan = made.plan;
+  const auto kernels = find_or_make<route_kernels>(
+      turn, plan.routes, hash_of(plan.routes),
+      [&](const turn_to_generate&) { return generate_routes(plan.routes); });
+  made.kernels = kernels.get();
+  made.shared = kernels;
+  const epilogue_steps& steps = made.valid.steps;
+  // A clamp's bounds are doubles, and so are the limits of a byte.
+  made.needs_float_modes = steps.goes_through_f32() || !steps.is_bare();
+  if (!plan.whole) return;
+  made.whole_code = install(*plan.whole, made);
+  made.whole_kernel = made.whole_code.get();
+  if (!steps.takes_operands() && !is_byte_integer(steps.c_type))
+    made.direct_kernel = made.whole_kernel;
+}
+
+std::shared_ptr<const prepared_product> make(const valid_product& valid, const options& opts,
+                                             const product_key& key) {
+  runnable_product runnable{valid, plan_product(valid, usable_cpu(valid, opts))};
+  const std::string reason = explain_level(valid, runnable.plan.level, opts);
+  try {
+    // Outside the turn to generate, which a transform takes itself.
+    for (const route& way : runnable.plan.routes) {
+      if (way.packs_b) runnable.b_packer = make_b_packer(valid, way, opts);
+    }
+    return find_or_make<prepared_product>(key, hash_of(key), [&](const turn_to_generate& turn) {
+      auto made = with_shape(runnable);
+      made->key = key;
+      made->why_no_better_isa = reason;
+      if (!made->plan.routes.empty()) add_kernels(*made, turn);
+      made->code_bytes += made->plan.routes.capacity() * sizeof(route);
+      return made;
+    });
+  } catch (const error& refusal) {
+    if (refusal.status() != status::system_failure) throw;
+    accept_fallback(opts, refusal.status(), refusal.what());
+    // Not cached: the system may relent.
+    auto made = with_shape({valid});
+    made->why_no_better_isa = refusal.what();
+    return made;
+  }
+}
+
+template <class Desc>
+std::shared_ptr<const prepared_product> find_or_prepare(const Desc& desc, const options& opts) {
+  const product_key key = key_of(desc, opts);
+  auto found = find_cached<prepared_product>(key, hash_of(key));
+  if (!found) {
+    const reference::ieee_arithmetic modes;  // Generating decodes numbers.
+    found = make(validate(desc), opts, key);
+  }
+  if ((opts.verify || process_environment().verify) && !found->is_verified &&
+      found->kernels != nullptr) {
+    check_product_kernels(*found);
+    found->is_verified = true;
+  }
+  return found;
 }
 
 }  // namespace
 
-prepared_product prepare(const valid_product& valid, const options& opts) {
-  prepared_product prepared{valid, usable_isa(valid.a_type, opts)};
-  prepared.why_no_better_isa = explain_level(prepared, opts);
-  try {
-    if (prepared.target != isa::reference) add_kernels(prepared, opts);
-  } catch (const error& refusal) {
-    if (refusal.status() != status::system_failure) throw;
-    accept_fallback(opts, refusal.status(), refusal.what());
-    return {.valid = valid, .why_no_better_isa = refusal.what()};
-  }
-  return prepared;
+bool route_kernels::matches(const std::vector<route>& routes) const {
+  return std::equal(each.begin(), each.end(), routes.begin(), routes.end(),
+                    [](const of_route& held, const route& way) {
+                      return held.plan == way.kernel && held.a_copy_of == way.a_copy;
+                    });
+}
+
+std::shared_ptr<const prepared_product> prepare(const gemm_desc& desc, const options& opts) {
+  return find_or_prepare(desc, opts);
+}
+
+std::shared_ptr<const prepared_product> prepare(const matmul_desc& desc, const options& opts) {
+  return find_or_prepare(desc, opts);
 }
 
 }  // namespace tilepack::multiplying

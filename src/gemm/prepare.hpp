@@ -1,7 +1,8 @@
-// Finds or generates the kernels of a multiplication. They depend on types and stages but not on
-// shapes, so many descriptors share each.
+// Settles all that a descriptor fixes, once, and keeps it in the cache.
 #pragma once
 
+#include <array>
+#include <atomic>
 #include <memory>
 #include <optional>
 #include <string>
@@ -9,44 +10,59 @@
 
 #include <tilepack/transform.hpp>
 
-#include "jit/gemm/generator.hpp"
 #include "jit/memory/executable_code.hpp"
 #include "src/cache/kernel_cache.hpp"
 #include "src/gemm/plan.hpp"
 
 namespace tilepack::multiplying {
 
-inline void call_kernel(const jit::executable_code& kernel, const void* call) {
-  reinterpret_cast<jit::gemm_kernel>(const_cast<void*>(kernel.get()))(nullptr, nullptr, call);
-}
+// The code of a plan's routes. It depends on no extent, so many descriptors share it.
+struct route_kernels : cache_entry {
+  static constexpr entry_kind kind = entry_kind::product_kernels;
 
-struct microkernels : cache_entry {
-  static constexpr entry_kind kind = entry_kind::microkernels;
+  struct of_route {
+    kernel_plan plan;
+    std::optional<a_copy_plan> a_copy_of;
+    jit::executable_code multiply;
+    jit::executable_code a_copy;
+  };
+  std::vector<of_route> each;
+  mutable std::atomic<bool> is_verified = false;
 
-  microkernel_family family{};
-  std::vector<jit::executable_code> by_shape;  // empty where the registers are too few
-  jit::executable_code column_dots;
-  jit::executable_code row_adds;
-  jit::executable_code one_row_add;
-
-  bool matches(const microkernel_family& key) const { return family == key; }
-
-  const jit::executable_code& for_tile(dim rows, dim strips) const {
-    return by_shape[static_cast<std::size_t>(
-        divide(rows - 1, family.rows_per_kernel()) * most_strips + strips - 1)];
-  }
+  bool matches(const std::vector<route>& routes) const;
 };
 
-struct prepared_product {
+// Every field of a descriptor, the options and the CPU.
+using product_key = std::array<dim, 32>;
+
+// What a call needs. Without kernels the reference runs.
+struct runnable_product {
   valid_product valid;
-  isa target = isa::reference;
-  gemm_plan plan{};  // this and the rest are unset for isa::reference
-  std::shared_ptr<const microkernels> kernels{};
-  jit::executable_code output_stage{};
+  product_plan plan{};
+  const route_kernels* kernels = nullptr;
+  const void* whole_kernel = nullptr;
   std::optional<transform> b_packer{};  // for a plain B: any block of it, into the scratch
-  std::string why_no_better_isa{};
 };
 
-prepared_product prepare(const valid_product& valid, const options& opts);
+struct prepared_product : cache_entry, runnable_product {
+  static constexpr entry_kind kind = entry_kind::product;
+
+  explicit prepared_product(runnable_product from) : runnable_product(std::move(from)) {}
+
+  // The whole kernel, if it needs nothing but the matrices.
+  const void* direct_kernel = nullptr;
+  bool needs_float_modes = true;
+  std::optional<product> fixed_shape{};
+
+  product_key key{};
+  jit::executable_code whole_code{};
+  std::string why_no_better_isa{};
+  mutable std::atomic<bool> is_verified = false;
+
+  bool matches(const product_key& other) const { return key == other; }
+};
+
+std::shared_ptr<const prepared_product> prepare(const gemm_desc& desc, const options& opts);
+std::shared_ptr<const prepared_product> prepare(const matmul_desc& desc, const options& opts);
 
 }  // namespace tilepack::multiplying

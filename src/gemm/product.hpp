@@ -4,6 +4,7 @@
 #include <tilepack/gemm_descriptor.hpp>
 
 #include "src/core/geometry.hpp"
+#include "src/gemm/epilogue_steps.hpp"
 #include "src/pack/validate.hpp"
 
 namespace tilepack::multiplying {
@@ -16,66 +17,57 @@ struct valid_product {
   dim lda;
   dim ldc;
   data_type a_type;
-  data_type c_type;
-  bool accumulate;
-  output_stage output;
+  epilogue_steps steps;
   valid_desc b;  // B as the source of a transform if it is plain, else as the destination
   bool b_is_plain;
-  dim c_element_bytes;
+  bool quantizes_a;
 
-  data_type b_type() const { return b.desc.src.type; }
-  bool is_integer() const { return b.plain_bits == 8; }
-  bool c_is_float() const { return c_type == data_type::f32 || c_type == data_type::bf16; }
-
-  // Whether the output stage leaves the integers at some point.
-  bool goes_through_f32() const {
-    return !is_integer() || c_is_float() || output.scales != granularity::none ||
-           output.bias == bias_type::f32;
-  }
+  data_type b_type() const { return b.desc.dst.type; }
+  const std::optional<group_scales>& b_scales() const { return b.desc.dst.scales; }
 
   // A plain B's column sums come from packing it, and not from the caller.
-  bool sums_b_itself() const { return b_is_plain && output.a_zero_point; }
+  bool sums_b_itself() const { return b_is_plain && steps.needs_column_sums(); }
 
-  // If not, the sums are C as they are.
-  bool has_output_stage() const;
+  // Whether a call needs no shape.
+  bool is_fixed() const;
 };
 
-void check_input_types(data_type a, data_type b);
+void check_input_types(data_type a, data_type b, bool b_has_scales);
 valid_product validate(const gemm_desc& desc);
 valid_product validate(const matmul_desc& desc);
 
-// One call's product with every field known.
+// A product with every field known.
 struct product {
   dim m;
   dim lda;
   dim ldc;
   geometry b;  // holds K and N
-  gemm_range range;
-  dim terms;  // the pairs of A and B in the batch
 
-  bool empty() const { return range.m_begin == range.m_end || range.n_begin == range.n_end; }
+  // Of the whole product, with one term, but for the scratch and the second matrix.
+  gemm_sizes sizes;
 };
 
-product measure(const valid_product& valid, const gemm_args& args);
+product measure(const valid_product& valid, const gemm_shape& shape);
 
-// All but the scratch.
-gemm_sizes sizes_of(const valid_product& valid, const product& shape);
+// The part of it that one call computes.
+struct selection {
+  gemm_range range;
+  dim terms;  // the pairs of A and B in the batch
+  dim second_ld;
+};
+
+selection select(const valid_product& valid, const product& shape, const gemm_args& args);
+gemm_sizes sizes_of(const valid_product& valid, const product& shape, const selection& part);
+
+// Adding an empty sum leaves even a negative zero alone.
+inline bool changes_nothing(const valid_product& valid, const product& shape,
+                            const selection& part) {
+  if (part.range.m_begin == part.range.m_end || part.range.n_begin == part.range.n_end) return true;
+  return (shape.b.k == 0 || part.terms == 0) && valid.steps.accumulate && valid.steps.is_bare();
+}
 
 inline gemm_term term_of(const gemm_args& args, dim index) {
   return args.batch_size == automatic ? gemm_term{args.a, args.b} : args.batch[index];
 }
-
-// The clamp in C's own terms: for an integer C, whole numbers within its type.
-struct output_bounds {
-  double least;
-  double most;
-};
-output_bounds bounds_of(const valid_product& valid, const output_operands& operands);
-
-// Refuses an operand that is out of range, or for a step that the stage lacks.
-output_bounds check_operands(const valid_product& valid, const output_operands& operands);
-
-// For the call that takes only the matrices. A missing array shows as a null pointer.
-void check_no_scalar_operands(const valid_product& valid);
 
 }  // namespace tilepack::multiplying

@@ -9,7 +9,7 @@ namespace reference {
 
 // `multiply` for a call that is known to be valid. It needs `ieee_arithmetic`.
 void multiply_range(const multiplying::valid_product& valid, const multiplying::product& shape,
-                    const gemm_args& args);
+                    const multiplying::selection& part, const gemm_args& args);
 
 }  // namespace reference
 }  // namespace v1

@@ -1,13 +1,16 @@
 #include "src/gemm/self_check.hpp"
 
-#include <bit>
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <deque>
+#include <numeric>
 #include <random>
 #include <vector>
 
 #include <tilepack/text.hpp>
 
+#include "src/core/elements.hpp"
 #include "src/core/refuse.hpp"
 #include "src/gemm/driver.hpp"
 #include "src/gemm/reference.hpp"
@@ -15,100 +18,162 @@
 namespace tilepack::multiplying {
 namespace {
 
-// Whole steps and a tail for every type, and even for bytes a partial group.
-constexpr dim probe_k = 67;
-constexpr std::size_t probe_words = 8192;  // more than any buffer of a probe
+// Whole iterations, single steps and a partial group for every type, and more than one segment.
+constexpr dim probe_k = 171;
 
-// Floats are small whole numbers, so that the order of the sum cannot show.
-std::vector<std::uint32_t> made_up(data_type type, std::minstd_rand& random) {
-  const auto small_float = [&] {
-    return std::bit_cast<std::uint32_t>(static_cast<float>(random() % 15) - 7);
-  };
-  std::vector<std::uint32_t> words(probe_words);
-  for (std::uint32_t& word : words) {
-    word = type == data_type::f32 || type == data_type::bf16
-               ? small_float()
-               : static_cast<std::uint32_t>(random() * 3);
-    if (type == data_type::bf16) word |= small_float() >> 16;
+// A product on made-up data, whose sums are exact in any order.
+class probe {
+ public:
+  probe(const runnable_product& product, const gemm_shape& shape)
+      : product_(product), valid_(product.valid), shape_(measure(valid_, shape)) {
+    const gemm_sizes sizes = sizes_of(valid_, shape_, select(valid_, shape_, args_));
+    const epilogue_steps& steps = valid_.steps;
+    args_.a = made_up_a(sizes.a_bytes);
+    args_.b = made_up_b(sizes.b_bytes);
+    args_.scratch = buffers_.emplace_back(product.plan.scratch.total_bytes).data();
+    // Small enough to leave most results unsaturated.
+    const float unit = steps.has_integer_accumulators() || valid_.b_scales() ? 0x1p-12F : 0x1p-3F;
+    const auto integers = [&](std::size_t bytes, int least, int most) {
+      return static_cast<const std::int32_t*>(numbers(bytes, data_type::s32, least, most));
+    };
+    const auto floats = [&](std::size_t bytes, float factor) {
+      return static_cast<const float*>(numbers(bytes, data_type::f32, 1, 7, factor));
+    };
+    output_operands& given = args_.output;
+    given = {steps.a_zero_point ? 3 : 0,
+             integers(sizes.column_sums_bytes, -99, 99),
+             integers(sizes.b_zero_points_bytes, -9, 9),
+             numbers(sizes.bias_bytes, steps.bias_type, -9, 9),
+             integers(sizes.multipliers_bytes, 1 << 29, 1 << 30),
+             integers(sizes.shifts_bytes, 9, 12),
+             floats(sizes.scales_bytes, unit),
+             is_byte_integer(steps.c_type) ? 5 : 0};
+    if (steps.clamp) given.clamp_min = -(given.clamp_max = 100);
+    given.row_scales = floats(sizes.row_scales_bytes, 0.25F);
+    given.row_zero_points = integers(sizes.row_zero_points_bytes, -9, 9);
+    given.second = numbers(sizes.second_bytes, steps.second_type, -3, 3);
+    numbers(sizes.c_bytes, steps.c_type, -7, 7);
+    old_c_ = expected_ = buffers_.back();
+    args_.c = expected_.data();
+    reference::multiply_range(valid_, shape_, select(valid_, shape_, args_), args_);
   }
-  return words;
-}
 
-// The same types and stage, with any dense shape. A plain B keeps its order.
-prepared_product with_open_shape(prepared_product probe) {
-  valid_product& valid = probe.valid;
-  const source_layout b{valid.b_type(), valid.b.desc.src.order};
+  // `run(shape, part, args)` multiplies the first rows and columns.
+  template <class Run>
+  void compare(dim rows, dim columns, Run run) {
+    std::vector<std::byte> actual = old_c_;
+    std::vector<std::byte> wanted = old_c_;
+    const dim size = element_bytes(valid_.steps.c_type);
+    for (dim first = 0, row = 0; row < rows; ++row, first += shape_.ldc * size) {
+      std::copy_n(expected_.begin() + first, columns * size, wanted.begin() + first);
+    }
+    args_.c = actual.data();
+    args_.range = {0, rows, 0, columns};
+    run(shape_, select(valid_, shape_, args_), args_);
+    if (actual == wanted) return;
+    refuse(status::wrong_kernel, "the ", tilepack::to_string(product_.plan.level).c_str(),
+           " kernels for ", row_of(valid_.a_type).name, " times ", row_of(valid_.b_type()).name,
+           " differ from the reference at m=", rows, " n=", columns, " k=", shape_.b.k,
+           "; lower options.max_isa, and please report this");
+  }
+
+ private:
+  static void put(void* buffer, dim index, data_type type, float number) {
+    const data_type_row& row = row_of(type);
+    const std::uint32_t code =
+        row.is_integer()
+            ? static_cast<std::uint32_t>(static_cast<std::int32_t>(number)) & row.mask()
+        : row.code == encoding::power_of_two ? std::bit_cast<std::uint32_t>(number) >> 23
+                                             : reference::encode(row, number);
+    reference::store_code(buffer, index, row.bits, nibble_order::low_first, code);
+  }
+
+  float between(int least, int most) {
+    return static_cast<float>(std::uniform_int_distribution(least, most)(random_));
+  }
+
+  void* numbers(std::size_t bytes, data_type type, int least, int most, float factor = 1) {
+    if (bytes == 0) return nullptr;
+    void* buffer = buffers_.emplace_back(bytes).data();
+    for (dim i = 0; i < 8 * static_cast<dim>(bytes) / row_of(type).bits; ++i)
+      put(buffer, i, type, between(least, most) * factor);
+    return buffer;
+  }
+
+  void* elements(std::size_t bytes, data_type type) {
+    return row_of(type).is_integer() ? numbers(bytes, type, -128, 127)
+                                     : numbers(bytes, type, -4, 4);
+  }
+
+  // A group that reaches 127 is quantized as it is.
+  const void* made_up_a(std::size_t bytes) {
+    void* a = elements(bytes, valid_.a_type);
+    for (dim row = 0; valid_.quantizes_a && row < shape_.m; ++row) {
+      for (dim k = 0; k < shape_.b.k; k += scale_rows_multiple)
+        put(a, row * shape_.lda + k, valid_.a_type, 127);
+    }
+    return a;
+  }
+
+  const void* made_up_b(std::size_t bytes) {
+    auto* packed = static_cast<std::byte*>(elements(bytes, valid_.b_type()));
+    const geometry& b = shape_.b;
+    for (dim n = 0; valid_.b_scales() && n < b.n; ++n) {
+      for (dim group = 0; group < b.scale_groups(); ++group) {
+        put(packed + b.scale_offset_bytes(group, n), 0, b.scale_type, between(1, 2));
+        if (!b.has_zero_points) continue;
+        const data_type_row& type = row_of(valid_.b_type());
+        put(packed + b.zero_point_offset_bytes(group, n), 0, data_type::s8,
+            between(static_cast<int>(type.least()), static_cast<int>(type.most())));
+      }
+    }
+    return packed;
+  }
+
+  const runnable_product& product_;
+  const valid_product& valid_;
+  product shape_;
+  std::minstd_rand random_;
+  std::deque<std::vector<std::byte>> buffers_;
+  gemm_args args_;
+  std::vector<std::byte> old_c_;
+  std::vector<std::byte> expected_;
+};
+
+// The same kernels, for any dense shape.
+runnable_product with_open_shape(runnable_product open) {
+  valid_product& valid = open.valid;
+  transform_desc b = valid.b.desc;
+  b.k = b.n = at_run_time;
+  b.src.ld = automatic;
+  const kernel_plan& kernel = open.plan.routes.back().kernel;
+  const dim width = kernel.fixed.panel_width == at_run_time ? std::gcd(b.dst.panel_width, dim{256})
+                                                            : kernel.fixed.panel_width;
+  b.dst = {.type = b.dst.type,
+           .panel_width = width == 0 || valid.b_is_plain ? automatic : width,
+           .scales = b.dst.scales};
+  valid.b = packing::validate(b);
   valid.m = at_run_time;
   valid.lda = valid.ldc = automatic;
-  valid.b = packing::validate(transform_desc{probe_k, at_run_time, b, {b.type}});
-  probe.plan = plan_gemm(valid, probe.target, cpu::host());
-  return probe;
+  plan_blocks(valid, cpu::host(), open.plan);
+  return open;
 }
 
-// A stage that rounds or saturates could hide a wrong sum.
-prepared_product without_stage(prepared_product probe) {
-  valid_product& valid = probe.valid;
-  valid.output = {};
-  valid.c_type = valid.is_integer() ? data_type::s32 : data_type::f32;
-  valid.c_element_bytes = sizeof(float);
-  probe.output_stage = nullptr;
-  if (probe.b_packer) {
-    transform_desc without_sums = probe.b_packer->desc();
-    without_sums.column_sums = false;
-    probe.b_packer = transform(without_sums, {probe.target});
-  }
-  return probe;
-}
-
-void compare_with_reference(const prepared_product& probe) {
-  const valid_product& valid = probe.valid;
-  const microkernel_family& family = probe.plan.family;
-  std::minstd_rand random;
-  const auto a = made_up(valid.a_type, random);
-  const auto b = made_up(valid.b_type(), random);
-  const auto old_c = made_up(valid.c_type, random);
-  // Small enough to leave the results of 8-bit inputs unsaturated.
-  std::vector<float> fractions(probe_words);
-  std::vector<std::int32_t> small(probe_words);
-  std::vector<std::int32_t> large(probe_words);
-  for (std::size_t i = 0; i < probe_words; ++i) {
-    small[i] = static_cast<std::int32_t>(12 + random() % 4);
-    large[i] = static_cast<std::int32_t>(random());
-    fractions[i] = static_cast<float>(small[i]) * (valid.is_integer() ? 0x1p-17F : 0x1p-6F);
-  }
-  std::vector<std::byte> scratch(static_cast<std::size_t>(probe.plan.scratch.total_bytes));
-
-  gemm_args args{a.data(), b.data(), nullptr, scratch.data()};
-  args.output = {.a_zero_point = 3,
-                 .column_sums = small.data(),
-                 .b_zero_points = small.data(),
-                 .bias = valid.output.bias == bias_type::f32
-                             ? static_cast<const void*>(fractions.data())
-                             : small.data(),
-                 .multipliers = large.data(),
-                 .shifts = small.data(),
-                 .scales = fractions.data(),
-                 .c_zero_point = 5,
-                 .clamp_min = valid.output.clamp ? -100 : output_operands{}.clamp_min,
-                 .clamp_max = valid.output.clamp ? 100 : output_operands{}.clamp_max};
-  // A single row may take other kernels, so its tile comes again after a whole one.
-  for (dim m = 1; m <= family.tile_rows + 1; m += family.rows_per_kernel()) {
-    // Without masks, the short strip runs apart from the whole ones.
-    const dim most_strips = family.strips_beside(m) + (family.has_masks() ? 0 : 1);
-    for (dim strips = 1; strips <= most_strips; ++strips) {
-      args.shape = {.m = m, .n = strips * strip_columns - 3};
-      const product shape = measure(valid, args);
-      std::vector<std::uint32_t> actual = old_c;
-      std::vector<std::uint32_t> expected = old_c;
-      args.c = actual.data();
-      run_product(probe, shape, bounds_of(valid, args.output), args);
-      args.c = expected.data();
-      reference::multiply_range(valid, shape, args);
-      if (actual == expected) continue;
-      refuse(status::wrong_kernel, "the ", to_string(probe.target).c_str(), " kernels for ",
-             to_string(valid.a_type).c_str(), " times ", to_string(valid.b_type()).c_str(),
-             " differ from the reference at m=", m, " n=", args.shape.n, " k=", probe_k,
-             "; lower options.max_isa, and please report this");
+void check_routes(const runnable_product& open) {
+  for (std::size_t index = 0; index < open.plan.routes.size(); ++index) {
+    const kernel_plan& kernel = open.plan.routes[index].kernel;
+    const bool uses_tiles = kernel.method == dot_method::tiles;
+    // Narrow tiles are up to twice as high.
+    const dim rows = kernel.is_one_tile_high || uses_tiles ? kernel.mr : 2 * kernel.mr;
+    const dim columns = kernel.nr() + std::min<dim>(kernel.nr(), 64);
+    probe data(open, {rows, columns, probe_k});
+    for (dim m = rows; m > 0; m -= uses_tiles ? 8 : 1) {
+      // A whole tile, and then each remainder: of vectors, and without masks of pieces.
+      for (dim n = columns; n > kernel.nr();
+           n -= kernel.has_masks() || n - kernel.nr() > 8 ? kernel.lanes() - 1 : 3) {
+        data.compare(m, n, [&](const auto&... call) { run_route(open, index, call...); });
+      }
+      data.compare(m, 1, [&](const auto&... call) { run_route(open, index, call...); });
     }
   }
 }
@@ -116,8 +181,13 @@ void compare_with_reference(const prepared_product& probe) {
 }  // namespace
 
 void check_product_kernels(const prepared_product& prepared) {
-  compare_with_reference(with_open_shape(without_stage(prepared)));
-  if (prepared.output_stage) compare_with_reference(with_open_shape(prepared));
+  const reference::ieee_arithmetic modes;
+  if (!prepared.kernels->is_verified) check_routes(with_open_shape(prepared));
+  prepared.kernels->is_verified = true;
+  if (!prepared.plan.whole) return;
+  probe(prepared, {}).compare(prepared.valid.m, prepared.valid.b.desc.n, [&](const auto&... call) {
+    run_product(prepared, call...);
+  });
 }
 
 }  // namespace tilepack::multiplying

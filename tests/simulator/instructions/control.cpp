@@ -69,7 +69,7 @@ constexpr auto control_rows = std::to_array<table_row>({
     {ZYDIS_MNEMONIC_CMOVLE, move_if},      {ZYDIS_MNEMONIC_CMOVNLE, move_if},
     {ZYDIS_MNEMONIC_SFENCE, store_fence},  {ZYDIS_MNEMONIC_ENDBR64, nothing},
     {ZYDIS_MNEMONIC_NOP, nothing},         {ZYDIS_MNEMONIC_PREFETCHT0, prefetch},
-    {ZYDIS_MNEMONIC_PREFETCHT1, nothing},  {ZYDIS_MNEMONIC_PREFETCHT2, nothing},
+    {ZYDIS_MNEMONIC_PREFETCHT1, prefetch}, {ZYDIS_MNEMONIC_PREFETCHT2, nothing},
     {ZYDIS_MNEMONIC_PREFETCHNTA, nothing}, {ZYDIS_MNEMONIC_PREFETCHW, nothing},
 });
 

@@ -119,6 +119,7 @@ constexpr auto float_rows = std::to_array<table_row>({
     {ZYDIS_MNEMONIC_VMAXPS, each<float, maximum, 1, 2>, 4},
     {ZYDIS_MNEMONIC_VMINPS, each<float, minimum, 1, 2>, 4},
     {ZYDIS_MNEMONIC_VFMADD231PS, each<float, add_fused, 0, 1, 2>, 4},
+    {ZYDIS_MNEMONIC_VFMADD213PS, each<float, add_fused, 2, 1, 0>, 4},
     {ZYDIS_MNEMONIC_VDPBF16PS, each<std::uint32_t, add_dot_bf16, 0, 1, 2>, 4},
     {ZYDIS_MNEMONIC_VCMPPS, compare, 4},
     {ZYDIS_MNEMONIC_VTESTPS, test_signs, 4},

@@ -96,6 +96,8 @@ constexpr auto in_lane_rows = std::to_array<table_row>({
     {ZYDIS_MNEMONIC_VPMINSD, elementwise<simde_mm_min_epi32>, 4},
     {ZYDIS_MNEMONIC_VPMULDQ, elementwise<simde_mm_mul_epi32>, 8},
     {ZYDIS_MNEMONIC_VPCMPEQD, compare<simde_mm_cmpeq_epi32>, 4},
+    {ZYDIS_MNEMONIC_VPACKSSDW, shuffle<simde_mm_packs_epi32>, 2},
+    {ZYDIS_MNEMONIC_VPACKSSWB, shuffle<simde_mm_packs_epi16>, 1},
     {ZYDIS_MNEMONIC_VPACKUSDW, shuffle<simde_mm_packus_epi32>, 2},
     {ZYDIS_MNEMONIC_VPACKUSWB, shuffle<simde_mm_packus_epi16>, 1},
     {ZYDIS_MNEMONIC_VPUNPCKLBW, shuffle<simde_mm_unpacklo_epi8>, 1},

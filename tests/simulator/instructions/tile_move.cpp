@@ -63,6 +63,7 @@ constexpr auto tile_move_rows = std::to_array<table_row>({
     {ZYDIS_MNEMONIC_TILERELEASE, release},
     {ZYDIS_MNEMONIC_TILEZERO, zero},
     {ZYDIS_MNEMONIC_TILELOADD, load},
+    {ZYDIS_MNEMONIC_TILELOADDT1, load},
     {ZYDIS_MNEMONIC_TILESTORED, store},
 });
 

@@ -1,0 +1,130 @@
+#include "src/gemm/b_sweep.hpp"
+
+#include <algorithm>
+#include <cstdint>
+#include <numeric>
+
+#include "src/core/steps.hpp"
+
+namespace tilepack::multiplying {
+namespace {
+
+// A walk drifts from its pace, so it starts anew after about this much of B.
+constexpr dim walk_bytes = 128 << 10;
+
+// A plain B is packed at least this much at a time, to spread the cost of each call.
+constexpr dim least_packed_bytes = 16 << 10;
+
+// Of a row-major B: its rows are read in runs of several lines.
+constexpr dim least_packed_run = 128;
+
+}  // namespace
+
+void b_sweep::run(dim n_begin, dim n_end) {
+  args.first_column = n_begin;
+  args.shape.n = n_end - n_begin;
+  call_kernel(kernel, &args);
+}
+
+// Spreads the runs over the kernel's call on this many columns.
+void b_sweep::plan_walk(origin first, dim runs, dim run_bytes, dim stride_bytes, dim columns) {
+  const kernel_plan& plan = way.kernel;
+  const dim iterations = (args.terms_end - args.terms) * steps_over(args.shape.m, plan.mr) *
+                         steps_over(columns, plan.nr()) *
+                         (args.shape.k / (dim{plan.unroll} * plan.step_rows()));
+  // A run ends with an iteration, so it is given a whole number of them.
+  const dim per_run = std::max<dim>(iterations / std::max<dim>(runs, 1), 1) * plan.prefetch_pairs();
+  args.prefetch = {first, std::min(steps_over(run_bytes, per_run), 2 * cache_line_bytes), run_bytes,
+                   stride_bytes - run_bytes};
+}
+
+void b_sweep::over_packed(dim n_begin, dim n_end) {
+  const kernel_plan& plan = way.kernel;
+  const dim column_bytes = divide(args.shape.k + b.k_group - 1, b.k_group) * group_bytes;
+  const dim stride_bytes = b.panel_stride_bytes();
+  const bool is_wide = b.ld > std::max(plan.nr(), 4 * word_line_columns);
+  dim most_columns = n_end - n_begin;
+  if (plan.prefetch == prefetching::walk && column_bytes != 0) {
+    most_columns = round_up(std::max<dim>(walk_bytes / column_bytes, 1),
+                            is_wide ? plan.nr() : std::lcm(plan.nr(), b.panel_width));
+  }
+  const dim narrowed = b.tail == column_tail::narrowed ? b.n - b.tail_columns : b.n;
+  for (dim n = n_begin, end = 0; n < n_end; n = end) {
+    const dim panel = divide(n, b.panel_width);
+    const dim in_panel = n - panel * b.panel_width;
+    // A tile's pointers each stay within one panel, once a first call has reached such a place.
+    const dim head = b.panels() > 1 ? -in_panel & (plan.pointer_columns - 1) : 0;
+    end = std::min({n + (head != 0 ? head : most_columns), n_end, n < narrowed ? narrowed : n_end});
+    args.first_panel_column = in_panel;
+    args.shape.ldb_bytes = b.panel_ld(panel) * group_bytes;
+    args.shape.panel_width = b.panel_width;
+    args.shape.panel_stride_bytes = stride_bytes;
+    args.b_offset_bytes =
+        (b.data_offset + k_begin * b.panel_ld(panel)) * b.packed_bits / 8 + panel * stride_bytes;
+    if (plan.has_scales() && !b.empty())
+      args.scales_offset_bytes = b.record_offset_bytes(k_begin / b.scale_rows, panel);
+    if (plan.prefetch == prefetching::walk) {
+      const origin first = origin_of(args.terms->b, -args.b_offset_bytes);
+      if (is_wide) {
+        plan_walk(first + static_cast<origin>((in_panel + end - n) * group_bytes),
+                  column_bytes / group_bytes, (end - n) * group_bytes, args.shape.ldb_bytes,
+                  end - n);
+      } else {
+        plan_walk(first + static_cast<origin>(steps_over(plan.nr(), b.panel_width) * stride_bytes),
+                  steps_over(end - n, b.panel_width), column_bytes * b.ld, stride_bytes, end - n);
+      }
+    }
+    run(n, end);
+  }
+}
+
+void b_sweep::over_plain(dim n_begin, dim n_end) {
+  args.first_panel_column = n_begin;
+  args.b_offset_bytes = b.source_offset(k_begin, 0) * b.element_bytes();
+  run(n_begin, n_end);
+}
+
+void b_sweep::packing(const transform& packer, dim n_begin, dim n_end, std::byte* slot,
+                      dim slot_bytes) {
+  const dim nr = way.kernel.nr();
+  const dim k = args.shape.k;
+  const dim size = b.element_bytes();
+  const bool is_row_major = b.order == source_order::k_by_n;
+  const dim wanted = std::max(least_packed_bytes / std::max<dim>(k * size, 1),
+                              is_row_major ? least_packed_run : nr);
+  const dim most_columns =
+      std::min(round_up(wanted, nr), slot_bytes / packed_slot_bytes(way, nr) * nr);
+  auto* sums = packer.desc().column_sums
+                   ? reinterpret_cast<std::int32_t*>(slot + most_columns * way.kc * size)
+                   : nullptr;
+
+  const auto* plain = static_cast<const std::byte*>(args.terms->b);
+  const gemm_term term{args.terms->a, slot};
+  args.terms = &term;
+  args.terms_end = &term + 1;
+  args.first_panel_column = args.b_offset_bytes = 0;
+  args.shape.panel_stride_bytes = round_up(k, b.k_group) * nr * size;
+  for (dim n = n_begin, columns = 0; n < n_end; n += columns) {
+    columns = std::min(most_columns, n_end - n);
+    if (k != 0) {
+      // A single row has no stride of its own.
+      const dim ld = std::max(b.src_ld, is_row_major ? columns : k);
+      packer.execute({.src = plain + b.source_offset(k_begin, n) * size,
+                      .dst = slot,
+                      .shape = {k, columns, ld},
+                      .column_sums = sums,
+                      .stores = store_hint::cached});
+      for (dim i = 0; sums != nullptr && i < columns; ++i) {
+        reinterpret_cast<std::uint32_t*>(args.column_sums)[n + i] +=
+            static_cast<std::uint32_t>(sums[i]);
+      }
+    }
+    // What is packed next arrives while these columns multiply.
+    plan_walk(origin_of(plain, -b.source_offset(k_begin, n + columns) * size),
+              is_row_major ? k : columns, (is_row_major ? columns : k) * size, b.src_ld * size,
+              columns);
+    run(n, n + columns);
+  }
+}
+
+}  // namespace tilepack::multiplying
