@@ -43,13 +43,6 @@ explained_call explain_call(const transform_desc& given, const explain_arguments
 }
 
 template <class Desc>
-void inspect_kernel(const Desc& desc, const explain_arguments& arguments, explanation& /*found*/) {
-  create(desc, arguments.kernel_options);
-  fail("this library's products have no inspect(), so their plan cannot be shown");
-}
-
-template <class Desc>
-  requires requires(const Desc& desc) { create(desc, {}).inspect(); }
 void inspect_kernel(const Desc& desc, const explain_arguments& arguments, explanation& found) {
   using object = decltype(create(desc, {}));
   if (arguments.level) {

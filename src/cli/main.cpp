@@ -261,6 +261,7 @@ void add_explain_command(CLI::App& app, explain_flags& flags) {
   command.footer(
       "Example:\n"
       "  tilepack explain --k 5 --n 7 --type bf16 --panel-width 4\n"
+      "  tilepack explain --m 32 --k 64 --n 64 --type bf16 --panel-width 32 --isa amx\n"
       "  tilepack explain --desc 'k=33 n=17 src.type=int8' --isa avx512 --dump kernel.bin");
   command.callback([&flags, json_flag = add_json(command)] {
     try {

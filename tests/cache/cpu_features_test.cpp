@@ -56,6 +56,8 @@ TEST(CpuFeatures, CooperLakeMultipliesInBf16ButPacksWithoutVbmi) {
 TEST(CpuFeatures, ACeilingOfAvx512AllowsAvxVnni) {
   EXPECT_THAT(multiplying_on(alder_lake, data_type::s8, isa::avx512),
               testing::StartsWith("avx2_vnni: "));
+  EXPECT_EQ(multiplying_on(every_feature, data_type::s8, isa::avx512),
+            "avx2_vnni: options.max_isa is avx512");
   EXPECT_EQ(multiplying_on(cascade_lake, data_type::s8, isa::avx512),
             "avx512: options.max_isa is avx512");
 }

@@ -121,6 +121,41 @@ TEST_F(Explain, EachFlagSetsItsField) {
   }
 }
 
+TEST_F(Explain, ShowsAndDumpsAProductsKernelForAnyLevel) {
+  const gemm_desc desc{
+      32, 48, 64, data_type::u8, {.type = data_type::s8, .panel_width = 16}, data_type::s32};
+  for (const isa level : {isa::avx2, isa::avx512_vnni, isa::amx}) {
+    const outcome result = explain(
+        "--m 32 --n 48 --k 64 --a-type u8 --type s8 --panel-width 16 --force --dump kernel --isa " +
+        to_string(level));
+    ASSERT_TRUE(succeeded(result));
+    const kernel_info kernel = gemm::inspect(desc, level);
+    EXPECT_TRUE(contains(result.out, "m=32 a_type=u8 c_type=s32 "));
+    EXPECT_TRUE(contains(result.out, "dst.type=s8 dst.k_group=4 dst.panel_width=16 dst.ld=16 "));
+    EXPECT_TRUE(contains(result.out, "Plan for " + to_string(level) + " ("));
+    EXPECT_TRUE(contains(result.out, kernel.plan.substr(0, kernel.plan.find('\n'))));
+    EXPECT_EQ(read_file("kernel"), std::string(kernel.code.begin(), kernel.code.end()));
+  }
+}
+
+TEST_F(Explain, EachFlagOfAProductSetsItsField) {
+  const outcome result = explain(
+      "--m at_run_time --n 5 --k 7 --type bf16 --plain-b --order n_by_k --src-ld 9 --c-type bf16 "
+      "--lda 11 --ldc 13 --accumulate --desc 'output.scales=Per-Column output.clamp=true' --json");
+  const auto found = nlohmann::json::parse(result.out);
+  EXPECT_EQ(
+      found.at("descriptor"),
+      "m=at_run_time a_type=bf16 c_type=bf16 lda=11 ldc=13 accumulate=true plain_b=true k=7 "
+      "n=5 src.type=bf16 src.order=n_by_k src.ld=9 output.scales=per_column output.clamp=true");
+  using enum data_type;
+  matmul_desc desc{at_run_time, 5, 7, bf16, {bf16, source_order::n_by_k, 9}, bf16, 11, 13, true};
+  desc.output = {.scales = granularity::per_column, .clamp = true};
+  const matmul product(desc);
+  EXPECT_EQ(found.at("isa"), to_string(product.selected_isa()));
+  EXPECT_EQ(found.at("plan"), product.inspect().plan);
+  EXPECT_EQ(found.at("code_bytes"), product.inspect().code.size());
+}
+
 TEST_F(Explain, RefusesWhatAProductHasNoUseFor) {
   const std::string b = "--dump kernel --k 4 --n 4 --type f32 ";
   EXPECT_TRUE(refused(explain(b + "--a-type f32"), "a_type belongs to a product", 2));
