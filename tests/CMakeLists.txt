@@ -20,6 +20,7 @@ add_library(kernel_tests OBJECT
   pack/float_modes_test.cpp
   pack/large_matrix_test.cpp
   gemm/numbers_test.cpp
+  gemm/quantized_test.cpp
   gemm/sweep_test.cpp
   pack/shipped_faults_test.cpp
   pack/stages_sweep_test.cpp
@@ -36,6 +37,7 @@ add_executable(native_tests
   pack/descriptor_test.cpp
   pack/preset_rules_test.cpp
   gemm/rules_test.cpp
+  gemm/threads_test.cpp
   pack/sizes_test.cpp
   pack/stage_rules_test.cpp
   pack/validate_test.cpp
@@ -51,6 +53,7 @@ add_executable(simulated_tests
   pack/simulated_reads_test.cpp
   pack/simulated_stores_test.cpp
   gemm/amx_state_test.cpp
+  gemm/simulated_work_test.cpp
   cache/cpu_features_test.cpp
   cache/self_check_test.cpp)
 

@@ -37,6 +37,14 @@ TEST(Counts, OnlyBlocksOfMoreThanEightColumnsUse512Bits) {
   }
 }
 
+TEST(Counts, MultiplyingTakesNoMoreInstructionsThanOneDnn) {
+  for (const peer_multiplying& peer : peers_multiplying()) {
+    const simulator::observation ours = work_of_multiplying(peer.b_type, peer.level);
+    EXPECT_EQ(ours.mix.multiplies, peer.multiplies) << peer.level << ' ' << peer.b_type;
+    EXPECT_LE(ours.instructions, peer.instructions) << peer.level << ' ' << peer.b_type;
+  }
+}
+
 TEST(Counts, AmxLoadsOneTileForEachDotProduct) {
   for (const data_type type : {data_type::bf16, data_type::s8}) {
     const simulator::observation ours = work_of_multiplying(type, isa::amx);

@@ -32,13 +32,11 @@ simulator::observation work_of_packing(const counted_block& block, isa level) {
 simulator::observation work_of_multiplying(data_type b_type, isa level) {
   const other_caches caches = server_caches();
   const bool is_integer = b_type == data_type::s8;
-  const gemm product({counted_m,
-                      counted_n,
-                      counted_k,
-                      is_integer ? data_type::u8 : b_type,
-                      {b_type},
-                      is_integer ? data_type::s32 : data_type::f32},
-                     {level});
+  const data_type a_type = is_integer ? data_type::u8 : b_type;
+  const gemm product(
+      {counted_m, counted_n, counted_k, a_type, gemm::preferred_layout(a_type, b_type, {level}),
+       is_integer ? data_type::s32 : data_type::f32},
+      {level});
   constexpr std::size_t widest_element_bytes = 4;
   const guarded_arena a(widest_element_bytes * counted_m * counted_k);
   const guarded_arena b(widest_element_bytes * counted_k * counted_n);

@@ -24,8 +24,8 @@ bool check_queries(const raw_product& raw, isa level) {
   is_accepted([&] { product = create(call, {level}); });
   if (!product) return false;
   const multiplication& made = *product;
-  require(made.selected_isa() == test::expected_isa(call.desc.a_type, level), "no ", level,
-          " kernel for ", call);
+  require(made.selected_isa() == test::expected_isa(call.desc, level), "no ", level, " kernel for ",
+          call);
 
   const gemm_args args{.shape = raw.shape, .range = call.range, .batch_size = call.batch_size};
   gemm_sizes sizes;
@@ -43,7 +43,7 @@ void check_input(std::string_view input) {
   require(is_valid || !raw.is_intact, "refused ", raw.call);
   for (const isa level : levels) {
     // A level that adds nothing for these types would repeat the one below.
-    if (is_valid && test::expected_isa(raw.call.desc.a_type, level) != level) continue;
+    if (is_valid && test::expected_isa(raw.call.desc, level) != level) continue;
     require(check_queries(raw, level) == is_valid, level, " and the reference disagree on ",
             raw.call);
     if (!raw.is_intact) continue;

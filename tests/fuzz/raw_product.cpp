@@ -18,6 +18,8 @@ void overwrite_b(test::product_case& call, case_source& source) {
   } else if (call.plain_b) {
     source.one_in(3) ? overwrite(&call.plain_b->order, source)
                      : overwrite(&call.plain_b->ld, source);
+  } else if (b.scales && source.one_in(2)) {
+    source.one_in(2) ? overwrite(&b.scales->k, source) : overwrite(&b.scales->type, source);
   } else if (source.one_in(6)) {
     overwrite(&b.tail, source);
   } else {
@@ -28,12 +30,18 @@ void overwrite_b(test::product_case& call, case_source& source) {
 
 void overwrite_stage(gemm_desc& desc, case_source& source) {
   output_stage& stage = desc.output;
-  switch (source.between(0, 2)) {
+  switch (source.between(0, 4)) {
     case 0:
-      *source.one_of({&desc.accumulate, &stage.a_zero_point, &stage.clamp}) = true;
+      *source.one_of({&desc.accumulate, &stage.a_zero_point, &stage.clamp, &stage.row_scales,
+                      &stage.row_zero_points, &desc.quantize_a}) = true;
       return;
     case 1:
       return overwrite(&stage.bias, source);
+    case 2:
+      return overwrite(&stage.activation, source);
+    case 3:
+      return source.one_in(2) ? overwrite(&stage.second, source)
+                              : overwrite(&stage.second_type, source);
     default:
       return overwrite(source.one_of({&stage.b_zero_points, &stage.fixed_point, &stage.scales}),
                        source);

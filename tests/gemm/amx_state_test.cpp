@@ -9,6 +9,7 @@
 
 #include "src/cpu/amx.hpp"
 #include "tests/simulator/observe.hpp"
+#include "tests/support/guarded_arena.hpp"
 #include "tests/support/other_caches.hpp"
 #include "tests/support/product_case.hpp"
 #include "tests/support/refusal.hpp"
@@ -16,11 +17,17 @@
 namespace tilepack::test {
 namespace {
 
+// A real one never changes, so a cached product would keep the old answer.
+void set_obstacle(const char* reason) {
+  simulator::set_amx_obstacle(reason);
+  cache::clear();
+}
+
 // Every element of A and B is 1, so every one of C is K.
 class AmxState : public testing::Test {
  protected:
   void TearDown() override {
-    simulator::set_amx_obstacle(nullptr);
+    set_obstacle(nullptr);
     release_tiles();
     if (simulator::tiles_configured()) cpu::load_tile_config({});
   }
@@ -59,8 +66,28 @@ TEST_F(AmxState, AnOddKCostsNoMoreTileWorkThanTheNextWholeOne) {
   EXPECT_EQ(odd.tile_configurations, 1);
 }
 
-TEST_F(AmxState, AShortTileOfRowsCostsOneConfigurationForEachTileOfColumns) {
-  EXPECT_EQ(multiply(70, dim{4} * 32, 64).tile_configurations, 1 + 4);
+TEST_F(AmxState, EveryShapeTakesOneConfiguration) {
+  EXPECT_EQ(multiply(33, 1000, 130).tile_configurations, 1);
+}
+
+TEST_F(AmxState, FewRowsAndTinyProductsTakeNoTiles) {
+  EXPECT_EQ(multiply(4, 256, 256).tile_configurations, 0);
+  EXPECT_EQ(multiply(16, 16, 16).tile_configurations, 0);
+}
+
+TEST_F(AmxState, TilesLoadWholeCacheLinesOfAMisalignedA) {
+  const gemm product(
+      {32, 32, 128, data_type::u8, {.type = data_type::s8, .panel_width = 32}, data_type::s32});
+  const guarded_arena a(8192);
+  const guarded_arena b(8192);
+  const guarded_arena c(8192);
+  std::vector<char> scratch(product.scratch_bytes());
+  const simulator::observation seen = simulator::observe(isa::amx, [&] {
+    product.execute(a.all().data() + 16, b.all().data(), c.all().data(), scratch.data());
+  });
+  EXPECT_EQ(seen.tile_loads, 8);
+  for (const simulator::access& read : seen.reads)
+    EXPECT_TRUE(read.bytes < 64 || read.address % 64 == 0);
 }
 
 TEST_F(AmxState, TilesAreReleasedUnlessTheCallKeepsThem) {
@@ -120,7 +147,6 @@ class other_library {
 
 TEST_F(AmxState, AnotherLibraryFindsItsConfigurationAsItLeftIt) {
   ASSERT_EQ(why_no_amx(), nullptr);
-  // 20 rows of 32 columns differ from the host's in their rows alone, and 32 x 32 not at all.
   const std::vector<std::function<void()>> visits{
       [] { multiply(20, 32, 64); },
       [] { multiply(32, 32, 64); },
@@ -165,7 +191,7 @@ TEST_F(AmxState, AConfigurationLoadedWhileTilesAreKeptIsTheOneToRestore) {
 
 TEST_F(AmxState, FallsBackToTheNextLevelAndSaysWhy) {
   EXPECT_EQ(why_no_amx(), nullptr);
-  simulator::set_amx_obstacle("no room on the signal stack");
+  set_obstacle("no room on the signal stack");
   EXPECT_STREQ(why_no_amx(), "no room on the signal stack");
   EXPECT_EQ(gemm(plain_product(4, 4, 4, data_type::bf16, data_type::bf16)).selected_isa(),
             isa::avx512_bf16);
@@ -175,7 +201,7 @@ TEST_F(AmxState, FallsBackToTheNextLevelAndSaysWhy) {
 
 // A `gemm` and a `matmul` of the same shape.
 multiplication small_product(bool plain_b, data_type type, const options& opts) {
-  const gemm_desc desc = plain_product(5, 20, 70, type, type);
+  const gemm_desc desc = plain_product(5, 20, 90, type, type);
   if (plain_b) return matmul(as_matmul(desc, {type}), opts);
   return gemm(desc, opts);
 }
@@ -187,10 +213,10 @@ const std::vector<const char*> obstacles{
 TEST_F(AmxState, AfterAnObstacleTheObjectNamesItAndMultipliesWithoutTiles) {
   for (const char* obstacle : obstacles) {
     for (const bool plain_b : {false, true}) {
-      simulator::set_amx_obstacle(nullptr);
+      set_obstacle(nullptr);
       EXPECT_EQ(small_product(plain_b, data_type::u8, {}).why_no_better_isa(), "");
 
-      simulator::set_amx_obstacle(obstacle);
+      set_obstacle(obstacle);
       const multiplication product = small_product(plain_b, data_type::u8, {});
       EXPECT_EQ(product.selected_isa(), isa::avx512_vnni);
       EXPECT_EQ(product.why_no_better_isa(), obstacle);
@@ -201,14 +227,14 @@ TEST_F(AmxState, AfterAnObstacleTheObjectNamesItAndMultipliesWithoutTiles) {
         product.execute(ones.data(), ones.data(), c.data(), scratch.data());
       };
       EXPECT_EQ(simulator::observe(isa::avx512_bf16, call).fault, "");
-      EXPECT_THAT(c, testing::Each(70));
+      EXPECT_THAT(c, testing::Each(90));
     }
   }
 }
 
 TEST_F(AmxState, AnObstacleIsAnErrorIfFallingBackIsForbidden) {
   for (const char* obstacle : obstacles) {
-    simulator::set_amx_obstacle(obstacle);
+    set_obstacle(obstacle);
     for (const bool plain_b : {false, true}) {
       for (const data_type type : {data_type::bf16, data_type::s8}) {
         EXPECT_EQ(refusal([&] { small_product(plain_b, type, {.allow_fallback = false}); },
@@ -220,7 +246,7 @@ TEST_F(AmxState, AnObstacleIsAnErrorIfFallingBackIsForbidden) {
 }
 
 TEST_F(AmxState, AnObstacleIsNothingToAJobThatWouldNotUseTiles) {
-  simulator::set_amx_obstacle(obstacles[0]);
+  set_obstacle(obstacles[0]);
   const options strict{.allow_fallback = false};
   const options capped{.max_isa = isa::avx512_bf16, .allow_fallback = false};
   EXPECT_EQ(transform({4, 4, {data_type::bf16}, {data_type::bf16}}, strict).why_no_better_isa(),

@@ -223,6 +223,53 @@ TEST_P(OutputStage, RoundsToBf16ByIeeeRulesInTheBodyAndTheTail) {
                              0x0040));
 }
 
+double exact_activation(activation_function function, double x) {
+  if (function == activation_function::relu) return std::max(x, 0.0);
+  if (function == activation_function::silu) return x / (1 + std::exp(-x));
+  if (function == activation_function::gelu_erf) return x * std::erfc(-x / std::sqrt(2.0)) / 2;
+  return x * (1 + std::tanh(std::sqrt(2 / M_PI) * (x + 0.044715 * x * x * x))) / 2;
+}
+
+TEST_P(OutputStage, ActivationsMeetTheDocumentedBound) {
+  constexpr float infinity = std::numeric_limits<float>::infinity();
+  std::vector<float> x{infinity, -infinity, NAN};
+  const std::uint32_t step =
+      is_simulated() ? 500009 : 2003 * static_cast<std::uint32_t>(sampling_interval());
+  for (std::uint32_t bits = 0x01800000; bits < 0x7F800000; bits += step) {
+    x.insert(x.end(), {std::bit_cast<float>(bits), -std::bit_cast<float>(bits)});
+  }
+  using enum activation_function;
+  for (const activation_function function : {relu, silu, gelu_erf, gelu_tanh}) {
+    gemm_desc desc = stage_alone(x.size(), data_type::f32, data_type::f32);
+    desc.output.activation = function;
+    std::vector<float> c(x.size());
+    multiply(desc, {.c = c.data(), .output = {.bias = x.data()}});
+    EXPECT_THAT(std::vector(c.begin(), c.begin() + 3), ElementsAre(infinity, 0, testing::IsNan()));
+    for (std::size_t i = 3; i < x.size(); ++i) {
+      ASSERT_NEAR(c[i], exact_activation(function, x[i]),
+                  function == relu ? 0 : 0x1p-21 * std::abs(x[i]))
+          << "function " << static_cast<int>(function) << " of " << x[i];
+    }
+  }
+}
+
+// K takes several passes, whose partials must not wait in C.
+TEST_P(OutputStage, GatesCInPlace) {
+  constexpr std::size_t k = 17000;
+  gemm_desc desc = plain_product(2, 3, k, data_type::f32, data_type::f32);
+  desc.output = {.activation = activation_function::relu,
+                 .row_scales = true,
+                 .second = second_matrix::multiply};
+  const std::vector<float> ones(3 * k, 1);
+  const std::vector<float> row_scales{0.5F, -1};
+  std::vector<float> c{1, 2, -3, 4, 5, 6};
+  multiply(desc, {.a = ones.data(),
+                  .b = ones.data(),
+                  .c = c.data(),
+                  .output = {.row_scales = row_scales.data(), .second = c.data()}});
+  EXPECT_THAT(c, ElementsAre(8500, 17000, -25500, 0, 0, 0));
+}
+
 TEST_P(OutputStage, RoundsToEvenAndSaturatesBytes) {
   const std::vector<float> values{0.5F, 1.5F, -2.5F, 118, 1e30F, -1e30F, NAN, -137, 2.5F};
   std::vector<std::int8_t> c(values.size());

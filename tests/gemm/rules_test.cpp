@@ -60,8 +60,8 @@ TEST(ProductValidation, NamesTheFieldsOfTheProduct) {
 TEST(ProductValidation, RefusesTypesAndStagesThatDoNotGoTogether) {
   EXPECT_THAT(product_verdict([](auto& d) { d.a_type = data_type::bf16; }, status::unsupported),
               StartsWith("a_type is bf16 and b.type is s8"));
-  EXPECT_THAT(product_verdict([](auto& d) { d.c_type = data_type::f16; }, status::unsupported),
-              StartsWith("c_type is f16"));
+  EXPECT_THAT(product_verdict([](auto& d) { d.c_type = data_type::s4; }, status::unsupported),
+              StartsWith("c_type is s4"));
   EXPECT_THAT(product_verdict([](auto& d) { d.a_type = d.b.type = data_type::f32; }),
               StartsWith("c_type is s32, but a_type is f32"));
   EXPECT_THAT(product_verdict([](auto& d) { d.output.scales = granularity::per_tensor; }),
@@ -73,6 +73,31 @@ TEST(ProductValidation, RefusesTypesAndStagesThatDoNotGoTogether) {
   EXPECT_THAT(product_verdict([](auto& d) { d.c_type = data_type::u8, d.accumulate = true; },
                               status::unsupported),
               StartsWith("accumulate is set, but c_type is u8"));
+}
+
+TEST(ProductValidation, RefusesScalesAndSecondMatricesThatCannotWork) {
+  const auto scaled = [](gemm_desc& d, data_type b) {
+    d = plain_product(3, 20, 5, data_type::f32, b);
+    d.b.scales = group_scales{};
+  };
+  constexpr status unsupported = status::unsupported;
+  EXPECT_THAT(product_verdict([](auto& d) { d.b.scales = group_scales{}; }, unsupported),
+              StartsWith("a_type is u8, but b.scales is set"));
+  EXPECT_THAT(product_verdict([](auto& d) { d.quantize_a = true; }),
+              StartsWith("quantize_a is set, but b.scales is not"));
+  EXPECT_THAT(product_verdict([&](auto& d) { scaled(d, data_type::f8_e4m3), d.quantize_a = true; },
+                              unsupported),
+              StartsWith("quantize_a is set, but b.type is f8_e4m3"));
+  EXPECT_THAT(product_verdict([&](auto& d) { scaled(d, data_type::s4), d.b.scales->k = 48; }),
+              StartsWith("b.scales.k is 48"));
+  EXPECT_THAT(
+      product_verdict([](auto& d) { d.output.a_zero_point = d.output.row_zero_points = true; }),
+      StartsWith("output.a_zero_point and output.row_zero_points are both set"));
+  EXPECT_THAT(product_verdict(
+                  [](auto& d) { d.c_type = data_type::u8, d.output.second = second_matrix::add; }),
+              StartsWith("output.second_type is as_c, but c_type is u8"));
+  EXPECT_THAT(product_verdict([](auto& d) { d.output.second_type = second_elements::f16; }),
+              StartsWith("output.second_type is f16, but output.second is none"));
 }
 
 TEST(ProductCall, IsRefusedWithNothingWritten) {
@@ -104,6 +129,10 @@ TEST(ProductCall, IsRefusedWithNothingWritten) {
   EXPECT_THAT(with([](auto& a, auto&) { a.batch_size = 2; }, buffer), StartsWith("batch is null"));
   EXPECT_THAT(with([](auto& a, auto&) { a.output.multipliers = nullptr; }, buffer),
               StartsWith("multipliers is null"));
+  EXPECT_THAT(with([](auto& a, auto&) { a.output.second = a.a; }),
+              StartsWith("args.output.second is set"));
+  EXPECT_THAT(with([](auto& a, auto&) { a.threads.workers = 2; }),
+              StartsWith("threads.workers is 2"));
   EXPECT_THAT(c, testing::Each(7));
   desc.output = {};
   EXPECT_DEATH(gemm(desc).execute(input.data(), input.data(), c.data(), scratch.data()),

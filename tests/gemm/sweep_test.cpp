@@ -8,9 +8,12 @@
 namespace tilepack::test {
 namespace {
 
-constexpr std::array<std::pair<data_type, data_type>, 6> input_types{{
+constexpr std::array<std::pair<data_type, data_type>, 9> input_types{{
     {data_type::f32, data_type::f32},
     {data_type::bf16, data_type::bf16},
+    {data_type::f16, data_type::f16},
+    {data_type::f32, data_type::bf16},
+    {data_type::f32, data_type::f16},
     {data_type::u8, data_type::s8},
     {data_type::u8, data_type::u8},
     {data_type::s8, data_type::s8},
@@ -44,8 +47,13 @@ TEST_P(MultiplySweep, EveryTailOfEachExtent) {
 TEST_P(MultiplySweep, FewRowsByManyStrips) {
   for (const auto& [a, b] : input_types) {
     for (dim m = 1; m <= 3; ++m) {
-      for (const dim n : {48, 103}) {
-        ASSERT_EQ(first_fault(product_case{plain_product(m, n, 21, a, b)}, GetParam()), "");
+      for (const dim n : {48, 359}) {
+        product_case call{plain_product(m, n, 21, a, b)};
+        call.desc.b.panel_width = 16 * (m + 1);
+        for (const bool deferred : {false, true}) {
+          call.deferred = deferred;
+          ASSERT_EQ(first_fault(call, GetParam()), "");
+        }
       }
     }
   }
@@ -59,6 +67,32 @@ TEST_P(MultiplySweep, RightKernelsPassTheVerifyOption) {
     case_source random(static_cast<std::uint64_t>(seed));
     const product_case call = any_product(random, 20);
     EXPECT_NO_THROW(create(call, {.max_isa = GetParam(), .verify = true})) << call;
+  }
+}
+
+// Large enough for several tasks, and on the simulator's small caches for several passes.
+TEST_P(MultiplySweep, APoolOfThreadsGivesTheSameResult) {
+  if (GetParam() == isa::reference) GTEST_SKIP() << "the reference runs on the calling thread";
+  for (int seed = 0; seed < (is_simulated() ? 24 : 120); seed += sampling_interval()) {
+    case_source random(static_cast<std::uint64_t>(seed));
+    product_case call = any_product(random, 20);
+    gemm_desc& desc = call.desc;
+    desc = {random.one_of<dim>({1, 5, 40}),
+            random.between(100, 200),
+            0,
+            desc.a_type,
+            {.type = desc.b.type, .panel_width = 32, .scales = desc.b.scales},
+            desc.c_type,
+            automatic,
+            automatic,
+            desc.accumulate,
+            desc.output,
+            desc.quantize_a};
+    desc.k = (is_simulated() ? 9000 : 24000) / (desc.m + 8);
+    if (call.plain_b) call.plain_b->ld = automatic;
+    call.range = {};
+    call.workers = random.between(2, 7);
+    ASSERT_EQ(first_fault(call, GetParam()), "") << "seed " << seed;
   }
 }
 
@@ -78,6 +112,11 @@ TEST_P(MultiplySweep, SeveralBlocksOfEachExtent) {
       wide.desc.b.panel_width = 80;  // which has shallower blocks
       ASSERT_EQ(first_fault(wide, GetParam()), "");
     }
+    product_case batch{plain_product(9, 20, 37, a, b)};
+    batch.batch_size = 40;
+    batch.desc.output.clamp = true;
+    batch.deferred = true;
+    ASSERT_EQ(first_fault(batch, GetParam()), "");
     product_case tall{plain_product(m, 2100, 2, a, b)};
     tall.desc.output.clamp = true;
     if (sampling_interval() == 1) {

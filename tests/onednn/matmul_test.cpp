@@ -79,7 +79,8 @@ class against_onednn : public each_multiply_isa {
 
   static std::vector<double> result_of(const multiplication& product, const matmul_problem& p,
                                        const byte_vector& b) {
-    EXPECT_EQ(product.selected_isa(), expected_isa(p.a_type, GetParam()));
+    EXPECT_EQ(product.selected_isa(),
+              expected_isa({.a_type = p.a_type, .b = {p.a_type}}, GetParam()));
     const byte_vector a = encode(p.a, p.a_type);
     byte_vector c(product.sizes().c_bytes, poison);
     byte_vector scratch(product.scratch_bytes());

@@ -23,7 +23,7 @@ struct observation {
   // In program order. A masked access gives one entry for each run of enabled elements,
   // and a tile one for each row.
   std::vector<access> reads, writes;
-  std::vector<access> prefetches;  // of prefetcht0, one byte each
+  std::vector<access> prefetches;  // of prefetcht0 and prefetcht1, one byte each
   std::int64_t kernel_calls = 0, instructions = 0, streaming_stores = 0, masked_accesses = 0;
   std::int64_t tile_loads = 0, tile_dot_products = 0;
   std::int64_t tile_configurations = 0;  // runs of ldtilecfg

@@ -13,6 +13,7 @@
 #include "tests/support/footprint.hpp"
 #include "tests/support/guarded_arena.hpp"
 #include "tests/support/machine.hpp"
+#include "tests/support/only_named.hpp"
 
 namespace tilepack::test {
 namespace {
@@ -43,6 +44,33 @@ byte_set elements_of(dim rows, dim columns, dim ld, data_type type,
       .read;
 }
 
+void last_task_first(void* /*pool*/, dim tasks, thread_pool::task_function task, void* context) {
+  while (tasks-- > 0) task(context, tasks);
+}
+
+// The library hands a kernel its terms in the caller's array, or in one on the stack.
+bool is_a_term(const simulator::access& access, const std::vector<gemm_term>& batch) {
+  constexpr std::uintptr_t stack_reach_bytes = 32 << 10;
+  const auto here = reinterpret_cast<std::uintptr_t>(__builtin_frame_address(0));
+  return access.bytes == sizeof(void*) &&
+         (access.address - reinterpret_cast<std::uintptr_t>(batch.data()) <
+              batch.size() * sizeof(gemm_term) ||
+          here - access.address < stack_reach_bytes);
+}
+
+data_type type_of(bias_type bias) {
+  if (bias == bias_type::s32) return data_type::s32;
+  if (bias == bias_type::f32) return data_type::f32;
+  return bias == bias_type::f16 ? data_type::f16 : data_type::bf16;
+}
+
+data_type second_type_of(const gemm_desc& desc) {
+  const second_elements type = desc.output.second_type;
+  if (type == second_elements::as_c) return desc.c_type;
+  if (type == second_elements::f32) return data_type::f32;
+  return type == second_elements::f16 ? data_type::f16 : data_type::bf16;
+}
+
 class product_check {
  public:
   product_check(const product_case& call, isa ceiling, against guard)
@@ -51,8 +79,11 @@ class product_check {
   std::string run() {
     args_.range = call_.range;
     args_.batch_size = call_.batch_size;
+    if (call_.workers != 0) args_.threads = {last_task_first, nullptr, call_.workers};
+    if (desc_.output.second != second_matrix::none && random_() % 2 == 0)
+      args_.output.second_ld = desc_.n + 3;
     const multiplication product = create_with_shape(call_, {ceiling_}, args_.shape);
-    if (product.selected_isa() != expected_isa(desc_.a_type, ceiling_)) {
+    if (product.selected_isa() != expected_isa(desc_, ceiling_)) {
       return "ran as " + to_string(product.selected_isa());
     }
     const gemm_sizes sizes = product.sizes(args_);
@@ -82,6 +113,7 @@ class product_check {
     args.c = c;
     args.shape = {};
     args.range = range;
+    args.output = only_named(desc, args.output);
     if (call_.plain_b) return reference::multiply(as_matmul(desc, *call_.plain_b), args);
     reference::multiply(desc, args);
   }
@@ -106,7 +138,66 @@ class product_check {
     }
   }
 
+  // By the manual's formulas. Scales are small powers of two, so that sums stay exact.
+  const void* place_scaled_b(std::size_t size, const group_scales& scales) {
+    const byte_span memory = place(size, byte_set(size));
+    if (size == 0) return memory.data();
+    byte_set& usable = buffers_.back().usable;
+    const auto put = [&](dim first_bit, int bits, std::uint32_t code) {
+      for (int bit = 0; bit < bits; bit += 4) {
+        const auto at = static_cast<std::size_t>((first_bit + bit) / 8);
+        const int shift = static_cast<int>((first_bit + bit) % 8);
+        memory[at] = static_cast<std::uint8_t>((memory[at] & (0xF0U >> shift)) | (code >> bit & 0xF)
+                                                                                     << shift);
+        usable[at] = 1;
+      }
+    };
+    const packed_layout b = resolve(call_.b_desc());
+    const int bits = element_bits(b.type);
+    const int scale_bits = element_bits(scales.type);
+    const dim group_rows = scales.k == automatic ? desc_.k : scales.k;
+    for (dim n = 0; n < desc_.n; ++n) {
+      const dim panel_bit = n / b.panel_width * b.panel_stride * bits;
+      const dim column = n % b.panel_width;
+      for (dim k = 0; k < desc_.k || k % b.k_group != 0; ++k) {
+        const dim in_group = k % b.k_group;
+        const std::uint32_t code = bits == 8 && float_fields_of(b.type)
+                                       ? whole_element(static_cast<dim>(random_() % 15) - 7, b.type)
+                                       : static_cast<std::uint32_t>(random_());
+        put(panel_bit + ((k - in_group) * b.ld + column * b.k_group + in_group) * bits, bits,
+            k < desc_.k ? code : poison);
+        if (k % group_rows != 0 || k >= desc_.k) continue;
+        const dim record_bit =
+            panel_bit + b.panel_stride * bits -
+            (k / group_rows + 1) * b.ld * (scale_bits + (scales.zero_points ? 8 : 0));
+        const auto exponent = static_cast<std::uint32_t>(random_() % 2);
+        put(record_bit + column * scale_bits, scale_bits,
+            scale_bits == 8 ? 127 + exponent : whole_element(exponent + 1, scales.type));
+        const auto zero_point = static_cast<std::uint32_t>(random_() % (1U << bits)) -
+                                (b.type == data_type::s4 ? 8 : 0);
+        if (scales.zero_points) put(record_bit + b.ld * scale_bits + column * 8, 8, zero_point);
+      }
+    }
+    return memory.data();
+  }
+
+  // A group that reaches 127 has a scale of 1, and is quantized as it is.
+  void add_peaks(byte_span a) {
+    const auto size = static_cast<std::size_t>(element_bits(desc_.a_type) / 8);
+    for (dim row = 0; row < desc_.m; ++row) {
+      for (dim k = 0; k < desc_.k; k += 32) {
+        const std::uint32_t bits = whole_element(random_() % 2 == 0 ? 127 : -127, desc_.a_type);
+        const dim place = k + static_cast<dim>(random_() % 32) % (desc_.k - k);
+        std::memcpy(&a[static_cast<std::size_t>(
+                           row * (desc_.lda == automatic ? desc_.k : desc_.lda) + place) *
+                       size],
+                    &bits, size);
+      }
+    }
+  }
+
   const void* place_b(std::size_t size) {
+    if (desc_.b.scales) return place_scaled_b(size, *desc_.b.scales);
     const transform_desc b = call_.b_desc();
     footprint touched = footprint_of(b);
     std::vector<std::uint8_t> plain(touched.read.size(), poison);
@@ -133,6 +224,7 @@ class product_check {
     for (dim i = 0; i < (call_.batch_size == automatic ? 1 : call_.batch_size); ++i) {
       const byte_span a = place(sizes.a_bytes, a_elements);
       fill(a, a_elements, desc_.a_type);
+      if (desc_.quantize_a && !a.empty()) add_peaks(a);
       terms_.push_back({a.data(), place_b(sizes.b_bytes)});
     }
     if (call_.batch_size != automatic) {
@@ -154,6 +246,14 @@ class product_check {
     return size != 0 ? reinterpret_cast<const element*>(memory.data()) : nullptr;
   }
 
+  const void* place_matrix(std::size_t size, dim rows, dim ld, data_type type) {
+    if (size == 0) return nullptr;
+    const byte_set elements = elements_of(rows, desc_.n, ld, type);
+    const byte_span memory = place(size, elements);
+    fill(memory, elements, type);
+    return memory.data();
+  }
+
   void place_operands(const gemm_sizes& sizes) {
     const auto up_to = [&](std::uint32_t size) {
       return [this, size] {
@@ -166,9 +266,14 @@ class product_check {
     if (desc_.output.a_zero_point) operands.a_zero_point = up_to(128)();
     operands.column_sums = place_values(sizes.column_sums_bytes, up_to(2000));
     operands.b_zero_points = place_values(sizes.b_zero_points_bytes, up_to(128));
-    operands.bias = desc_.output.bias == bias_type::f32
-                        ? static_cast<const void*>(place_values(sizes.bias_bytes, fraction))
-                        : place_values(sizes.bias_bytes, up_to(5000));
+    operands.row_zero_points = place_values(sizes.row_zero_points_bytes, up_to(128));
+    if (desc_.output.bias == bias_type::f32) {
+      operands.bias = place_values(sizes.bias_bytes, fraction);
+    } else if (desc_.output.bias == bias_type::s32) {
+      operands.bias = place_values(sizes.bias_bytes, up_to(5000));
+    } else {
+      operands.bias = place_matrix(sizes.bias_bytes, 1, automatic, type_of(desc_.output.bias));
+    }
 
     // Results stay within about 128 of the zero point, since saturated ones would prove nothing.
     const bool scales = sizes.scales_bytes + sizes.shifts_bytes != 0;
@@ -177,6 +282,10 @@ class product_check {
     operands.multipliers = place_values(sizes.multipliers_bytes, up_to(0x7FFFFFFF));
     operands.shifts = place_values(sizes.shifts_bytes, [&] { return shift + up_to(1)(); });
     operands.scales = place_values(sizes.scales_bytes, [&] { return fraction() * 128 / largest; });
+    operands.row_scales = place_values(sizes.row_scales_bytes, fraction);
+    operands.second = place_matrix(sizes.second_bytes, desc_.m,
+                                   operands.second_ld == automatic ? desc_.ldc : operands.second_ld,
+                                   second_type_of(desc_));
     if (element_bits(desc_.c_type) == 8) {
       operands.c_zero_point = up_to(20)() + (desc_.c_type == data_type::u8 ? 128 : 0);
     }
@@ -194,6 +303,7 @@ class product_check {
     unscaled.ldc = automatic;
     unscaled.accumulate = false;
     unscaled.output = {desc_.output.a_zero_point, desc_.output.b_zero_points, desc_.output.bias};
+    unscaled.output.row_zero_points = desc_.output.row_zero_points;
     std::vector<float> sums(static_cast<std::size_t>(unscaled.m * desc_.n));
     run_reference(unscaled, sums.data(), {});
     float largest = 1;
@@ -214,6 +324,7 @@ class product_check {
 
   bool all_allowed(const std::vector<simulator::access>& log, bool writes) const {
     return std::all_of(log.begin(), log.end(), [&](const simulator::access& access) {
+      if (!writes && is_a_term(access, terms_)) return true;
       return std::any_of(buffers_.begin(), buffers_.end(), [&](const product_buffer& held) {
         return (held.is_written || !writes) && held.holds(access);
       });

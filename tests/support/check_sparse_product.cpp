@@ -35,7 +35,7 @@ class sparse_product {
         sizes_(product_.sizes(args_)) {}
 
   sparse_verdict check() {
-    if (product_.selected_isa() != expected_isa(desc_.a_type, ceiling_)) {
+    if (product_.selected_isa() != expected_isa(desc_, ceiling_)) {
       return {"ran as " + to_string(product_.selected_isa())};
     }
     expect_c();

@@ -19,16 +19,21 @@ class each_multiply_isa : public each_isa {
         (level == isa::amx && why_no_amx() != nullptr)) {
       GTEST_SKIP() << "this CPU lacks " << level << "; the simulated run covers it";
     }
+    // Or integers would take those kernels again, and leave this level's untested.
+    if (level == isa::avx512) hidden_ = hide_features(cpu::feature::avx_vnni);
   }
 
   // Runs the checked call with scratch of its own.
   static void multiply(const gemm_desc& desc, gemm_args args) {
     const gemm product(desc, {GetParam()});
-    EXPECT_EQ(product.selected_isa(), expected_isa(desc.a_type, GetParam()));
+    EXPECT_EQ(product.selected_isa(), expected_isa(desc, GetParam()));
     std::vector<char> scratch(product.scratch_bytes());
     args.scratch = scratch.data();
     run([&] { product.execute(args, product.sizes(args)); });
   }
+
+ private:
+  std::shared_ptr<void> hidden_;
 };
 
 inline std::vector<isa> multiplying_isas() {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 #include <optional>
 
 #include <tilepack/options.hpp>
@@ -11,6 +12,9 @@
 namespace tilepack::test {
 
 bool is_simulated();
+
+// While the result lives, the simulated CPU lacks these. A real one stays as it is.
+std::shared_ptr<void> hide_features(cpu::feature_set hidden);
 
 // Runs `calls`. The simulator also says what their kernels did.
 std::optional<simulator::observation> run_on_machine(isa allowed,

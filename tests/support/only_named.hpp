@@ -20,7 +20,11 @@ inline output_operands only_named(const gemm_desc& desc, output_operands operand
     if (!is_named) ((operands.*members = unset.*members), ...);
   };
   using all = output_operands;
-  keep(stage.a_zero_point, &all::a_zero_point, &all::column_sums);
+  keep(stage.a_zero_point, &all::a_zero_point);
+  keep(stage.a_zero_point || stage.row_zero_points, &all::column_sums);
+  keep(stage.row_zero_points, &all::row_zero_points);
+  keep(stage.row_scales, &all::row_scales);
+  keep(stage.second != second_matrix::none, &all::second, &all::second_ld);
   keep(stage.b_zero_points != granularity::none, &all::b_zero_points);
   keep(stage.bias != bias_type::none, &all::bias);
   keep(stage.fixed_point != granularity::none, &all::multipliers, &all::shifts);

@@ -17,10 +17,12 @@ struct product_case {
   gemm_range range{};
   dim batch_size = automatic;
   std::uint64_t data_seed = 1;
+  dim workers = 0;  // of a pool that runs its tasks one after another, the last first
 
   // B as a transform's source if it is plain, or else as its destination.
   transform_desc b_desc() const {
-    return {desc.k, desc.n, plain_b.value_or(source_layout{desc.b.type}), desc.b,
+    return {desc.k, desc.n,
+            plain_b.value_or(source_layout{desc.b.scales ? data_type::f32 : desc.b.type}), desc.b,
             desc.b.sums_at != sums_place::own_array};
   }
 };
@@ -42,9 +44,10 @@ multiplication create(const product_case& call, const options& opts);
 // The same, but if the case is deferred, its extents and strides go to `shape` instead.
 multiplication create_with_shape(const product_case& call, const options& opts, gemm_shape& shape);
 
-product_case any_product(case_source& random, dim largest_extent);
+// B has scales in one of three, unless `may_have_scales` is false.
+product_case any_product(case_source& random, dim largest_extent, bool may_have_scales = true);
 
 // What `selected_isa()` must be for these inputs under `ceiling`, on a CPU that has that level.
-isa expected_isa(data_type a_type, isa ceiling);
+isa expected_isa(const gemm_desc& desc, isa ceiling);
 
 }  // namespace tilepack::test

@@ -240,6 +240,8 @@ constexpr auto forms = std::to_array<form>({
     {FORM(a.vpminuw(o.dst(), o.vec(), o.vec_or_mem())), x | y, x | y | z},
     {FORM(a.vpsubw(o.dst(), o.vec(), o.vec_or_mem())), x | y, x | y | z},
     {FORM(a.vpmullw(o.dst(), o.vec(), o.vec_or_mem())), x | y, x | y | z},
+    {FORM(a.vpackssdw(o.dst(), o.vec(), o.vec_mem_or_broadcast())), x | y, x | y | z},
+    {FORM(a.vpacksswb(o.dst(), o.vec(), o.vec_or_mem())), x | y, x | y | z},
     {FORM(a.vpackusdw(o.dst(), o.vec(), o.vec_mem_or_broadcast())), x | y, x | y | z},
     {FORM(a.vpmaddubsw(o.dst(), o.vec(), o.vec_or_mem())), x | y, x | y | z},
     {FORM(a.vpmaddwd(o.dst(), o.vec(), o.vec_or_mem())), x | y, x | y | z},

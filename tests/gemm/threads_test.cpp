@@ -1,0 +1,115 @@
+// Products on a caller's pool of threads.
+#include <gmock/gmock.h>
+#include <xmmintrin.h>
+
+#include <algorithm>
+#include <cstddef>
+#include <random>
+#include <thread>
+#include <vector>
+
+#include "src/gemm/task_grid.hpp"
+#include "tests/support/product_case.hpp"
+
+namespace tilepack::test {
+namespace {
+
+// Each task gets a new thread, which rounds upward and flushes denormals.
+void on_new_threads(void* pool, dim tasks, thread_pool::task_function task, void* context) {
+  *static_cast<dim*>(pool) += tasks;
+  std::vector<std::thread> threads;
+  for (dim i = 0; i < tasks; ++i) {
+    threads.emplace_back([=] {
+      constexpr unsigned odd_modes = 0xDFC0;
+      _mm_setcsr(odd_modes);
+      task(context, i);
+      EXPECT_EQ(_mm_getcsr(), odd_modes);
+    });
+  }
+  for (std::thread& each : threads) each.join();
+}
+
+TEST(ProductOnThreads, GivesWhatOneThreadDoesWhateverTheWorkersModes) {
+  if (describe_cpu().best == isa::reference)
+    GTEST_SKIP() << "the reference runs on the calling thread";
+  constexpr dim m = 24;
+  constexpr dim n = 512;
+  constexpr dim k = 2048;
+  gemm_desc desc{m,
+                 n,
+                 k,
+                 data_type::f32,
+                 gemm::preferred_layout(data_type::f32, data_type::s4),
+                 data_type::f32};
+  desc.quantize_a = true;
+  desc.output.activation = activation_function::silu;
+  std::mt19937 random(1);
+  std::vector<float> numbers(k * n);
+  for (float& each : numbers) each = std::normal_distribution<float>()(random);
+  const transform pack({k, n, {data_type::f32}, desc.b});
+  std::vector<std::byte> packed(pack.required_bytes());
+  pack.execute(numbers.data(), packed.data());
+
+  const gemm product(desc);
+  std::vector<std::byte> scratch(product.scratch_bytes());
+  std::vector<float> alone(m * n);
+  std::vector<float> shared(m * n);
+  product.execute(numbers.data(), packed.data(), alone.data(), scratch.data());
+  dim tasks = 0;
+  product.execute({.a = numbers.data(),
+                   .b = packed.data(),
+                   .c = shared.data(),
+                   .scratch = scratch.data(),
+                   .threads = {on_new_threads, &tasks, 4}});
+  EXPECT_GE(tasks, 4);
+  EXPECT_EQ(shared, alone);
+}
+
+TEST(ProductOnThreads, ASmallOneStaysOnTheCallingThread) {
+  const gemm product(plain_product(4, 64, 64, data_type::f32, data_type::f32));
+  const std::vector<float> ones(std::size_t{64} * 64, 1);
+  std::vector<float> c(std::size_t{4} * 64);
+  std::vector<std::byte> scratch(product.scratch_bytes());
+  dim tasks = 0;
+  product.execute({.a = ones.data(),
+                   .b = ones.data(),
+                   .c = c.data(),
+                   .scratch = scratch.data(),
+                   .threads = {on_new_threads, &tasks, 64}});
+  EXPECT_EQ(tasks, 0);
+  EXPECT_THAT(c, testing::Each(64));
+}
+
+// The blocks are those that the driver makes of real layers.
+TEST(TaskGrid, For64WorkersIsEvenAndNoTaskIsTooSmall) {
+  for (const dim rows : {1, 4, 32, 128, 288}) {
+    for (const dim columns : {576, 768, 1024, 4096, 11008, 14336}) {
+      for (const dim depth : {512, 4096}) {
+        SCOPED_TRACE(testing::Message() << rows << " x " << columns << " x " << depth);
+        const multiplying::task_grid grid({0, rows, 0, columns}, depth, 6,
+                                          {on_new_threads, nullptr, 64});
+        ASSERT_LE(grid.size(), 64);
+        std::vector<int> owners(static_cast<std::size_t>(rows * columns));
+        dim largest = 0;
+        for (dim index = 0; index < grid.size(); ++index) {
+          const gemm_range task = grid.at(index);
+          const dim width = task.n_end - task.n_begin;
+          largest = std::max(largest, (task.m_end - task.m_begin) * width);
+          EXPECT_GE((task.m_end - task.m_begin + 8) * width * depth, 1 << 18);
+          for (dim row = task.m_begin; row < task.m_end; ++row) {
+            const auto first = owners.begin() + row * columns + task.n_begin;
+            std::for_each(first, first + width, [](int& count) { ++count; });
+          }
+        }
+        EXPECT_EQ(std::count(owners.begin(), owners.end(), 1), rows * columns);
+        // Rows and columns are dealt out in tiles, which limits how even few of them can be.
+        const bool is_large = rows * columns >= 128 * 1024 || (columns >= 4096 && depth >= 4096);
+        const dim ideal = rows * columns / (is_large ? 64 : grid.size());
+        EXPECT_LE(100 * largest, (is_large ? 120 : 150) * ideal);
+      }
+    }
+  }
+}
+
+}  // namespace
+}  // namespace tilepack::test
