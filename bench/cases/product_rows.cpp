@@ -98,6 +98,44 @@ void add_output(const campaign& run, const std::string& step, const output_stage
   }
 }
 
+product layer_of(dim m, dim n, dim k, const quantization& format) {
+  return {.types = f32_types, .m = m, .n = n, .k = k, .mode = cache::cold, .quantized = format};
+}
+
+void add_quantized_layer(const campaign& run, const product& shape) {
+  const std::string name = to_string(shape.quantized.type) + "/" + shape.extents();
+  run.add("quantize_a/" + name, [&run, shape](race& row) {
+    const product_data data(shape);
+    enter_product(row, ours, data);
+    run.enter_peers(row, &peer::multiply_quantized, data);
+    row.run();
+  });
+  product exact = shape;
+  exact.quantized.quantize_a = false;
+  add_beside(run, "exact/" + name, exact, "bf16",
+             {.types = bf16_types, .m = shape.m, .n = shape.n, .k = shape.k, .mode = cache::cold});
+}
+
+void add_quantized(const campaign& run) {
+  for (const data_type type : {data_type::s4, data_type::s8}) {
+    for (const auto& [n, k] : {std::pair{4096, 4096}, {14336, 4096}, {1536, 576}}) {
+      for (const dim m : {1, 2, 4, 8, 16, 32, 128, 512})
+        add_quantized_layer(run, layer_of(m, n, k, {type, 32, false, true}));
+    }
+  }
+  for (const bool quantize_a : {true, false}) {
+    for (const dim m : {1, 16, 128}) {
+      const product plain = layer_of(m, 4096, 4096, {data_type::s4, 32, false, quantize_a});
+      const std::string name =
+          std::string("groups/") + (quantize_a ? "quantize_a/" : "exact/") + plain.extents();
+      add_beside(run, name + "/128",
+                 layer_of(m, 4096, 4096, {data_type::s4, 128, false, quantize_a}), "plain", plain);
+      add_beside(run, name + "/zero_points",
+                 layer_of(m, 4096, 4096, {data_type::u4, 32, true, quantize_a}), "plain", plain);
+    }
+  }
+}
+
 }  // namespace
 
 void add_product_rows(const campaign& run) {
@@ -111,6 +149,10 @@ void add_product_rows(const campaign& run) {
   add_panels(run);
   add_ragged(run);
   add_output(run, "bias", {.bias = bias_type::f32});
+  add_output(run, "silu", {.bias = bias_type::f32, .activation = activation_function::silu});
+  add_output(run, "gelu_erf",
+             {.bias = bias_type::f32, .activation = activation_function::gelu_erf});
+  add_quantized(run);
 }
 
 }  // namespace tilepack::bench

@@ -1,4 +1,7 @@
 // Two threads that share one packing or product by ranges of panels, beside one thread.
+#include <immintrin.h>
+
+#include <atomic>
 #include <thread>
 
 #include "bench/cases/generated_shapes.hpp"
@@ -45,20 +48,45 @@ void measure_halves(race& row, const transform_desc& desc) {
   row.run();
 }
 
+// The calling thread and one more, which spins between tasks as an inference engine's would.
+class pool_of_two {
+ public:
+  thread_pool borrowed() {
+    const auto parallel_for = [](void* pool, dim /*two*/, thread_pool::task_function task,
+                                 void* context) {
+      auto& self = *static_cast<pool_of_two*>(pool);
+      self.context_ = context;
+      self.task_ = task;
+      task(context, 0);
+      while (self.task_ != nullptr) _mm_pause();
+    };
+    return {parallel_for, this, 2};
+  }
+
+ private:
+  void* context_ = nullptr;
+  std::atomic<thread_pool::task_function> task_ = nullptr;
+  std::jthread worker_{[this](const std::stop_token& stop) {
+    for (; !stop.stop_requested(); _mm_pause()) {
+      if (task_ == nullptr) continue;
+      task_.load()(context_, 1);
+      task_ = nullptr;
+    }
+  }};
+};
+
 void measure_product_halves(race& row, const product& shape) {
   const product_data data(shape);
   const multiplication kernel = kernel_for(shape);
-  const packed_layout layout = layout_for(shape);
-  const aligned_bytes b = data.packed_b(layout);
-  const auto half = [&](gemm_range range) {
-    return [&, range, scratch = aligned_bytes(kernel.scratch_bytes())] {
-      kernel.execute({data.a.data(), b.data(), data.c.data(), scratch.data(), {}, range});
-    };
-  };
-  const dim middle = shape.n / layout.panel_width / 2 * layout.panel_width;
-  const work halves = repeat([first = half({.n_end = middle}), second = half({.n_begin = middle})] {
-    const std::jthread other(second);
-    first();
+  const aligned_bytes b = data.packed_b(layout_for(shape));
+  const aligned_bytes scratch(kernel.scratch_bytes());
+  const work halves = repeat([&] {
+    pool_of_two pool;
+    kernel.execute({.a = data.a.data(),
+                    .b = b.data(),
+                    .c = data.c.data(),
+                    .scratch = scratch.data(),
+                    .threads = pool.borrowed()});
   });
   if (!data.is_computed_by(halves))
     throw std::runtime_error("two threads differ from the reference: " + shape.name());

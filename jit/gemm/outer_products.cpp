@@ -166,8 +166,7 @@ class outer_tile {
       a.advance(plan_.a_element_bytes(), plan_.k_group());
       b.next_row();
     };
-    // Integers come with an A that is padded with zeros.
-    if (!plan_.has_integer_dots() && plan_.k_group() > 1) {
+    if (!plan_.pads_a() && plan_.k_group() > 1) {
       steps.partial = [&](const value& rows) {
         const outer_step step(f_, columns_, sums_, a, b, true);
         for_each_below(f_, rows, parts, [&](int part) { step.emit(part); });

@@ -106,7 +106,7 @@ class driver {
       return addresses % cache_line_bytes != 0 || (all.m_end - all.m_begin) % amx_tile_rows != 0 ||
              k_ % kernel_.step_rows() != 0;
     }
-    if (kernel_.has_integer_dots() && k_ % kernel_.k_group() != 0) return true;
+    if (kernel_.pads_a() && k_ % kernel_.k_group() != 0) return true;
     // Long rows each take a page, and often share cache sets. A few tiles' use repays the copy.
     return !kernel_.is_one_tile_high && given_.lda_bytes >= 1024 && all.n_end - all.n_begin >= 256;
   }

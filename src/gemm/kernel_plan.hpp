@@ -103,6 +103,13 @@ struct kernel_plan {
     return static_cast<int>(cache_line_bytes) / a_element_bytes();
   }
 
+  // Whether a last, partial group is multiplied whole, by an A that its copy pads with zeros. That
+  // needs a B without NaNs.
+  bool pads_a() const {
+    return order == b_order::groups &&
+           (row_of(b_type).is_integer() || row_of(b_type).code == encoding::finite);
+  }
+
   // Whether decoding B, or the dot product, takes one more register for a moment.
   bool needs_temporary() const {
     if (method == dot_method::word_pairs || method == dot_method::byte_pairs) return true;

@@ -143,8 +143,7 @@ class planner {
     place_b(kernel);
     plan_a_copy(way, widens_a);
     // Enough steps to spread the loop's own instructions.
-    if (kernel.method == dot_method::fma && kernel.k_group() > 2)
-      kernel.unroll = 8 / kernel.k_group();
+    if (kernel.method == dot_method::fma && kernel.has_scales()) kernel.unroll = 1;
     if (kernel.method == dot_method::tiles) kernel.unroll = kernel.has_scales() ? 1 : 2;
     if (kernel.order == b_order::columns) kernel.unroll = 2;
     return way;
@@ -199,9 +198,7 @@ class planner {
       way.always_copies_a |= copy.to != form::as_given;
     }
     // Else a copy is for padding, alignment or the caches, where a call finds the need.
-    if (way.always_copies_a || widens ||
-        (kernel.has_integer_dots() && kernel.order == b_order::groups))
-      way.a_copy = copy;
+    if (way.always_copies_a || widens || kernel.pads_a()) way.a_copy = copy;
   }
 
   static void plan_quantizing(kernel_plan& kernel, a_copy_plan& copy) {
@@ -236,7 +233,7 @@ class planner {
       way = route_of(vector_, usual.kernel.order, usual.kernel.mr, usual.kernel.vectors);
     }
     kernel_plan kernel = way.kernel;
-    if (way.always_copies_a || (kernel.has_integer_dots() && b.k % kernel.k_group() != 0))
+    if (way.always_copies_a || (kernel.pads_a() && b.k % kernel.k_group() != 0))
       return std::nullopt;
     kernel.takes_partials = false;
     kernel.fixed = block_of(valid_, shape);

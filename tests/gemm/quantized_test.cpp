@@ -99,8 +99,8 @@ TEST_P(QuantizedProduct, NothingSaturatesAtTheEndsOfTheRanges) {
   constexpr dim k = 256;
   using enum data_type;
   for (const data_type type : {s4, u4, s8, u8}) {
-    const int most = (1 << element_bits(type)) - 1;
-    const int least = type == s4 || type == s8 ? -(most + 1) / 2 : 0;
+    const int span = (1 << element_bits(type)) - 1;
+    const int lowest = type == s4 || type == s8 ? -(span + 1) / 2 : 0;
     for (const dim m : {1, 6}) {
       for (const bool has_zero_points : {false, true}) {
         // The first column is all the least code, less the greatest; the second the reverse.
@@ -109,10 +109,10 @@ TEST_P(QuantizedProduct, NothingSaturatesAtTheEndsOfTheRanges) {
         transform_desc packing{k, 2, {f32}, desc.b};
         packing.scales = block_values{f32, automatic, automatic};
         if (has_zero_points) packing.zero_points = block_values{s32, automatic, 1};
-        const std::vector<std::int32_t> zero_points{least + most, least};
+        const std::vector<std::int32_t> zero_points{lowest + span, lowest};
         const floats column_values =
-            has_zero_points ? floats{static_cast<float>(-most), static_cast<float>(most)}
-                            : floats{static_cast<float>(least), static_cast<float>(least + most)};
+            has_zero_points ? floats{static_cast<float>(-span), static_cast<float>(span)}
+                            : floats{static_cast<float>(lowest), static_cast<float>(lowest + span)};
         floats weights;
         for (dim i = 0; i < k; ++i)
           weights.insert(weights.end(), column_values.begin(), column_values.end());

@@ -52,7 +52,11 @@ packer whole_matrix_packer(const transform& kernel) {
 }
 
 packed_layout layout_for(const product& shape, const options& opts) {
-  packed_layout layout = gemm::preferred_layout(shape.types.a, shape.types.b, opts);
+  packed_layout layout = gemm::preferred_layout(
+      shape.types.a, shape.quantized ? shape.quantized.type : shape.types.b, opts);
+  if (shape.quantized)
+    layout.scales =
+        group_scales{shape.quantized.group, data_type::f16, shape.quantized.zero_points};
   if (shape.panel_width != automatic) layout.panel_width = shape.panel_width;
   return layout;
 }
@@ -61,6 +65,7 @@ multiplication kernel_for(const product& shape, const options& opts) {
   if (shape.form == weights::plain) return matmul(shape.plain_desc(), opts);
   gemm_desc desc{shape.m, shape.n, shape.k, shape.types.a, layout_for(shape, opts), shape.types.c};
   desc.output = shape.output;
+  desc.quantize_a = shape.quantized.quantize_a;
   return gemm(desc, opts);
 }
 

@@ -275,6 +275,8 @@ constexpr auto forms = std::to_array<form>({
     {FORM(a.vminps(o.dst(), o.vec(), o.vec_mem_or_broadcast())), x | y, x | y | z},
     {FORM(a.vfmadd231ps(o.dst(), o.vec(), o.vec_mem_or_broadcast())), x | y, x | y | z, flag::all,
      feature::fma, contents::moderate_floats},
+    {FORM(a.vfmadd213ps(o.dst(), o.vec(), o.vec_mem_or_broadcast())), x | y, x | y | z, flag::all,
+     feature::fma, contents::moderate_floats},
     {FORM(a.vdpbf16ps(o.dst(), o.vec(), o.vec_mem_or_broadcast())), none, x | y | z, flag::all,
      feature::bf16, contents::moderate_floats},
     {FORM(a.vdpbf16ps(o.dst(), o.vec(), o.vec_mem_or_broadcast())), none, z, flag::all,
