@@ -45,15 +45,12 @@ class amx_tile {
       clear_totals(f_, columns_, halves_ * amx_tile_rows);
       return for_each_term(f_, [&](const value& a, const value& b) { emit_segments(a, b); });
     }
-    if_in_place(
-        [&] {
-          if_at_least(
-              f_, argument(&kernel_args::adds_partials), 1, [&] { move_partials(false); },
-              [&] { zero(); });
-        },
-        [&] { zero(); });
+    const emitter from_zero = [&] { zero(); };
+    if_at_least(
+        f_, argument(&kernel_args::adds_partials), 1,
+        [&] { if_in_place([&] { move_partials(false); }, from_zero); }, from_zero);
     for_each_term(f_, [&](const value& a, const value& b) {
-      operands each(f_, columns_, a, b, halves_);
+      operands each(f_, columns_, a, b);
       emit_steps(each, f_.shape(&block::k));
     });
     if_in_place(
@@ -67,13 +64,18 @@ class amx_tile {
  private:
   struct operands {
     operands(product_function& f, const n_block& columns, const value& a_matrix,
-             const value& b_matrix, int halves)
+             const value& b_matrix)
         : lda(f.pointer(f.shape(&block::lda_bytes))),
           ldb(f.pointer(f.shape(&block::ldb_bytes))),
           a(f, first_of_a(f, a_matrix), 0, 1),
-          lower_a(f, halves > 1 ? first_of_a(f, a_matrix) : f.pointer(0), 0, 1),
-          b(f, columns, b_matrix) {
-      lower_a.advance(value::in_register(lda), amx_tile_rows);
+          lower_a(f, lower_half(f), 0, 1),
+          b(f, columns, b_matrix) {}
+
+    general_register lower_half(product_function& f) const {
+      general_register first = f.new_general();
+      f.code().lea(first, f.code().ptr[a.at(0) + lda * (amx_tile_rows / 2)]);
+      f.code().lea(first, f.code().ptr[first + lda * (amx_tile_rows / 2)]);
+      return first;
     }
 
     general_register lda;
@@ -97,9 +99,10 @@ class amx_tile {
   // Whole tiles that no epilogue awaits move straight between their registers and the partials.
   void if_in_place(const emitter& then, const emitter& otherwise) const {
     if (!columns_.last.is_whole()) return otherwise();
-    const general_register rows =
-        f_.pointer(0, rows_, plan_.has_epilogue() ? argument(&kernel_args::keeps_partials) : 1);
-    if_at_least(f_, value::in_register(rows), dim{halves_} * amx_tile_rows, then, otherwise);
+    const dim all_rows = dim{halves_} * amx_tile_rows;
+    if (!plan_.has_epilogue()) return if_at_least(f_, rows_, all_rows, then, otherwise);
+    const general_register kept_rows = f_.pointer(0, rows_, argument(&kernel_args::keeps_partials));
+    if_at_least(f_, value::in_register(kept_rows), all_rows, then, otherwise);
   }
 
   void move_partials(bool stores) const {
@@ -130,7 +133,7 @@ class amx_tile {
 
   void emit_segments(const value& a, const value& b) {
     segments scaled(f_, columns_, b);
-    operands each(f_, columns_, a, b, halves_);
+    operands each(f_, columns_, a, b);
     scaled.for_each([&](const value& k) {
       zero();
       emit_steps(each, k);

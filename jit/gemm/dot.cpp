@@ -11,8 +11,6 @@ namespace {
 
 using multiplying::b_order;
 
-bool has_nibbles(const kernel_plan& plan) { return row_of(plan.b_type).bits == 4; }
-
 // The even or the odd bytes, as 16-bit numbers.
 void bytes_as_words(product_function& f, const Xbyak::Xmm& result, const Xbyak::Xmm& bytes,
                     data_type type, int part) {
@@ -37,7 +35,9 @@ vector_constant doubled_values(const kernel_plan& plan) {
 void nibbles_as_bytes(product_function& f, const Xbyak::Xmm& result, const Xbyak::Xmm& groups,
                       int part) {
   if (part != 0) f.words.shift(result, groups, -4);
-  f.words.keep(result, part != 0 ? result : groups, 0x0F0F0F0F);
+  f.with_constant(low_nibbles, [&](const Xbyak::Operand& mask) {
+    f.code().vandps(result, part != 0 ? result : groups, mask);
+  });
   if (row_of(f.plan.b_type).is_integer()) return;
   const vector_register table = f.new_vector();
   f.code().vmovups(f.all(table), f.backend->constant(doubled_values(f.plan)));
@@ -82,9 +82,9 @@ int parts_of_group(const kernel_plan& plan) {
 }
 
 void prepare_groups(product_function& f, const Xbyak::Xmm& groups) {
-  const kernel_plan& plan = f.plan;
-  if (!plan.flips_b() && (plan.b_offset() == 0 || !row_of(plan.b_type).is_integer())) return;
-  f.code().vxorps(groups, groups, f.words.each(has_nibbles(plan) ? 0x88888888 : 0x80808080));
+  if (!f.plan.flips_signs()) return;
+  f.with_constant(f.sign_bits(),
+                  [&](const Xbyak::Operand& bits) { f.code().vxorps(groups, groups, bits); });
 }
 
 bool part_is_whole(const kernel_plan& plan) { return parts_of_group(plan) == 1; }

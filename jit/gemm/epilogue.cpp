@@ -46,8 +46,18 @@ class epilogue {
         [&] { run_steps(); });
   }
 
+  void load_c() const {
+    for_each_row_of(c(), [&](int row, const Xbyak::RegExp& first) {
+      for (int vector = 0; vector < sums_.vectors(); ++vector) {
+        columns_.lanes(vector).load(sums_.at(row, vector), moved(first, vector * f_.vector_bytes()),
+                                    word_bytes);
+      }
+    });
+  }
+
  private:
   void run_steps() {
+    if (f_.plan.starts_from_c()) return store(c());
     if (steps_.has_integer_accumulators()) correct_integers();
     if (steps_.fixed_point != granularity::none) scale_in_fixed_point();
     if (steps_.goes_through_f32()) run_float_steps();
@@ -249,6 +259,10 @@ class epilogue {
 };
 
 }  // namespace
+
+void load_c(product_function& f, const n_block& columns, const accumulators& sums) {
+  epilogue(f, columns, sums, sums.rows()).load_c();
+}
 
 void finish_tile(product_function& f, const n_block& columns, const accumulators& sums,
                  const value& rows) {

@@ -9,4 +9,7 @@ namespace tilepack::jit {
 void finish_tile(product_function& f, const n_block& columns, const accumulators& sums,
                  const value& rows);
 
+// For a plan that `starts_from_c`.
+void load_c(product_function& f, const n_block& columns, const accumulators& sums);
+
 }  // namespace tilepack::jit

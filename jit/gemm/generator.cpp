@@ -24,7 +24,7 @@ class product_generator {
   std::vector<std::uint8_t> run() {
     f_.column.set(f_.start(&kernel_args::first_column));
     if (plan_.order == b_order::columns) {
-      for (const int columns : {words_in_lane, 1})
+      for (const int columns : {multiplying::inner_columns, 1})
         loop_blocks(1, columns, column_lanes(f_, columns));
       return f_.finish();
     }
@@ -154,7 +154,7 @@ class product_generator {
   void multiply(const n_block& columns, const value& rows, int height) {
     const emitter this_height = [&] {
       const accumulators sums(f_, height, columns.vectors);
-      if (plan_.order == b_order::columns) return inner_products(f_, columns, sums);
+      if (plan_.order == b_order::columns) return inner_products(f_, columns, sums, prefetcher_);
       outer_products(f_, columns, sums, prefetcher_);
     };
     if (height == 1) return this_height();

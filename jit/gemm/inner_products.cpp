@@ -6,12 +6,12 @@
 namespace tilepack::jit {
 namespace {
 
-constexpr int column_ahead_bytes = 512;
-
 class inner_tile {
  public:
-  inner_tile(product_function& f, const n_block& columns, const accumulators& sums)
+  inner_tile(product_function& f, const n_block& columns, const accumulators& sums,
+             walking_prefetcher& prefetcher)
       : f_(f),
+        prefetcher_(prefetcher),
         plan_(f.plan),
         columns_(columns),
         sums_(sums),
@@ -43,11 +43,11 @@ class inner_tile {
     const bool is_whole = elements == plan_.lanes();
     const column_lanes lanes(f_, elements);
     k_steps steps{elements, is_whole ? plan_.unroll : 1, {}, {}, {&a, &b}};
-    steps.whole = [&](int index, bool) {
-      const int b_bytes = elements * row_of(plan_.b_type).bits / 8;
-      emit_step(a, b, lanes, is_whole && dim{index} * b_bytes % cache_line_bytes == 0);
+    steps.whole = [&](int index, bool is_in_iteration) {
+      emit_step(a, b, lanes);
+      if (is_whole && is_in_iteration) prefetcher_.step(index);
       a.advance(plan_.a_element_bytes(), elements);
-      b.advance(b_bytes);
+      b.advance(row_of(plan_.b_type).bits / 8, elements);
     };
     if (elements > 1) {
       steps.partial = [&](const value& rest) {
@@ -57,8 +57,7 @@ class inner_tile {
     for_each_k_step(f_, k, steps);
   }
 
-  void emit_step(const row_pointers& a, const row_pointers& b, const column_lanes& lanes,
-                 bool starts_line) {
+  void emit_step(const row_pointers& a, const row_pointers& b, const column_lanes& lanes) {
     vector_list rows;
     for (int row = 0; row < sums_.rows(); ++row) {
       const Xbyak::Xmm& held = rows.emplace_back(f_.new_vector());
@@ -69,9 +68,6 @@ class inner_tile {
     for (int column = 0; column < columns_.columns; ++column) {
       const vector_register held = f_.new_vector();
       lanes.load_widened(held, b.at(column), plan_.b_type);
-      if (starts_line && plan_.prefetch == multiplying::prefetching::streams) {
-        f_.code().prefetcht0(f_.code().ptr[b.at(column, column_ahead_bytes)]);
-      }
       int row = 0;
       for (const vector_register& each : rows)
         dot(f_, sum(row++, column), f_.all(held), f_.all(each));
@@ -103,6 +99,7 @@ class inner_tile {
   }
 
   product_function& f_;
+  walking_prefetcher& prefetcher_;
   const kernel_plan& plan_;
   const n_block& columns_;
   const accumulators& sums_;  // of the first column, and in the end of all
@@ -111,8 +108,9 @@ class inner_tile {
 
 }  // namespace
 
-void inner_products(product_function& f, const n_block& columns, const accumulators& sums) {
-  inner_tile(f, columns, sums).emit();
+void inner_products(product_function& f, const n_block& columns, const accumulators& sums,
+                    walking_prefetcher& prefetcher) {
+  inner_tile(f, columns, sums, prefetcher).emit();
 }
 
 }  // namespace tilepack::jit

@@ -13,7 +13,8 @@ using multiplying::prefetching;
 
 constexpr int rows_per_pointer = 3;
 
-// Of all a tile's streams together. Hardware prefetchers stop at the end of each page.
+// Into L2, which can wait for more lines at once than L1. Hardware prefetchers stop at the end of
+// each page. Several streams each take half as much.
 constexpr int stream_ahead_bytes = 4096;
 
 value walk_field(dim prefetch_walk::*field) {
@@ -115,11 +116,10 @@ Xbyak::RegExp b_pointers::at(int vector) const {
 
 void b_pointers::prefetch_ahead() const {
   if (f_.plan.prefetch != prefetching::streams) return;
-  // A wide row's later lines are those of the next tiles, and each row is a stream of its own.
-  const int streams = ldb_bytes().is_constant() ? static_cast<int>(columns_.strips.size()) : 8;
   for (int vector = 0; vector < columns_.vectors; ++vector) {
     if (dim{vector} * vector_bytes_ % cache_line_bytes != 0) continue;
-    f_.code().prefetcht0(f_.code().ptr[moved(at(vector), stream_ahead_bytes / streams & -64)]);
+    f_.code().prefetcht1(f_.code().ptr[moved(
+        at(vector), stream_ahead_bytes / (columns_.strips.size() > 1 ? 2 : 1))]);
   }
 }
 

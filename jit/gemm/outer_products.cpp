@@ -1,8 +1,10 @@
 #include <algorithm>
 #include <cstddef>
 #include <deque>
+#include <optional>
 
 #include "jit/gemm/dot.hpp"
+#include "jit/gemm/epilogue.hpp"
 #include "jit/gemm/segments.hpp"
 #include "jit/gemm/tiles.hpp"
 
@@ -105,14 +107,14 @@ class outer_tile {
 
   void emit() {
     if (plan_.has_scales()) return emit_in_segments();
-    sums_.clear(f_);
+    plan_.starts_from_c() ? load_c(f_, columns_, sums_) : sums_.clear(f_);
     for (int chain = 1; chain < chains_wanted(); ++chain) {
       more_chains_.emplace_back(f_, sums_.rows(), sums_.vectors()).clear(f_);
     }
     for_each_term(f_, [&](const value& a, const value& b) {
       row_pointers rows(f_, first_of_a(f_, a), f_.shape(&block::lda_bytes), sums_.rows());
       b_pointers groups(f_, columns_, b);
-      emit_steps(rows, groups, f_.shape(&block::k));
+      emit_steps(sums_, rows, groups, f_.shape(&block::k));
     });
     for (const accumulators& chain : more_chains_) {
       chain.for_each([&](const Xbyak::Xmm& part, int row, int vector) {
@@ -124,41 +126,48 @@ class outer_tile {
  private:
   // A small tile would wait for its own last result, so steps take turns among copies of it.
   int chains_wanted() const {
-    constexpr dim least_steps = 8;
-    if (f_.shape(&block::k).most() < least_steps * plan_.k_group()) return 1;
+    if (!plan_.may_chain) return 1;
     const int chains =
         std::clamp(busy_accumulators / (sums_.rows() * sums_.vectors()), 1, plan_.unroll);
     return chains == 3 ? 2 : chains;
   }
 
-  const accumulators& chain(int step) const {
+  const accumulators& chain(const accumulators& first, int step) const {
     const std::size_t index = static_cast<std::size_t>(step) % (more_chains_.size() + 1);
-    return index == 0 ? sums_ : more_chains_.at(index - 1);
+    return index == 0 ? first : more_chains_.at(index - 1);
   }
 
+  // The totals are the tile's own registers if there are as many more, and else on the stack.
   void emit_in_segments() {
-    clear_totals(f_, columns_, sums_.rows());
+    const int for_step =
+        std::min(sums_.rows(), sums_.vectors()) + (plan_.needs_temporary() ? 2 : 1);
+    std::optional<accumulators> own;
+    if (f_.free_vectors() >= sums_.rows() * sums_.vectors() + for_step)
+      own.emplace(f_, sums_.rows(), sums_.vectors());
+    const accumulators& of_segment = own ? *own : sums_;
+    own ? sums_.clear(f_) : clear_totals(f_, columns_, sums_.rows());
     for_each_term(f_, [&](const value& a, const value& b) {
       segments scaled(f_, columns_, b);
       row_pointers rows(f_, first_of_a(f_, a), f_.shape(&block::lda_bytes), sums_.rows());
       b_pointers groups(f_, columns_, b);
       scaled.for_each([&](const value& k) {
-        scaled.start(sums_);
-        emit_steps(rows, groups, k);
-        scaled.finish(sums_);
+        scaled.start(of_segment);
+        emit_steps(of_segment, rows, groups, k);
+        scaled.finish(of_segment, 0, own ? &sums_ : nullptr);
       });
     });
+    if (own) return;
     sums_.for_each([&](const Xbyak::Xmm& sum, int row, int vector) {
       f_.code().vmovups(sum, f_.code().ptr[total_address(f_, columns_, row, vector)]);
     });
   }
 
-  void emit_steps(row_pointers& a, b_pointers& b, const value& k) {
+  void emit_steps(const accumulators& sums, row_pointers& a, b_pointers& b, const value& k) {
     const int parts = parts_of_group(plan_);
     k_steps steps{plan_.k_group(), plan_.unroll, {}, {}, {&a, &b}};
     steps.whole = [&](int index, bool is_in_iteration) {
       {
-        const outer_step step(f_, columns_, chain(index), a, b, false);
+        const outer_step step(f_, columns_, chain(sums, index), a, b, false);
         for (int part = 0; part < parts; ++part) step.emit(part);
       }
       b.prefetch_ahead();
@@ -168,7 +177,7 @@ class outer_tile {
     };
     if (!plan_.pads_a() && plan_.k_group() > 1) {
       steps.partial = [&](const value& rows) {
-        const outer_step step(f_, columns_, sums_, a, b, true);
+        const outer_step step(f_, columns_, sums, a, b, true);
         for_each_below(f_, rows, parts, [&](int part) { step.emit(part); });
       };
     }

@@ -2,7 +2,10 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <memory>
+#include <utility>
+#include <vector>
 
 #include "jit/emit/control.hpp"
 #include "jit/emit/words.hpp"
@@ -14,6 +17,8 @@ using multiplying::block;
 using multiplying::dot_method;
 using multiplying::kernel_args;
 using multiplying::kernel_plan;
+
+inline constexpr std::uint32_t low_nibbles = 0x0F0F0F0F;
 
 template <class Struct, class Field>
 int offset_of(Field Struct::*field) {
@@ -38,6 +43,9 @@ struct product_function : function {
       : function(of.has_masks() ? vector_file::evex : vector_file::vex), plan(of) {
     reuse_argument(0);
     reuse_argument(1);
+    if (!plan.has_masks() || !plan.has_integer_dots()) return;
+    if (row_of(plan.b_type).bits == 4) hold(low_nibbles);
+    if (plan.flips_signs()) hold(sign_bits());
   }
 
   value shape(dim block::*field) const {
@@ -58,6 +66,24 @@ struct product_function : function {
     return sum;
   }
 
+  std::uint32_t sign_bits() const {
+    return row_of(plan.b_type).bits == 4 ? 0x88888888 : 0x80808080;
+  }
+
+  // Calls `emit` with an operand that has these bits in every lane.
+  template <class Emit>
+  void with_constant(std::uint32_t bits, Emit emit) const {
+    for (const auto& [held_bits, held] : constants) {
+      if (held_bits == bits) return emit(all(held));
+    }
+    emit(words.each(bits));
+  }
+
+  // Some CPUs load one zmm vector a cycle, and B needs that.
+  void hold(std::uint32_t bits) {
+    code().vmovups(all(constants.emplace_back(bits, new_vector()).second), words.each(bits));
+  }
+
   int vector_bytes() const { return words.vector_bytes(); }
   const Xbyak::Xmm& all(const Xbyak::Xmm& vector) const { return words.all(vector); }
   void clear(const Xbyak::Xmm& vector) {
@@ -71,6 +97,7 @@ struct product_function : function {
   const kernel_plan& plan;
   std::unique_ptr<vector_backend> backend = make_backend(*this, plan.level);
   tile_columns words{*this, *backend, plan.lanes()};
+  std::vector<std::pair<std::uint32_t, vector_register>> constants;
   variable row{*this, 0};
   variable column{*this, 0};
 };

@@ -11,7 +11,7 @@ namespace {
 using multiplying::a_record;
 
 // Records lie backwards, where no hardware prefetcher has seen them coming.
-constexpr int record_ahead_bytes = 512;
+constexpr int record_ahead_bytes = 256;
 
 Xbyak::RegExp field_of_row(const Xbyak::Reg64& records, int row, std::size_t field_bytes) {
   return moved(records + field_bytes, row * static_cast<int>(sizeof(a_record)));
@@ -131,7 +131,7 @@ void segments::start(const accumulators& sums, int first_row) const {
 }
 
 // A's scale comes first: times B's, that of a group of zeros would be a denormal, which is slow.
-void segments::finish(const accumulators& sums, int first_row) const {
+void segments::finish(const accumulators& sums, int first_row, const accumulators* totals) const {
   assembler& code = f_.code();
   const vector_register held = f_.new_vector();
   const Xbyak::Xmm& scale = f_.all(held);
@@ -152,6 +152,10 @@ void segments::finish(const accumulators& sums, int first_row) const {
   for (int vector = 0; vector < sums.vectors(); ++vector) {
     load_record(scale, vector, 0, plan_.scale_type);
     for (int row = 0; row < sums.rows(); ++row) {
+      if (totals != nullptr) {
+        code.vfmadd231ps(totals->at(row, vector), sums.at(row, vector), scale);
+        continue;
+      }
       const Xbyak::Address total = code.ptr[total_address(f_, columns_, first_row + row, vector)];
       code.vfmadd213ps(sums.at(row, vector), scale, total);
       code.vmovups(total, sums.at(row, vector));

@@ -1,5 +1,4 @@
-// For a B with scales: cuts K into segments, and adds each one's scaled accumulators to totals,
-// which lie on the stack.
+// For a B with scales: cuts K into segments, and adds each one's scaled accumulators to totals.
 #pragma once
 
 #include <functional>
@@ -25,7 +24,8 @@ class segments {
   // Sets accumulators, of the tile's rows from `first_row` on, to what takes off B's zero points.
   void start(const accumulators& sums, int first_row = 0) const;
 
-  void finish(const accumulators& sums, int first_row = 0) const;
+  // Adds to `totals`, or else to those on the stack.
+  void finish(const accumulators& sums, int first_row, const accumulators* totals = nullptr) const;
 
  private:
   void load_record(const Xbyak::Xmm& result, int vector, const value& offset_bytes,

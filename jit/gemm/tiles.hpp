@@ -10,7 +10,8 @@ void outer_products(product_function& f, const n_block& columns, const accumulat
                     walking_prefetcher& prefetcher);
 
 // Vectors along K, of a few rows of A and columns of B, which are summed across at the end.
-void inner_products(product_function& f, const n_block& columns, const accumulators& sums);
+void inner_products(product_function& f, const n_block& columns, const accumulators& sums,
+                    walking_prefetcher& prefetcher);
 
 // Up to 2 x 2 AMX tiles, with their epilogue. The thread must have `borrowed_tiles`.
 void amx_products(product_function& f, const n_block& columns, const value& rows,

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <numeric>
+#include <utility>
 
 #include "src/core/steps.hpp"
 
@@ -11,6 +12,9 @@ namespace {
 
 // A walk drifts from its pace, so it starts anew after about this much of B.
 constexpr dim walk_bytes = 128 << 10;
+
+// How far the walk leads a tile whose vectors run along K.
+constexpr dim inner_ahead_bytes = 8 << 10;
 
 // A plain B is packed at least this much at a time, to spread the cost of each call.
 constexpr dim least_packed_bytes = 16 << 10;
@@ -29,24 +33,39 @@ void b_sweep::run(dim n_begin, dim n_end) {
 // Spreads the runs over the kernel's call on this many columns.
 void b_sweep::plan_walk(origin first, dim runs, dim run_bytes, dim stride_bytes, dim columns) {
   const kernel_plan& plan = way.kernel;
-  const dim iterations = (args.terms_end - args.terms) * steps_over(args.shape.m, plan.mr) *
-                         steps_over(columns, plan.nr()) *
-                         (args.shape.k / (dim{plan.unroll} * plan.step_rows()));
+  const bool is_inner = plan.order == b_order::columns;
+  const dim tiles =
+      steps_over(args.shape.m, plan.mr) * steps_over(columns, is_inner ? inner_columns : plan.nr());
+  const dim iterations =
+      (args.terms_end - args.terms) * tiles *
+      (args.shape.k / (dim{plan.unroll} * (is_inner ? plan.lanes() : plan.step_rows())));
+  if (run_bytes == stride_bytes) stride_bytes = run_bytes *= std::exchange(runs, 1);
   // A run ends with an iteration, so it is given a whole number of them.
   const dim per_run = std::max<dim>(iterations / std::max<dim>(runs, 1), 1) * plan.prefetch_pairs();
   args.prefetch = {first, std::min(steps_over(run_bytes, per_run), 2 * cache_line_bytes), run_bytes,
                    stride_bytes - run_bytes};
 }
 
+// The next pass's part of the same columns, which start at `first_bytes` of the pass's first row.
+void b_sweep::walk_next_rows(dim first_bytes, dim columns) {
+  const dim rows = steps_over(args.shape.k, way.kernel.k_group());
+  plan_walk(
+      origin_of(args.terms->b, -(args.b_offset_bytes + first_bytes + rows * args.shape.ldb_bytes)),
+      rows, columns * way.kernel.k_group() * b.packed_bits / 8, args.shape.ldb_bytes, columns);
+}
+
 void b_sweep::over_packed(dim n_begin, dim n_end) {
   const kernel_plan& plan = way.kernel;
   const dim column_bytes = divide(args.shape.k + b.k_group - 1, b.k_group) * group_bytes;
   const dim stride_bytes = b.panel_stride_bytes();
-  const bool is_wide = b.ld > std::max(plan.nr(), 4 * word_line_columns);
+  const bool b_is_wide = is_wide(b.ld * group_bytes);
+  const bool is_in_order = b_is_wide && way.wide_pass_bytes != 0;
   dim most_columns = n_end - n_begin;
-  if (plan.prefetch == prefetching::walk && column_bytes != 0) {
+  if (is_in_order) {
+    most_columns = b.panel_width;
+  } else if (plan.prefetch == prefetching::walk && column_bytes != 0) {
     most_columns = round_up(std::max<dim>(walk_bytes / column_bytes, 1),
-                            is_wide ? plan.nr() : std::lcm(plan.nr(), b.panel_width));
+                            b_is_wide ? plan.nr() : std::lcm(plan.nr(), b.panel_width));
   }
   const dim narrowed = b.tail == column_tail::narrowed ? b.n - b.tail_columns : b.n;
   for (dim n = n_begin, end = 0; n < n_end; n = end) {
@@ -65,7 +84,9 @@ void b_sweep::over_packed(dim n_begin, dim n_end) {
       args.scales_offset_bytes = b.record_offset_bytes(k_begin / b.scale_rows, panel);
     if (plan.prefetch == prefetching::walk) {
       const origin first = origin_of(args.terms->b, -args.b_offset_bytes);
-      if (is_wide) {
+      if (is_in_order) {
+        walk_next_rows(in_panel * group_bytes, end - n);
+      } else if (b_is_wide) {
         plan_walk(first + static_cast<origin>((in_panel + end - n) * group_bytes),
                   column_bytes / group_bytes, (end - n) * group_bytes, args.shape.ldb_bytes,
                   end - n);
@@ -79,9 +100,26 @@ void b_sweep::over_packed(dim n_begin, dim n_end) {
 }
 
 void b_sweep::over_plain(dim n_begin, dim n_end) {
-  args.first_panel_column = n_begin;
-  args.b_offset_bytes = b.source_offset(k_begin, 0) * b.element_bytes();
-  run(n_begin, n_end);
+  const dim size = b.element_bytes();
+  const bool walks = way.kernel.prefetch == prefetching::walk;
+  const bool is_inner = way.kernel.order == b_order::columns;
+  const dim column_bytes = std::max<dim>(args.shape.k * size, 1);
+  const dim most_columns = walks && is_inner
+                               ? round_up(steps_over(walk_bytes, column_bytes), inner_columns)
+                               : n_end - n_begin;
+  args.b_offset_bytes = b.source_offset(k_begin, 0) * size;
+  for (dim n = n_begin, columns = 0; n < n_end; n += columns) {
+    columns = std::min(most_columns, n_end - n);
+    args.first_panel_column = n;
+    if (walks && is_inner) {
+      const dim ahead = round_up(steps_over(inner_ahead_bytes, column_bytes), inner_columns);
+      plan_walk(origin_of(args.terms->b, -b.source_offset(k_begin, n + ahead) * size), columns,
+                column_bytes, args.shape.ldb_bytes, columns);
+    } else if (walks) {
+      walk_next_rows(n * size, columns);
+    }
+    run(n, n + columns);
+  }
 }
 
 void b_sweep::packing(const transform& packer, dim n_begin, dim n_end, std::byte* slot,

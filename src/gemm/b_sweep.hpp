@@ -24,6 +24,7 @@ struct b_sweep {
  private:
   void run(dim n_begin, dim n_end);
   void plan_walk(origin first, dim runs, dim run_bytes, dim stride_bytes, dim columns);
+  void walk_next_rows(dim first_bytes, dim columns);
 };
 
 }  // namespace tilepack::multiplying

@@ -16,9 +16,6 @@ constexpr dim most_kc = 16384;
 // A's block is copied again for each block of partials, so those are wide.
 constexpr dim usual_nc = 1024;
 
-// The hardware's prefetchers follow about this many rows of a wide B at once.
-constexpr dim most_streams = 16;
-
 // For the threads of a `matmul`, each of which packs its own part of B.
 constexpr dim most_packed_slots = 32;
 
@@ -45,13 +42,11 @@ dim deepest_block(const route& way, const cpu::description& cpu) {
   const kernel_plan& kernel = way.kernel;
   const dim a_bytes = kernel.a_element_bytes();
   if (kernel.is_one_tile_high) return cpu.level2_bytes / 4 / (kernel.mr * a_bytes);
-  // Four columns wait in L1 while all rows pass.
-  if (kernel.order == b_order::columns) return depth_in(cpu.level1_bytes / 2, 4, kernel);
+  if (kernel.order == b_order::columns) return cpu.level2_bytes / (64 * a_bytes);
   // AMX reads A as fast as B, so only one of them can come from L2.
   if (kernel.method == dot_method::tiles)
     return depth_in(cpu.level1_bytes * 3 / 4, kernel.nr(), kernel);
-  // Many AVX-512 CPUs have a slow last-level cache, so there A keeps more of L2.
-  const dim depth = depth_in(cpu.level2_bytes / (kernel.has_masks() ? 8 : 4), kernel.nr(), kernel);
+  const dim depth = depth_in(cpu.level2_bytes / 4, kernel.nr(), kernel);
   // Each block of rows reads B again, so depth must leave room for half of the most rows.
   return std::min(depth, a_block_bytes(cpu) / (most_mc / 2 * a_bytes));
 }
@@ -63,12 +58,10 @@ void choose_blocks(const valid_product& valid, const cpu::description& cpu, rout
   if (way.packs_b) kc = std::min(kc, depth_in(cpu.level2_bytes / 2, 128, kernel));
   way.kc = fitted(kc, valid.b.desc.k, way.k_multiple());
   // The lines of a strip of a wide B are far apart: they take many pages and few cache sets.
-  const bool streams = kernel.prefetch == prefetching::streams;
-  const dim wide = streams ? most_streams * kernel.k_group()
-                           : depth_in(cpu.level1_bytes / 2, word_line_columns, kernel);
-  way.wide_kc =
-      std::min(way.kc, fitted(wide, at_run_time, way.a_copy ? way.k_multiple() : kernel.k_group()));
-  if (kernel.has_scales()) way.wide_kc = round_up(way.wide_kc, way.k_multiple());
+  way.wide_kc = std::min(way.kc, fitted(depth_in(cpu.level1_bytes / 2, word_line_columns, kernel),
+                                        at_run_time, way.k_multiple()));
+  if (kernel.is_one_tile_high || kernel.order == b_order::rows)
+    way.wide_pass_bytes = cpu.level2_bytes / 4;
   const dim rows =
       std::min({a_block_bytes(cpu) / (way.kc * kernel.a_element_bytes()), most_mc, way.most_rows});
   way.mc = fitted(round_up(rows, kernel.mr), valid.m, kernel.mr);

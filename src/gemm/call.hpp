@@ -28,7 +28,7 @@ inline void multiply(const prepared_product& self, const gemm_term& term, void* 
   args.terms = &term;
   args.terms_end = &term + 1;
   args.c = origin_of(c);
-  if (!self.needs_float_modes) return call_kernel(self.direct_kernel, &args);
+  if (!self.direct_needs_float_modes) return call_kernel(self.direct_kernel, &args);
   const reference::ieee_arithmetic modes;
   call_kernel(self.direct_kernel, &args);
 }

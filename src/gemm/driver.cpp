@@ -107,15 +107,28 @@ class driver {
              k_ % kernel_.step_rows() != 0;
     }
     if (kernel_.pads_a() && k_ % kernel_.k_group() != 0) return true;
-    // Long rows each take a page, and often share cache sets. A few tiles' use repays the copy.
-    return !kernel_.is_one_tile_high && given_.lda_bytes >= 1024 && all.n_end - all.n_begin >= 256;
+    // Parts of long rows share a few cache sets. A few tiles' use repays the copy.
+    constexpr dim page_bytes = 4096;
+    return !kernel_.is_one_tile_high && k_ > way_.kc && given_.lda_bytes % page_bytes == 0 &&
+           all.n_end - all.n_begin >= 256;
+  }
+
+  dim most_depth() const {
+    if (way_.packs_b || kernel_.order == b_order::columns ||
+        kernel_.prefetch == prefetching::none || !is_wide(given_.ldb_bytes))
+      return way_.kc;
+    if (way_.wide_pass_bytes == 0) return way_.wide_kc;
+    constexpr dim least_rows = 8;
+    const dim columns = part_.range.n_end - part_.range.n_begin;
+    const dim rows = std::max(8 * way_.wide_pass_bytes / (columns * shape_.b.packed_bits),
+                              least_rows * kernel_.k_group());
+    const dim multiple =
+        copies_a_ || kernel_.has_scales() ? way_.k_multiple() : least_rows * kernel_.k_group();
+    return std::min(way_.wide_kc, std::max(rows - rows % multiple, multiple));
   }
 
   void choose_passes() {
-    const bool is_wide = !way_.packs_b && kernel_.order != b_order::columns &&
-                         kernel_.prefetch != prefetching::none &&
-                         given_.ldb_bytes > 8 * cache_line_bytes;
-    const dim kc = is_wide ? way_.wide_kc : way_.kc;
+    const dim kc = most_depth();
     depth_ = even_block(k_, kc, way_.k_multiple());
     pass_terms_ = 1;
     if (terms_.size() == 1 || way_.packs_b || kernel_.has_scales()) return;

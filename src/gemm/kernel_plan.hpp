@@ -13,6 +13,9 @@ namespace tilepack::multiplying {
 
 inline constexpr int amx_tile_rows = 16;
 
+// Of a tile whose vectors run along K.
+inline constexpr int inner_columns = 4;
+
 enum class dot_method : std::uint8_t {
   fma,         // f32, into which any float or code is decoded
   bf16_pairs,  // vdpbf16ps
@@ -30,8 +33,8 @@ enum class b_order : std::uint8_t {
 
 enum class prefetching : std::uint8_t {
   none,
-  streams,  // B is read once, so each line that is read asks for a later one
-  walk,     // B is read by many tiles, which share the asking for the next block
+  streams,  // each line of a panel that is read asks for a later one
+  walk,     // the tiles share the asking for what comes after their block
 };
 
 // The extents and strides of one call of a kernel. In a plan they may be `at_run_time`.
@@ -81,6 +84,7 @@ struct kernel_plan {
   int unroll;           // steps of K
   prefetching prefetch;
   bool takes_partials;  // K comes in several calls
+  bool may_chain;       // small tiles may add up their steps in turns
   block fixed;
   segment_plan segments;
   epilogue_steps epilogue;
@@ -117,10 +121,15 @@ struct kernel_plan {
            b_type != data_type::bf16;
   }
 
-  // A walk asks for two lines at a time. This many times an iteration lets two tiles cover a block.
+  // A walk asks for two lines at a time, this many times an iteration: as many as are read, or for
+  // a packed B that several tiles read, half.
   int prefetch_pairs() const {
-    const dim lines = dim{unroll} * step_rows() / k_group() * nr() / word_line_columns;
-    return static_cast<int>(std::max<dim>(lines / 4, 1));
+    const dim step_bytes = order == b_order::columns
+                               ? dim{inner_columns} * lanes() * row_of(b_type).bits / 8
+                               : step_rows() * nr() * row_of(b_type).bits / 8;
+    const dim lines = unroll * step_bytes / cache_line_bytes;
+    return static_cast<int>(
+        std::max<dim>(lines / (is_one_tile_high || order == b_order::columns ? 2 : 4), 1));
   }
 
   // vpdpbusd needs one signed and one unsigned input. With equal signs it gets B's sign bit
@@ -134,6 +143,20 @@ struct kernel_plan {
   int b_offset() const {
     if (!segments.a_is_quantized || method == dot_method::word_pairs) return 0;
     return b_type == data_type::f4_e2m1 ? 12 : static_cast<int>(-row_of(b_type).least());
+  }
+
+  bool flips_signs() const { return flips_b() || (b_offset() != 0 && row_of(b_type).is_integer()); }
+
+  // The old C is then the first term of the sum, and no step of the epilogue.
+  bool starts_from_c() const {
+    return !takes_partials && epilogue.accumulate && epilogue.is_bare() &&
+           order != b_order::columns;
+  }
+
+  // Integer dot products and vdpbf16ps neither read MXCSR nor raise its flags.
+  bool needs_float_modes() const {
+    return !epilogue.is_bare() ||
+           (!has_integer_dots() && (method != dot_method::bf16_pairs || may_chain));
   }
 
   // Only with a C that is not the accumulators themselves.

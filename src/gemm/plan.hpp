@@ -23,6 +23,10 @@ struct route {
   dim kc = 0;
   dim wide_kc = 0;  // for a B whose rows are long
 
+  // With few rows, such a B is read in the order in which it lies: a pass takes about this much of
+  // it, a few whole rows, and prefetches the next pass's. Else 0.
+  dim wide_pass_bytes = 0;
+
   // Blocks of K start at multiples of this.
   dim k_multiple() const {
     return std::max({dim{32}, kernel.segments.rows, a_copy ? a_copy->chunk : 0});
@@ -63,6 +67,9 @@ product_plan plan_product(const valid_product& valid, const cpu::description& cp
 
 // Fills in the routes' blocks, and the scratch.
 void plan_blocks(const valid_product& valid, const cpu::description& cpu, product_plan& plan);
+
+// Whether a tile's columns are only a small part of each row of B.
+inline bool is_wide(dim ldb_bytes) { return ldb_bytes > 8 * cache_line_bytes; }
 
 // The extents and strides that a kernel reads B in place with. A narrowed last panel has its own.
 block block_of(const valid_product& valid, const product& shape);

@@ -26,7 +26,7 @@ std::string a_text(const route& way) {
 }  // namespace
 
 std::string to_string(const kernel_plan& kernel) {
-  const dim columns = kernel.order == b_order::columns ? 4 : kernel.nr();
+  const dim columns = kernel.order == b_order::columns ? inner_columns : kernel.nr();
   std::string text = tilepack::to_string(kernel.a_type) + " by " +
                      tilepack::to_string(kernel.b_type) + " to " +
                      tilepack::to_string(kernel.epilogue.c_type) + ", " +

@@ -3,6 +3,7 @@
 #include <limits>
 #include <numeric>
 
+#include "src/core/steps.hpp"
 #include "src/gemm/kernel_table.hpp"
 #include "src/gemm/plan.hpp"
 #include "src/gemm/quantized_a.hpp"
@@ -67,6 +68,11 @@ class planner {
            cpu_.level2_bytes / 4;
   }
 
+  route with_prefetch(route way, prefetching kind) const {
+    if (!b_stays_in_cache()) way.kernel.prefetch = kind;
+    return way;
+  }
+
   // With one tile of rows B is read once, at the speed of memory. Fewer rows leave registers for
   // more columns, and several streams are faster than one.
   void add_streaming_routes(const kernel_row& row, b_order order) {
@@ -75,10 +81,14 @@ class planner {
       route way = route_of(row, order, rows, vectors);
       way.most_rows = rows;
       way.kernel.is_one_tile_high = true;
-      if (!b_stays_in_cache()) way.kernel.prefetch = prefetching::streams;
-      add(way);
+      add(with_prefetch(way, way.kernel.fixed.ldb_bytes == at_run_time ? prefetching::walk
+                                                                       : prefetching::streams));
     };
-    add_tile(1, order == b_order::groups && row.level >= isa::avx512 ? 16 : 8);
+    // Decoding to floats is slower than memory, and faster with registers to spare.
+    add_tile(1, row.level >= isa::avx512 && order == b_order::groups &&
+                        (!valid_.b_scales() || valid_.quantizes_a)
+                    ? 16
+                    : 8);
     if (row.level >= isa::avx512) return add_tile(static_cast<int>(most_rows), row.vectors);
     add_tile(route_of(row, order, 1, 1).kernel.needs_temporary() ? 2 : 3, 2 * row.vectors);
     if (order == b_order::rows) add_tile(row.mr, row.vectors);
@@ -98,22 +108,22 @@ class planner {
       add_streaming_routes(row, b_order::rows);
       if (!is_f32) return;
       route way = route_of(row, b_order::rows, row.mr, row.vectors);
-      way.most_rows = b_stays_in_cache() ? 128 : 24;
-      if (!b_stays_in_cache()) way.kernel.prefetch = prefetching::streams;
-      return add(way);
+      way.most_rows = b_stays_in_cache() ? 128 : 32;
+      return add(with_prefetch(way, prefetching::walk));
     }
     // Each element of C costs a sum across a vector, which a short K does not repay.
     if (fixed_volume({valid_.b.desc.k}) < 16 * fixed_volume({valid_.m}) && valid_.m > 1) return;
     route way = route_of(row, b_order::columns, row.mr, 1);
     if (row.level < isa::avx512) way.kernel.mr = way.kernel.needs_temporary() ? 2 : 3;
-    way.most_rows = is_f32 ? 64 : most_rows_without_amx;
-    if (!b_stays_in_cache()) way.kernel.prefetch = prefetching::streams;
-    add(way);
+    way.most_rows = is_f32 ? 48 : most_rows_without_amx;
+    add(with_prefetch(way, prefetching::walk));
   }
 
   route blocked_route(const kernel_row& row) const {
-    route way = route_of(row, b_order::groups, row.mr, row.vectors, true);
-    if (!b_stays_in_cache()) way.kernel.prefetch = prefetching::walk;
+    // A zmm store takes two cycles, so segments are faster with their totals in registers.
+    const int vectors = valid_.quantizes_a ? 2 : row.vectors;
+    route way =
+        with_prefetch(route_of(row, b_order::groups, row.mr, vectors, true), prefetching::walk);
     way.packs_b = valid_.b_is_plain;
     return way;
   }
@@ -136,6 +146,7 @@ class planner {
                4,
                prefetching::none,
                true,
+               true,
                {open, open, open, open, open, open, 0, open},
                segments_of(row),
                valid_.steps}};
@@ -144,7 +155,7 @@ class planner {
     plan_a_copy(way, widens_a);
     // Enough steps to spread the loop's own instructions.
     if (kernel.method == dot_method::fma && kernel.has_scales()) kernel.unroll = 1;
-    if (kernel.method == dot_method::tiles) kernel.unroll = kernel.has_scales() ? 1 : 2;
+    if (kernel.method == dot_method::tiles) kernel.unroll = kernel.has_scales() ? 1 : 4;
     if (kernel.order == b_order::columns) kernel.unroll = 2;
     return way;
   }
@@ -237,6 +248,10 @@ class planner {
       return std::nullopt;
     kernel.takes_partials = false;
     kernel.fixed = block_of(valid_, shape);
+    kernel.may_chain = b.k >= 8 * b.k_group && shape.m * steps_over(b.n, kernel.lanes()) <= 4;
+    if (!kernel.has_masks() && (kernel.method == dot_method::byte_quads || kernel.k_group() == 1) &&
+        kernel.order != b_order::columns)
+      kernel.unroll = 16;
     return kernel;
   }
 

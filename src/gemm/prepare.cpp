@@ -155,6 +155,7 @@ void add_kernels(prepared_product& made, const turn_to_generate& turn) {
   made.whole_kernel = made.whole_code.get();
   if (!steps.takes_operands() && !is_byte_integer(steps.c_type))
     made.direct_kernel = made.whole_kernel;
+  made.direct_needs_float_modes = plan.whole->needs_float_modes();
 }
 
 std::shared_ptr<const prepared_product> make(const valid_product& valid, const options& opts,

@@ -51,6 +51,7 @@ struct prepared_product : cache_entry, runnable_product {
 
   // The whole kernel, if it needs nothing but the matrices.
   const void* direct_kernel = nullptr;
+  bool direct_needs_float_modes = true;
   bool needs_float_modes = true;
   std::optional<product> fixed_shape{};
 

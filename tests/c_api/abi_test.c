@@ -125,6 +125,14 @@ static void structs_keep_their_layout(void) {
   FIELD(tilepack_output_stage, clamp, 20, 4);
   SIZE(tilepack_output_stage, 24);
 
+  FIELD(tilepack_more_output, activation, 0, 4);
+  FIELD(tilepack_more_output, row_scales, 4, 4);
+  FIELD(tilepack_more_output, row_zero_points, 8, 4);
+  FIELD(tilepack_more_output, second, 12, 4);
+  FIELD(tilepack_more_output, second_type, 16, 4);
+  FIELD(tilepack_more_output, reserved, 20, 4);
+  SIZE(tilepack_more_output, 24);
+
   FIELD(tilepack_gemm_desc, struct_size, 0, 8);
   FIELD(tilepack_gemm_desc, m, 8, 8);
   FIELD(tilepack_gemm_desc, n, 16, 8);
@@ -135,9 +143,10 @@ static void structs_keep_their_layout(void) {
   FIELD(tilepack_gemm_desc, lda, 152, 8);
   FIELD(tilepack_gemm_desc, ldc, 160, 8);
   FIELD(tilepack_gemm_desc, accumulate, 168, 4);
-  FIELD(tilepack_gemm_desc, reserved, 172, 4);
+  FIELD(tilepack_gemm_desc, quantize_a, 172, 4);
   FIELD(tilepack_gemm_desc, output, 176, 24);
-  SIZE(tilepack_gemm_desc, 200);
+  FIELD(tilepack_gemm_desc, more_output, 200, 24);
+  SIZE(tilepack_gemm_desc, 224);
 
   FIELD(tilepack_matmul_desc, struct_size, 0, 8);
   FIELD(tilepack_matmul_desc, m, 8, 8);
@@ -151,7 +160,8 @@ static void structs_keep_their_layout(void) {
   FIELD(tilepack_matmul_desc, accumulate, 88, 4);
   FIELD(tilepack_matmul_desc, reserved, 92, 4);
   FIELD(tilepack_matmul_desc, output, 96, 24);
-  SIZE(tilepack_matmul_desc, 120);
+  FIELD(tilepack_matmul_desc, more_output, 120, 24);
+  SIZE(tilepack_matmul_desc, 144);
 
   FIELD(tilepack_gemm_shape, m, 0, 8);
   FIELD(tilepack_gemm_shape, n, 8, 8);
@@ -196,7 +206,17 @@ static void structs_keep_their_layout(void) {
   FIELD(tilepack_gemm_args, output, 144, 72);
   FIELD(tilepack_gemm_args, keep_tiles, 216, 4);
   FIELD(tilepack_gemm_args, reserved, 220, 4);
-  SIZE(tilepack_gemm_args, 224);
+  FIELD(tilepack_gemm_args, row_scales, 224, 8);
+  FIELD(tilepack_gemm_args, row_zero_points, 232, 8);
+  FIELD(tilepack_gemm_args, second, 240, 8);
+  FIELD(tilepack_gemm_args, second_ld, 248, 8);
+  FIELD(tilepack_gemm_args, threads, 256, 24);
+  SIZE(tilepack_gemm_args, 280);
+
+  FIELD(tilepack_thread_pool, parallel_for, 0, 8);
+  FIELD(tilepack_thread_pool, pool, 8, 8);
+  FIELD(tilepack_thread_pool, workers, 16, 8);
+  SIZE(tilepack_thread_pool, 24);
 
   FIELD(tilepack_gemm_sizes, struct_size, 0, 8);
   FIELD(tilepack_gemm_sizes, a_bytes, 8, 8);
@@ -209,7 +229,10 @@ static void structs_keep_their_layout(void) {
   FIELD(tilepack_gemm_sizes, multipliers_bytes, 64, 8);
   FIELD(tilepack_gemm_sizes, shifts_bytes, 72, 8);
   FIELD(tilepack_gemm_sizes, scales_bytes, 80, 8);
-  SIZE(tilepack_gemm_sizes, 88);
+  FIELD(tilepack_gemm_sizes, row_scales_bytes, 88, 8);
+  FIELD(tilepack_gemm_sizes, row_zero_points_bytes, 96, 8);
+  FIELD(tilepack_gemm_sizes, second_bytes, 104, 8);
+  SIZE(tilepack_gemm_sizes, 112);
 }
 
 static void constants_keep_their_values(void) {
