@@ -15,6 +15,7 @@ add_subdirectory(measure)
 add_executable(tilepack_cli
   bench_command.cpp
   demo_command.cpp
+  demo_token.cpp
   descriptor_flags.cpp
   explain_command.cpp
   explanation.cpp

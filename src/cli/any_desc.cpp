@@ -32,6 +32,12 @@ void for_each_product_field(Product& desc, Visit visit) {
   visit("output.fixed_point", desc.output.fixed_point);
   visit("output.scales", desc.output.scales);
   visit("output.clamp", desc.output.clamp);
+  visit("output.activation", desc.output.activation);
+  visit("output.row_scales", desc.output.row_scales);
+  visit("output.row_zero_points", desc.output.row_zero_points);
+  visit("output.second", desc.output.second);
+  visit("output.second_type", desc.output.second_type);
+  if constexpr (requires { desc.quantize_a; }) visit("quantize_a", desc.quantize_a);
 }
 
 // In the order of the values, from 0.
@@ -39,8 +45,17 @@ constexpr std::array<std::string_view, 2> names_of(bool /*value*/) { return {"fa
 constexpr std::array<std::string_view, 3> names_of(granularity /*value*/) {
   return {"none", "per_tensor", "per_column"};
 }
-constexpr std::array<std::string_view, 3> names_of(bias_type /*value*/) {
-  return {"none", "s32", "f32"};
+constexpr std::array<std::string_view, 5> names_of(bias_type /*value*/) {
+  return {"none", "s32", "f32", "bf16", "f16"};
+}
+constexpr std::array<std::string_view, 5> names_of(activation_function /*value*/) {
+  return {"none", "relu", "silu", "gelu_erf", "gelu_tanh"};
+}
+constexpr std::array<std::string_view, 3> names_of(second_matrix /*value*/) {
+  return {"none", "multiply", "add"};
+}
+constexpr std::array<std::string_view, 4> names_of(second_elements /*value*/) {
+  return {"as_c", "f32", "bf16", "f16"};
 }
 
 template <class Named>
@@ -143,7 +158,7 @@ Product read_product(field_values given) {
   } else {
     desc.b = b.dst;
   }
-  if (!names_a) desc.a_type = b.src.type;
+  if (!names_a) desc.a_type = b.dst.scales ? data_type::f32 : b.src.type;
   if (!names_c) desc.c_type = element_bits(desc.a_type) == 8 ? data_type::s32 : data_type::f32;
   return desc;
 }
@@ -159,7 +174,7 @@ std::string desc_text(const Product& desc) {
   std::string text;
   std::string steps;
   for_each_product_field(desc, [&](std::string_view name, auto value) {
-    const bool is_step = name.starts_with("output.");
+    const bool is_step = name.starts_with("output.") || name == "quantize_a";
     if (is_step && value == decltype(value){}) return;
     (is_step ? steps : text).append(" ").append(name).append("=").append(value_text(value));
   });

@@ -12,6 +12,7 @@
 #include <tilepack/tilepack.hpp>
 
 #include "src/cli/aligned_buffer.hpp"
+#include "src/cli/demo_token.hpp"
 #include "src/cli/message.hpp"
 #include "src/cli/picture.hpp"
 #include "src/cli/timing.hpp"
@@ -23,6 +24,8 @@ namespace {
 using bf16 = std::uint16_t;
 
 constexpr std::size_t rounds = 7;
+constexpr dim layer_k = 4096;
+constexpr dim layer_n = 14336;
 
 bf16 to_bf16(float value) { return static_cast<bf16>(std::bit_cast<std::uint32_t>(value) >> 16U); }
 float to_float(bf16 value) { return std::bit_cast<float>(std::uint32_t{value} << 16U); }
@@ -78,8 +81,8 @@ void print_speed(const char* label, std::size_t bytes, double seconds) {
 }
 
 void time_layer(const options& kernel_options) {
-  const transform_desc desc{4096,
-                            14336,
+  const transform_desc desc{layer_k,
+                            layer_n,
                             {data_type::bf16, source_order::n_by_k},
                             {.type = data_type::bf16, .panel_width = 32}};
   const transform kernel(desc, kernel_options);
@@ -115,6 +118,7 @@ void time_layer(const options& kernel_options) {
 void run_demo(const options& kernel_options) {
   draw_small_block(kernel_options);
   time_layer(kernel_options);
+  time_token(layer_k, layer_n, kernel_options);
 }
 
 }  // namespace tilepack::cli

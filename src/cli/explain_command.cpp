@@ -21,7 +21,7 @@ transform_desc with_resolved_fields(transform_desc desc) {
 }
 
 gemm_desc with_resolved_fields(gemm_desc desc) {
-  desc.b = resolve({desc.k, desc.n, {desc.b.type}, desc.b});
+  desc.b = resolve({desc.k, desc.n, {desc.b.scales ? data_type::f32 : desc.b.type}, desc.b});
   return desc;
 }
 

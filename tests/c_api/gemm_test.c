@@ -324,12 +324,79 @@ static void a_null_multiplication_or_argument_is_named(void) {
   tilepack_multiplication_destroy(NULL);
 }
 
+static void in_order(void* pool, int64_t tasks, void (*task)(void*, int64_t), void* context) {
+  (void)pool;
+  for (int64_t i = 0; i < tasks; ++i) task(context, i);
+}
+
+// A's rows reach 127 and B's scale is 1, so quantizing changes nothing.
+static void quantized_weights_take_the_rest_of_the_output_stage(void) {
+  tilepack_gemm_desc desc = packed_product();
+  CHECK_OK(tilepack_gemm_preferred_layout(TILEPACK_F32, TILEPACK_S4, NULL, &desc.b));
+  CHECK(desc.b.scales.present == 1);
+  desc.b.scales.type = TILEPACK_F32;
+  desc.quantize_a = 1;
+  desc.more_output.activation = TILEPACK_ACTIVATION_RELU;
+  desc.more_output.row_scales = 1;
+  desc.more_output.second = TILEPACK_SECOND_ADD;
+
+  tilepack_transform_desc packing;
+  CHECK_OK(tilepack_transform_desc_init(&packing, sizeof packing));
+  CHECK_OK(tilepack_transform_desc_parse(
+      "k=7 n=19 src.type=f32 scales.type=f32 scales.k=automatic scales.n=automatic", &packing));
+  packing.dst = desc.b;
+  size_t bytes = 0;
+  CHECK_OK(tilepack_required_bytes(&packing, &bytes));
+  void* packed = malloc(bytes);
+  const float one = 1;
+  tilepack_transform* pack = NULL;
+  tilepack_transform_args pack_args;
+  CHECK_OK(tilepack_transform_args_init(&pack_args, sizeof pack_args));
+  pack_args.src = inputs.b;
+  pack_args.dst = packed;
+  pack_args.scales = &one;
+  CHECK_OK(tilepack_transform_create(&packing, NULL, &pack));
+  CHECK_OK(tilepack_transform_execute_args(pack, &pack_args));
+
+  float a[M][K];
+  float c[M][N];
+  float residual[M][N + 1];
+  const float row_scales[M] = {1, -1, 2, -2, 4};
+  memcpy(a, inputs.a, sizeof a);
+  for (int m = 0; m < M; ++m) {
+    a[m][0] = 127;
+    for (int n = 0; n < N; ++n) residual[m][n] = (float)(m - n);
+  }
+  tilepack_multiplication* product = NULL;
+  CHECK_OK(tilepack_gemm_create(&desc, NULL, &product));
+  tilepack_gemm_args args = call_of(product, a, packed, c);
+  args.row_scales = row_scales;
+  args.second = residual;
+  args.second_ld = N + 1;
+  args.threads = (tilepack_thread_pool){in_order, NULL, 2};
+  const tilepack_gemm_sizes sizes = sizes_of(product, &args);
+  CHECK(sizes.second_bytes == sizeof residual - sizeof(float));
+  CHECK_OK(tilepack_multiplication_execute_checked(product, &args, &sizes));
+  for (int m = 0; m < M; ++m) {
+    for (int n = 0; n < N; ++n) {
+      const float scaled =
+          row_scales[m] * (float)(dot(m, n, 0, 0) + (127 - a_at(m, 0)) * b_at(0, n));
+      CHECK(c[m][n] == (scaled < 0 ? 0 : scaled) + residual[m][n]);
+    }
+  }
+  free(args.scratch);
+  free(packed);
+  tilepack_transform_destroy(pack);
+  tilepack_multiplication_destroy(product);
+}
+
 void gemm_suite(void) {
   fill_inputs();
   a_packed_product_takes_zero_points_bias_scales_and_clamp();
   rows_of_c_may_lie_between_those_of_a();
   a_batch_accumulates_into_a_range_of_a_run_time_shape();
   a_requantized_product_survives_bad_calls();
+  quantized_weights_take_the_rest_of_the_output_stage();
   a_bad_product_is_not_made();
   options_reach_the_multiplication();
   a_null_multiplication_or_argument_is_named();

@@ -71,6 +71,8 @@ TEST_F(CommandLine, DemoDrawsVerifiesAndTimes) {
                        "  byte 32 | 32 bytes left alone\n"));
   EXPECT_TRUE(contains(result.out, "Verified against the reference"));
   EXPECT_TRUE(contains(result.out, "times memcpy's time"));
+  EXPECT_TRUE(contains(result.out, "4 bits, quantize_a"));
+  EXPECT_TRUE(contains(result.out, "33.03 MB, error 8."));
 }
 
 }  // namespace
