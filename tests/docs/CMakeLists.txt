@@ -1,4 +1,4 @@
-add_executable(docs_tests drawings_test.cpp quantized_test.cpp snippets_test.cpp)
+add_executable(docs_tests drawings_test.cpp products_test.cpp quantized_test.cpp snippets_test.cpp)
 target_compile_definitions(docs_tests PRIVATE
                            TILEPACK_LAYOUT_PAGE="${PROJECT_SOURCE_DIR}/docs/layout.md")
 target_link_libraries(docs_tests PRIVATE tilepack::tilepack GTest::gmock GTest::gtest_main)
