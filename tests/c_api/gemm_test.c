@@ -267,7 +267,7 @@ static void a_bad_product_is_not_made(void) {
   CHECK_DESC_REFUSED(c_type, -5, INVALID_ARGUMENT, "c_type is -5");
   CHECK_DESC_REFUSED(lda, 6, INVALID_ARGUMENT, "lda is 6");
   CHECK_DESC_REFUSED(accumulate, 2, INVALID_ARGUMENT, "accumulate is 2");
-  CHECK_DESC_REFUSED(output.bias, 3, INVALID_ARGUMENT, "output.bias is 3");
+  CHECK_DESC_REFUSED(output.bias, 5, INVALID_ARGUMENT, "output.bias is 5");
   CHECK_DESC_REFUSED(output.scales, 3, INVALID_ARGUMENT, "output.scales is 3");
   CHECK_DESC_REFUSED(output.clamp, 2, INVALID_ARGUMENT, "output.clamp is 2");
   CHECK(product == NULL);

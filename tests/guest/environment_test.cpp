@@ -94,7 +94,7 @@ TEST_F(WithKernels, EachSwitchTakesEverySpellingAndDoesOnlyItsOwnJob) {
   const auto effects = [&](const std::string& variable) {
     const report seen = make_kernels({variable});
     strings found;
-    // The cache remembers a check that has passed.
+    // A transform that asks to be verified is then the same as one that does not.
     if (seen.cache_entries != usual.cache_entries) found.emplace_back("TILEPACK_VERIFY=");
     if (seen.err.size() != 2) found.emplace_back("TILEPACK_VERBOSE=");
     if (!seen.perf_map.empty()) found.emplace_back("TILEPACK_PERF_MAP=");
@@ -117,7 +117,7 @@ TEST_F(WithKernels, VerbosePrintsALineForEachNewKernelAndNoneForAHit) {
   EXPECT_EQ(strings(seen.err.end() - 2, seen.err.end()),
             strings(2, "kernels made: " + std::to_string(kernels.size())));
   EXPECT_THAT(kernels, testing::Each(MatchesRegex("tilepack: [0-9]+ bytes at 0x[0-9a-f]+: avx2 "
-                                                  "(transform|multiply|output stage) .+")));
+                                                  "(transform|multiply|copy rows) .+")));
   EXPECT_THAT(kernels, testing::Contains(testing::StartsWith("tilepack: " + seen.transform_place +
                                                              ": avx2 transform k=4 n=4 ")));
 }

@@ -45,6 +45,7 @@ void make_kernels_twice() {
   const options opts{isa::avx2};
   for (int pass = 0; pass < 2; ++pass) {
     const transform packer(packing, opts);
+    const transform verified(packing, {isa::avx2, true});
     const gemm packed(packed_product, opts);
     const matmul plain(plain_product, opts);
     std::cerr << "kernels made: " << cache::statistics().kernels_made << '\n';

@@ -112,10 +112,11 @@ std::string fault_of(const multiplication& product, const product_case& call,
   bytes expected = result;
   bytes scratch(sizes.scratch_bytes);
 
-  const auto columns = static_cast<std::size_t>(desc.n) + 1;
+  const auto columns = static_cast<std::size_t>(std::max(desc.m, desc.n)) + 1;
   const std::vector<std::int32_t> threes(columns, 3);
   const std::vector<std::int32_t> halves(columns, 1 << 30);
   const std::vector<float> fractions(columns, 1.0F / 16);
+  const bytes second(sizes.second_bytes, bytes::value_type{0x3C});
   const void* bias = threes.data();
   if (desc.output.bias == bias_type::f32) bias = fractions.data();
   gemm_args args{a.data(), b.data(), result.data(), scratch.data(), {}, call.range};
@@ -125,7 +126,10 @@ std::string fault_of(const multiplication& product, const product_case& call,
                  .bias = bias,
                  .multipliers = halves.data(),
                  .shifts = threes.data(),
-                 .scales = fractions.data()};
+                 .scales = fractions.data(),
+                 .row_scales = fractions.data(),
+                 .row_zero_points = threes.data(),
+                 .second = second.data()};
   args.output = only_named(desc, args.output);
 
   make([&] { product.execute(args); });
@@ -142,7 +146,7 @@ std::string fault_of(const multiplication& product, const product_case& call,
 
 job any_job(case_source& random) {
   if (!random.one_in(8)) return random.any_staged_case(48);
-  product_case call = any_product(random, 32);
+  product_case call = any_product(random, 32, /*may_have_scales=*/false);
   call.deferred = false;
   call.batch_size = automatic;
   return call;

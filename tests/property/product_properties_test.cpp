@@ -2,6 +2,7 @@
 #include <gtest/gtest.h>
 #include <rapidcheck.h>
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <cstdint>
@@ -74,7 +75,15 @@ byte_vector make_b(const product_case& call, case_source& random) {
   byte_vector plain = small_numbers(transform::source_bytes(desc), desc.src.type, random);
   if (call.plain_b) return plain;
   byte_vector packed(transform::required_bytes(desc));
-  reference::pack(desc, plain.data(), packed.data());
+  // Sums with scales that are found would depend on their order, so all are 1.
+  transform_desc with_ones = desc;
+  if (desc.dst.scales) with_ones.scales = block_values{desc.dst.scales->type, automatic, automatic};
+  const std::uint32_t one = desc.dst.scales && desc.dst.scales->type != data_type::f8_e8m0
+                                ? whole_element(1, desc.dst.scales->type)
+                                : 127;
+  transform(with_ones, {isa::reference})
+      .execute(
+          {.src = plain.data(), .dst = packed.data(), .scales = desc.dst.scales ? &one : nullptr});
   return packed;
 }
 
@@ -87,15 +96,16 @@ byte_vector c_after(const product_case& call, const std::vector<gemm_range>& ran
   byte_vector c = small_numbers(product.sizes().c_bytes, call.desc.c_type, random);
   byte_vector scratch(product.scratch_bytes());
 
-  // They differ by column, because a range must not move them.
+  // They differ by row or column, because a range must not move them.
   std::vector<std::int32_t> integers;
   std::vector<std::int32_t> multipliers;
   std::vector<float> floats;
-  for (dim column = 0; column <= call.desc.n; ++column) {
+  for (dim column = 0; column <= std::max(call.desc.m, call.desc.n); ++column) {
     integers.push_back(static_cast<std::int32_t>(random.between(0, 7)));
     multipliers.push_back(static_cast<std::int32_t>(random.between(1 << 28, 1 << 30)));
     floats.push_back(static_cast<float>(random.between(1, 16)) / 64);
   }
+  const byte_vector second = small_numbers(product.sizes().second_bytes, data_type::bf16, random);
   gemm_args args{a.data(), b.data(), c.data(), scratch.data()};
   args.output = {.a_zero_point = 3,
                  .column_sums = integers.data(),
@@ -104,7 +114,10 @@ byte_vector c_after(const product_case& call, const std::vector<gemm_range>& ran
                  .multipliers = multipliers.data(),
                  .shifts = integers.data(),
                  .scales = floats.data(),
-                 .clamp_min = -100};
+                 .clamp_min = -100,
+                 .row_scales = floats.data(),
+                 .row_zero_points = integers.data(),
+                 .second = second.data()};
   if (call.desc.output.bias == bias_type::f32) args.output.bias = floats.data();
   args.output = only_named(call.desc, args.output);
 
