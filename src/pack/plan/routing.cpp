@@ -114,7 +114,9 @@ int route_large_block(const kernel_key& key, const routing& routes, const geomet
                                (part.columns & (routes.columns_multiple - 1)) == 0;
   if (!has_whole_tiles || queued->taken == route::one_column) return 0;
   if (key.source().in_nibbles) {
-    if (!starts_on_bytes(src)) return 0;
+    // Interleaved columns can be an odd number of nibbles apart.
+    const dim step = key.source().step;
+    if (!starts_on_bytes(src) || (step > 1 && step % 2 != 0)) return 0;
     src = in_bytes(src);
   }
   const bool is_aliased =
