@@ -164,7 +164,7 @@ TEST_F(Explain, RefusesWhatAProductHasNoUseFor) {
   EXPECT_TRUE(refused(explain(b + "--m 4 --order n_by_k"), "\"src.order\" is not a field", 2));
   EXPECT_TRUE(refused(explain(b + "--m 4 --plain-b --ld 4"), "\"dst.ld\" is not a field", 2));
   EXPECT_TRUE(refused(explain(b + "--m 4 --src-type bf16"), "B has one type", 2));
-  EXPECT_TRUE(refused(explain(b + "--m 4 --desc output.bias=f16"), "none, s32, f32", 2));
+  EXPECT_TRUE(refused(explain(b + "--m 4 --desc output.bias=s8"), "none, s32, f32", 2));
   EXPECT_TRUE(refused(explain(b + "--m 4 --full"), "--full are for a transform"));
   EXPECT_TRUE(refused(explain(b + "--m 4 --ldc 3"), "ldc is 3"));
   EXPECT_TRUE(files().empty());

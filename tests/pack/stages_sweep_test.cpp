@@ -66,6 +66,13 @@ TEST_P(Stages, UnpackUndoingAConversion) { sweep_feature(with_unpack | with_conv
 TEST_P(Stages, Scatter) { sweep_feature(with_unpack | with_gather); }
 TEST_P(Stages, PackedSource) { sweep_feature(with_packed_source | with_conversion); }
 
+TEST_P(Stages, PackedNibblesThatAreAnOddNumberApart) {
+  const transform_desc desc = parse_transform_desc(
+      "k=64 n=384 src.type=u4 dst.type=f32 dst.panel_width=192 dst.column_interleave=3 "
+      "kind=convert_packed");
+  EXPECT_NO_THROW(transform(desc, {.max_isa = GetParam(), .verify = true}));
+}
+
 TEST_P(Stages, AnyMixture) {
   sweep(9000, [](case_source& random) { return random.any_staged_case(small_extent); });
 }
