@@ -1,107 +1,89 @@
-// How a multiplication is blocked, and what its microkernels do, as plain data.
+// How a product is run, as plain data.
 #pragma once
 
-#include <algorithm>
+#include <optional>
+#include <string>
+#include <vector>
 
-#include <tilepack/options.hpp>
-
-#include "src/core/cache_lines.hpp"
 #include "src/cpu/host.hpp"
+#include "src/gemm/kernel_plan.hpp"
 #include "src/gemm/product.hpp"
 
 namespace tilepack::multiplying {
 
-// B is walked in strips of this many columns: one cache line of each row of groups.
-inline constexpr dim strip_columns = word_line_columns;
-inline constexpr dim most_strips = 4;  // of one tile
-inline constexpr dim amx_tile_rows = 16;
+// One way through a product of any shape: cache blocking around one kernel.
+struct route {
+  dim most_rows;  // a call with more takes a later route
+  kernel_plan kernel;
+  std::optional<a_copy_plan> a_copy{};
+  bool always_copies_a = false;
+  bool packs_b = false;
 
-// AMX multiplies 16 groups in a step, and every block of K but the last is whole steps.
-inline constexpr dim block_groups_multiple = 16;
+  dim mc = 0;
+  dim kc = 0;
+  dim wide_kc = 0;  // for a B whose rows are long
 
-enum class dot_method {
-  fma,      // f32
-  widened,  // the even and then the odd elements of each group, at twice their width
-  vector,   // vdpbf16ps or vpdpbusd
-  tiles,    // AMX
-};
+  // With few rows, such a B is read in the order in which it lies: a pass takes about this much of
+  // it, a few whole rows, and prefetches the next pass's. Else 0.
+  dim wide_pass_bytes = 0;
 
-// What decides a set of microkernels. Many descriptors share each.
-struct microkernel_family {
-  isa target;
-  data_type a_type;
-  data_type b_type;
-  dot_method method;
-  dim tile_rows;    // the most that one call computes
-  dim tile_strips;  // beside that many rows
-
-  bool is_integer() const { return a_type == data_type::s8 || a_type == data_type::u8; }
-  bool has_masks() const { return target >= isa::avx512; }
-
-  // The bytes that a kernel reads for each byte of A.
-  int a_growth() const { return method == dot_method::widened ? 2 : 1; }
-
-  // vpdpbusd needs one signed and one unsigned input. With equal signs it gets B's sign bit
-  // flipped, which moves B by 128, and each row's sum of A makes up for that.
-  bool flips_b() const { return method == dot_method::vector && is_integer() && a_type == b_type; }
-
-  // One microkernel serves this many row counts: AMX takes them from its configuration.
-  dim rows_per_kernel() const { return method == dot_method::tiles ? amx_tile_rows : 1; }
-
-  // Fewer rows leave registers for more strips, and several streams are faster than one.
-  dim strips_beside(dim rows) const {
-    if (has_masks() || rows >= tile_rows) return tile_strips;
-    return std::min(tile_rows / rows, most_strips);
+  // Blocks of K start at multiples of this.
+  dim k_multiple() const {
+    return std::max({dim{32}, kernel.segments.rows, a_copy ? a_copy->chunk : 0});
   }
-
-  bool operator==(const microkernel_family&) const = default;
 };
 
 // Offsets in bytes from the scratch's first whole cache line.
 struct scratch_layout {
-  dim a_copy;              // a block of A, if it is widened or worth copying
-  dim a_tail;              // the last, partial step of each row of A, padded with zeros
-  dim b_tail;              // a short strip or a partial step of B, likewise
-  dim b_packed;            // the part of a plain B that was just packed
-  dim c_edge;              // sums that a kernel stores whole although C has room for only some
-  dim row_sums;            // of A, for the zero points of B
-  dim row_offsets;         // what makes up for `flips_b`
-  dim sums;                // a block that waits for the output stage
-  dim column_sums;         // of a plain B, over the block of sums
-  dim packed_column_sums;  // of the part just packed
+  dim a_copy;
+  dim a_records;
+  dim a_tail;       // the last, partial chunk of each row, padded with zeros
+  dim row_sums;     // of A, and then two more arrays of `rows` that are made from them
+  dim partials;     // accumulators that wait for more of K
+  dim column_sums;  // of a plain B, over the columns of those
+  dim packed_b;     // what each task has just packed of a plain B
+
+  dim rows;
+  dim partials_bytes;
+  dim packed_b_bytes;
   dim total_bytes;
 };
 
-struct gemm_plan {
-  microkernel_family family;
-  dim block_rows;         // of A, which stay in the caches
-  dim block_groups;       // of K, so that a tile's B stays in the L2 cache
-  dim wide_panel_groups;  // no more than those, for a packed B whose lines are long
-  dim stage_columns;      // whose sums wait in the scratch for the output stage
-  dim packed_columns;     // of a plain B that are packed at a time
-  scratch_layout scratch;
+struct product_plan {
+  isa level = isa::reference;
+  std::vector<route> routes{};
+  std::optional<kernel_plan> whole{};  // runs a small product of fixed shape by itself
+  scratch_layout scratch{};
+
+  std::size_t route_for(dim rows) const {
+    std::size_t index = 0;
+    while (index + 1 < routes.size() && rows > routes[index].most_rows) ++index;
+    return index;
+  }
 };
 
-// `ceiling` is a level that the CPU has and may use.
-isa multiply_isa(data_type a_type, isa ceiling, const cpu::description& cpu);
-microkernel_family family_for(data_type a_type, data_type b_type, isa target);
-gemm_plan plan_gemm(const valid_product& valid, isa target, const cpu::description& cpu);
+// It has no routes if `cpu` has no kernel for the product.
+product_plan plan_product(const valid_product& valid, const cpu::description& cpu);
 
-// The depth of a block of K, for a packed B with this `ld`.
-dim block_groups_for(const gemm_plan& plan, dim packed_ld);
+// Fills in the routes' blocks, and the scratch.
+void plan_blocks(const valid_product& valid, const cpu::description& cpu, product_plan& plan);
 
-// From one row to the next of a copy of A that holds `bytes` of each.
-dim a_copy_line_bytes(const microkernel_family& family, dim bytes);
+// Whether a tile's columns are only a small part of each row of B.
+inline bool is_wide(dim ldb_bytes) { return ldb_bytes > 8 * cache_line_bytes; }
 
-// The rows of the next tile, when `rows_left` of a block remain.
-inline dim next_tile_rows(const microkernel_family& family, dim rows_left) {
-  if (rows_left <= family.tile_rows) return rows_left;
-  // With under eight vectors of sums an FMA waits for the last, so two tiles share the remainder.
-  const bool shares = !family.has_masks() && rows_left < 2 * family.tile_rows;
-  return shares ? (rows_left + 1) / 2 : family.tile_rows;
-}
+// The extents and strides that a kernel reads B in place with. A narrowed last panel has its own.
+block block_of(const valid_product& valid, const product& shape);
 
-// Whether a block of A is worth copying although the kernels could read it in place.
-bool copy_pays(dim a_line_bytes, dim columns);
+// From one row to the next of a copy of A that holds this many elements of each.
+dim a_copy_ld_bytes(const a_copy_plan& copy, dim elements);
+
+// The least that a task needs of `packed_b`.
+dim packed_slot_bytes(const route& way, dim columns);
+
+// The most columns of a block whose partials or column sums wait in the scratch.
+inline constexpr dim most_nc = 16384;
+
+std::string to_string(const kernel_plan& kernel);
+std::string to_string(const product_plan& plan);
 
 }  // namespace tilepack::multiplying
