@@ -9,10 +9,12 @@ add_executable(tilepack_bench
   cases/attention_rows.cpp
   cases/bytes_written.cpp
   cases/create_rows.cpp
+  cases/drawn_stages.cpp
   cases/generated_shapes.cpp
   cases/pack_rows.cpp
   cases/product_rows.cpp
   cases/quantize_rows.cpp
+  cases/search_rows.cpp
   cases/separate_passes.cpp
   cases/stage_call.cpp
   cases/stage_rows.cpp

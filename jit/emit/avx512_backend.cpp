@@ -106,8 +106,8 @@ class avx512_backend final : public vector_backend {
 
   // Two rows that each fill a vector come as their first halves in order, and their second halves
   // swapped. That way both inserts start from one load.
-  vector_list load_group(int rows, int k_group, int columns,
-                         const row_address& address_of) override {
+  vector_list load_interleaved(int rows, int k_group, int columns,
+                               const row_address& address_of) override {
     constexpr int half_bytes = 2 * lane_bytes;
     vector_list loaded;
     if (k_group != 2 || columns != 2 * columns_in_line) return loaded;
@@ -120,12 +120,14 @@ class avx512_backend final : public vector_backend {
       code().vpxor(zeros, zeros, zeros);
       code().vinserti64x4(second, first, zeros, 0);
       code().vmovups(sized(first, half_bytes), sized(first, half_bytes));  // clears the rest
-      return loaded;
+    } else {
+      const Xbyak::RegExp below = address_of(1);
+      code().vinserti64x4(second, first, code().ptr[moved(below, half_bytes)], 0);
+      code().vinserti64x4(first, first, code().ptr[below], 1);
+      log().whole(direction::load, half_bytes);
     }
-    const Xbyak::RegExp below = address_of(1);
-    code().vinserti64x4(second, first, code().ptr[moved(below, half_bytes)], 0);
-    code().vinserti64x4(first, first, code().ptr[below], 1);
-    log().whole(direction::load, half_bytes);
+    interleave_slots(first, k_group, false);
+    interleave_slots(second, k_group, true);
     return loaded;
   }
 
@@ -152,11 +154,6 @@ class avx512_backend final : public vector_backend {
       interleave_two(sized(line.emplace_back(std::move(rows[0])), width), sized(rows[1], width),
                      k_group, 0);
       return line;
-    }
-    if (k_group == 2) {
-      interleave_slots(zmm(rows[0]), k_group, false);
-      interleave_slots(zmm(rows[1]), k_group, true);
-      return rows;
     }
     vector_list lines;
     code().vmovups(zmm(lines.emplace_back(owner().new_vector())), zmm(rows[0]));
@@ -198,8 +195,16 @@ class avx512_backend final : public vector_backend {
                       int first_column) {
     const int words = width_bytes(even) / 4;
     if (k_group == 2) {
-      const auto element = [&](int i) { return before_interleaving(i, 2, 2 * words); };
+      const auto element = [&](int i) {
+        return first_column + before_interleaving(i, 2, 2 * words);
+      };
       return code().vpermt2w(even, indices_for(even, 2, element), odd);
+    }
+    if (has_vbmi_) {
+      const auto byte = [&](int i) {
+        return (i % 2 * 2 + i % 4 / 2) * 2 * words + first_column + i / 4;
+      };
+      return code().vpermt2b(even, indices_for(even, 1, byte), odd);
     }
     const auto word = [&](int i) {
       const int row = i % 4;

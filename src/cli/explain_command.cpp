@@ -21,7 +21,7 @@ transform_desc with_resolved_fields(transform_desc desc) {
 }
 
 gemm_desc with_resolved_fields(gemm_desc desc) {
-  desc.b = resolve({desc.k, desc.n, {desc.b.type}, desc.b});
+  desc.b = resolve({desc.k, desc.n, {desc.b.scales ? data_type::f32 : desc.b.type}, desc.b});
   return desc;
 }
 
@@ -43,13 +43,6 @@ explained_call explain_call(const transform_desc& given, const explain_arguments
 }
 
 template <class Desc>
-void inspect_kernel(const Desc& desc, const explain_arguments& arguments, explanation& /*found*/) {
-  create(desc, arguments.kernel_options);
-  fail("this library's products have no inspect(), so their plan cannot be shown");
-}
-
-template <class Desc>
-requires requires(const Desc& desc) { create(desc, {}).inspect(); }
 void inspect_kernel(const Desc& desc, const explain_arguments& arguments, explanation& found) {
   using object = decltype(create(desc, {}));
   if (arguments.level) {

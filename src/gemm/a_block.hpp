@@ -1,40 +1,25 @@
-// Brings a block of A into the form that the microkernels read.
+// Copies a block of A into the scratch, in the form that a route's kernel reads.
 #pragma once
 
 #include <cstddef>
-#include <cstdint>
 
+#include "src/gemm/kernel_args.hpp"
 #include "src/gemm/plan.hpp"
 
 namespace tilepack::multiplying {
 
-// Rows of A, from some K on.
-struct a_rows {
-  const std::byte* first;
-  dim line_bytes;
-};
-
-// A block of K, cut into whole steps and a tail that zeros complete to one more.
-struct k_split {
-  dim bytes;  // in a row of A
-  dim step_bytes;
-  dim steps;
-  dim tail_bytes;
-};
-
 struct a_block {
-  a_rows body;
-  a_rows tail;
+  const a_copy_plan& plan;
+  const void* kernel;
+  const scratch_layout& layout;
+  std::byte* scratch;
+  dim ld_bytes;
+  dim records_ld_bytes;
+
+  // Copies `k` elements of rows [begin, end) of the block, whose first row starts at `from`. They
+  // go `offset_bytes` into the copy's rows.
+  void copy(const std::byte* from, dim from_ld_bytes, dim begin, dim end, dim k,
+            dim offset_bytes) const;
 };
-
-// Copies `bytes`, and goes on with zeros up to `padded_bytes`.
-void copy_padded(std::byte* to, const std::byte* from, dim bytes, dim padded_bytes);
-
-// Reads `k.bytes` of each row and no more. Without `copies`, only the tail moves to the scratch.
-a_block prepare_a(const gemm_plan& plan, const a_rows& source, dim rows, const k_split& k,
-                  bool copies, std::byte* scratch);
-
-// The sum of one row of 8-bit elements, wrapping at 32 bits.
-std::uint32_t sum_of_row(const std::byte* row, dim elements, data_type type);
 
 }  // namespace tilepack::multiplying

@@ -4,6 +4,8 @@
 #include <algorithm>
 #include <cstdint>
 #include <cstring>
+#include <string>
+#include <tilepack/text.hpp>
 #include <vector>
 
 #include "src/pack/plan/planner.hpp"
@@ -22,7 +24,7 @@ constexpr std::array types{data_type::s8, data_type::bf16, data_type::f32};
 transform_desc streaming_desc(data_type type, source_order order, dim panel_width) {
   const packing::general_kernel kernel =
       packing::general_kernel_for(packing::validate(plain_desc(1, 1, type, order)), isa::avx2);
-  const dim elements = packing::routing_for(cpu::host(), kernel.key).streamed_from;
+  const dim elements = packing::routing_for(cpu::host(), kernel).streamed_from;
   const dim k = is_simulated() ? 131 : 1027;
   transform_desc desc =
       plain_desc(k, (elements / k / panel_width + 2) * panel_width + 3, type, order);
@@ -99,12 +101,96 @@ TEST_P(LargeMatrix, IsExactOnEveryRouteThatAHintOrAStrideChooses) {
 TEST_P(LargeMatrix, TakesTheAliasedRouteOnlyForStridesNearAMultipleOf4KiB) {
   if (GetParam() == isa::reference) GTEST_SKIP() << "the reference has no routes";
   for (const auto& [ld, is_aliased] : {std::pair{4000, false}, {4095, true}, {8192, true}}) {
-    transform_desc desc = plain_desc(32, is_simulated() ? 64 : 3072, data_type::s8);
+    transform_desc desc =
+        plain_desc(is_simulated() ? 64 : 3072, 32, data_type::s8, source_order::n_by_k);
     desc.src.ld = ld;
     desc.dst.panel_width = 16;
-    const std::string plan = make(desc).inspect().plan;
-    EXPECT_THAT(plan, testing::HasSubstr("blocked"));
-    EXPECT_EQ(plan.find("aliased") != std::string::npos, is_aliased) << plan;
+    EXPECT_THAT(make(desc).inspect().plan, testing::HasSubstr(is_aliased ? "aliased" : "blocked"));
+  }
+}
+
+TEST_P(LargeMatrix, IsExactWhenStreamedLinesStraddleRows) {
+  int index = 0;
+  for (std::size_t offset_bytes = 4; offset_bytes < 64; offset_bytes += 4) {
+    for (const dim panel_width : {16, 48, 96}) {
+      const data_type type = types.at(offset_bytes / 4 % types.size());
+      pack_case call{plain_desc(197, 2 * panel_width + 5, type, source_order::n_by_k),
+                     index++ % 2 == 0 ? 0U : unsigned{defer_all}, std::nullopt, offset_bytes};
+      call.desc.dst.panel_width = panel_width;
+      call.stores = store_hint::streaming;
+      ASSERT_EQ(first_fault(call, GetParam()), "");
+    }
+  }
+}
+
+TEST_P(LargeMatrix, IsExactAcrossPanelsWhoseRowsShareCacheSets) {
+  for (const data_type type : types) {
+    for (const dim n : {255, 256, 519}) {
+      for (const unsigned deferred : {0U, unsigned{defer_all}}) {
+        pack_case call{plain_desc(is_simulated() ? 135 : 263, n, type, source_order::n_by_k),
+                       deferred};
+        call.desc.dst.panel_width = 256;
+        call.desc.column_sums = type == data_type::s8;
+        call.stores = deferred == 0 ? store_hint::by_size : store_hint::cached;
+        ASSERT_EQ(first_fault(call, GetParam()), "");
+      }
+    }
+  }
+}
+
+TEST_P(LargeMatrix, IsExactWhenATransposeIsCutAtCacheLines) {
+  const dim n = is_simulated() ? 144 : 2080;
+  for (const data_type type : types) {
+    for (const dim panel_width : {dim{32}, automatic}) {
+      for (const std::size_t offset_bytes : {4U, 16U, 60U}) {
+        const dim k = 8 * 576 / element_bits(type) - 3;
+        pack_case call{plain_desc(k, n, type, source_order::n_by_k), 0, std::nullopt, offset_bytes};
+        call.desc.src.ld = k + 3;
+        call.desc.dst.panel_width = panel_width;
+        call.stores = offset_bytes == 16 ? store_hint::streaming : store_hint::cached;
+        ASSERT_EQ(first_fault(call, GetParam()), "");
+      }
+    }
+  }
+}
+
+TEST_P(LargeMatrix, PutsInterleavedColumnsInOrder) {
+  int index = 0;
+  for (const char* fields :
+       {"src.type=s8 column_sums=true", "src.type=bf16", "src.type=s4",
+        "src.type=f32 dst.type=bf16", "src.type=u4 dst.type=f32 scales.k=32 scales.n=1"}) {
+    for (const source_order order : both_orders) {
+      for (const auto& [width, runs] :
+           {std::pair{8, 2}, {24, 3}, {32, 16}, {48, 4}, {64, 2}, {64, 32}}) {
+        pack_case call{parse_transform_desc(fields + std::string(" k=166 n=200"))};
+        call.desc.src.order = order;
+        call.desc.dst.panel_width = width;
+        call.desc.dst.column_interleave = runs;
+        call.desc = make(call.desc).desc();
+        call.deferred = index % 3 == 0 ? 0 : unsigned{defer_all};
+        call.stores = index++ % 5 == 0 ? store_hint::streaming : store_hint::by_size;
+        ASSERT_EQ(first_fault(call, GetParam()), "");
+        if (GetParam() == isa::reference) continue;
+        EXPECT_THAT(make(call.desc_to_create()).inspect().plan, testing::HasSubstr("then ordered"))
+            << call;
+      }
+    }
+  }
+}
+
+TEST_P(LargeMatrix, IsExactWhenAliasedColumnsAreConvertedOrUnpacked) {
+  for (const char* fields :
+       {"src.type=f32 dst.type=bf16 src.ld=1024", "src.type=bf16 kind=unpack src.ld=1024",
+        "src.type=s8 dst.k_group=16 src.ld=4096"}) {
+    for (const dim panel_width : {dim{16}, dim{24}, automatic}) {
+      pack_case call{parse_transform_desc(fields + std::string(" k=301 n=53 src.order=n_by_k"))};
+      call.desc.dst.panel_width = panel_width;
+      call.desc = make(call.desc).desc();
+      for (const unsigned deferred : {0U, unsigned{defer_all}}) {
+        call.deferred = deferred;
+        ASSERT_EQ(first_fault(call, GetParam()), "");
+      }
+    }
   }
 }
 

@@ -1,0 +1,53 @@
+#include "jit/pack/prefetch.hpp"
+
+#include <algorithm>
+
+#include "src/core/cache_lines.hpp"
+
+namespace tilepack::jit {
+
+prefetch_limit::prefetch_limit(function& owner, const packing::pass& nest, walked_buffers& buffers,
+                               const axis_values& extent) {
+  std::optional<walked_buffer>& source = buffers[packing::role::source];
+  const auto loop = std::ranges::find_if(
+      nest.levels, [](const packing::level& each) { return each.prefetched.count != 0; });
+  if (!source || loop == nest.levels.end()) return;
+  assembler& code = owner.code();
+  const general_register limit = owner.new_general();
+  const general_register factor = owner.new_general();
+  // The panels of a block are neighbours in the source, and no line reaches into the next.
+  const bool by_columns = source->form.lines_are_columns;
+  set_to(code, limit, extent[by_columns ? packing::axis::columns : packing::axis::rows]);
+  set_to(code, factor, by_columns ? extent[packing::axis::panels] : value(1));
+  code.imul(limit, factor);
+  // A block that wraps starts up to a cache line's columns late.
+  const dim late = source->wrap ? word_line_columns : 0;
+  code.sub(limit, immediate(loop->prefetched.distance + loop->prefetched.count + late - 1));
+  set_to(code, factor, source->line);
+  code.imul(limit, factor);
+  code.lea(factor, code.ptr[line_addresses(owner, *source->position, source->line).at(0)]);
+  code.add(limit, factor);
+  source->prefetch_limit =
+      value::in_memory(code.rbp, slot_.emplace(owner.new_slot()).offset_bytes());
+  source->prefetch_limit.with_operand([&](const Xbyak::Operand& slot) { code.mov(slot, limit); });
+}
+
+// Into L2: it has more misses in flight than L1, and more sets for lines that alias.
+void prefetch(function& owner, const walked_buffers& buffers, packing::lines_ahead lines) {
+  // NOLINTNEXTLINE(bugprone-unchecked-optional-access): a pass that prefetches has a source
+  const walked_buffer& source = *buffers[packing::role::source];
+  assembler& code = owner.code();
+  const general_register start = owner.new_general();
+  Xbyak::Label too_few;
+  code.lea(start, code.ptr[line_addresses(owner, *source.position, source.line).at(0)]);
+  source.prefetch_limit.with_operand([&](const Xbyak::Operand& limit) { code.cmp(start, limit); });
+  code.jge(too_few, assembler::T_NEAR);
+  cursor ahead(owner, start);
+  ahead.advance(source.line, lines.distance);
+  ahead.settle(0);
+  line_addresses addresses(owner, ahead, source.line);
+  for (int line = 0; line < lines.count; ++line) code.prefetcht1(code.ptr[addresses.at(line)]);
+  code.L(too_few);
+}
+
+}  // namespace tilepack::jit
