@@ -107,6 +107,7 @@ packed_record make_record(const dtype& type, const std::vector<std::uint64_t>& s
                       rows_are_k ? columns : rows,
                       {type.holds.value_or(data_type{}), order},
                       layout};
+  if (layout.scales && !type.is_wide_float()) desc.scales = block_values{layout.scales->type};
   desc.dst = resolve(desc);
   return {type, shape, desc};
 }
@@ -150,8 +151,8 @@ packed_record parse_record(std::string_view text) {
   if (record.packing.src.type != record.packing.dst.type && !type.converts()) {
     fail("its type is ", record.packing.dst.type, ", but ", type.name, " is never converted");
   }
-  if (record.packing.dst.scales && !type.is_wide_float()) {
-    fail("it has scales, but dtype is ", type.name, "; it must be F32, F16 or BF16");
+  if (record.packing.scales && !type.converts()) {
+    fail("it has scales, but dtype is ", type.name, "; it must be a float type");
   }
   if (fields.contains("quant_method")) record.quant_method = parse_text(fields, "quant_method");
 

@@ -14,7 +14,8 @@ namespace tilepack::file {
 struct packed_record {
   dtype type;  ///< The type and shape before packing; of its real values, if it came quantized.
   std::vector<std::uint64_t> shape;
-  transform_desc packing;      ///< Of one matrix, fully resolved.
+  /// Of one matrix, fully resolved. If it has a given scale, that is 1, for fp8 that came without.
+  transform_desc packing;
   std::string quant_method{};  ///< Of the checkpoint that it was repacked from, if any.
 
   std::uint64_t matrices() const { return shape.size() == 3 ? shape[0] : 1; }

@@ -410,6 +410,13 @@ class Checkpoints(ProgramTest):
         parts["l.weight_scale"] = parts["l.weight_scale"].reshape(())
         self.assert_kept(parts, real, {"quant_method": "fp8"})
 
+    def test_fp8_without_scales_keeps_every_bit(self):
+        save("in", {"w": RANDOM.integers(0, 256, (600, 2100), np.uint8).view(FP8)})
+        for order in ("n_by_k", "k_by_n"):
+            self.output(f"pack in out --order {order}")
+            self.output("unpack out back --force")
+            self.assertTrue(contents("back") == contents("in"))
+
     def test_another_type_starts_from_the_real_values(self):
         parts, real = fp8((300, 2200), (128, 128))
         save("in", parts)

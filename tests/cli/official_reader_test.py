@@ -81,6 +81,13 @@ def numpy_pack(data, record):
         panels.append(panel.reshape(-1, group, panel.shape[1]).transpose(0, 2, 1).ravel())
     spaced = [np.pad(panel, (0, stride - panel.size)) for panel in panels[:-1]]
     packed = np.concatenate([*spaced, panels[-1]]).tobytes()
+    if "scales" in layout:  # Those of fp8, one for each column.
+        ones = (np.arange(len(panels) * width) < matrix.shape[1]).astype("<f4").reshape(-1, width)
+        room = stride - 4 * width
+        packed = b"".join(
+            np.pad(panel, (0, room - panel.size)).tobytes() + scales.tobytes()
+            for panel, scales in zip(panels, ones, strict=True)
+        )
     return packed + bytes(-len(packed) % 64)
 
 

@@ -120,7 +120,8 @@ void expect_to_multiply(const file::tensor& w, float tolerance) {
   for (dim matrix = 0; matrix < w.matrices; ++matrix, data += w.matrix_bytes) {
     product.execute(identity.data(), data, result.data(), scratch.data());
     for (dim i = 0; i < w.k * w.n; ++i) {
-      ASSERT_NEAR(result[static_cast<std::size_t>(i)], weight_at(matrix, i / w.n, i % w.n), tolerance)
+      ASSERT_NEAR(result[static_cast<std::size_t>(i)], weight_at(matrix, i / w.n, i % w.n),
+                  tolerance)
           << w.name << ", matrix " << matrix << ", element " << i;
     }
   }
@@ -129,15 +130,16 @@ void expect_to_multiply(const file::tensor& w, float tolerance) {
 TEST_F(Reader, WhateverIsPackedFromFloatsMultipliesInPlace) {
   using enum data_type;
   const std::vector<std::pair<std::string, float>> tolerances{
-      {"", 0},        {"f32", 0},      {"f16", 0},      {"bf16", 0},
+      {"", 0},         {"f32", 0},       {"f16", 0},     {"bf16", 0},
       {"int8", 0.02F}, {"uint8", 0.02F}, {"int4", 0.4F}, {"uint4", 0.25F},
-      {"fp8", 0.13F}, {"e5m2", 0.25F}, {"mxfp4", 0},    {"int4 --group-size auto", 0.4F}};
+      {"fp8", 0.13F},  {"e5m2", 0.25F},  {"mxfp4", 0},   {"int4 --group-size auto", 0.4F}};
   for (const data_type type : {f32, f16, bf16, f8_e4m3, f8_e5m2}) {
     write_model(type);
     for (const auto& [name, tolerance] : tolerances) {
       if (element_bits(type) == 8 && tolerance != 0) break;
       SCOPED_TRACE(to_string(type) + " to " + name);
-      ASSERT_TRUE(succeeded(run_in_shell("tilepack pack model packed " + (name.empty() ? "" : "--type " + name))));
+      ASSERT_TRUE(succeeded(
+          run_in_shell("tilepack pack model packed " + (name.empty() ? "" : "--type " + name))));
       const file::model model("packed");
       EXPECT_NO_THROW(expect_to_multiply(model.at("up.weight"), tolerance));
       EXPECT_NO_THROW(expect_to_multiply(model.at("experts"), tolerance));

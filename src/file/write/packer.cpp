@@ -80,7 +80,8 @@ class packer final : public tensor_writer {
 
  private:
   void pack(const transform_desc& desc, const buffer& plain, workspace& space) {
-    space.run(desc, {plain}, space.packed);
+    static constexpr float one = 1;
+    space.run(desc, {plain, std::as_bytes(std::span(&one, desc.scales ? 1 : 0))}, space.packed);
     if (desc.src.type == desc.dst.type || desc.dst.type == data_type::f32) return;
     const loss more = measure(desc, plain, whole_.src.type, space);
     const std::lock_guard lock(mutex_);

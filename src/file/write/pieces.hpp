@@ -17,6 +17,9 @@ using buffer = std::vector<std::byte>;
 
 inline dim steps_over(dim extent, dim step) { return (extent - 1) / step + 1; }
 
+/// The least scale group that covers `k` rows.
+inline dim whole_column(dim k) { return steps_over(k, 32) * 32; }
+
 /// `k` rows and `n` columns of one of a tensor's matrices.
 struct piece {
   dim matrix;

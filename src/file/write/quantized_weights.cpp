@@ -51,7 +51,6 @@ dtype real_type(const input_tensor& scales) {
 }
 
 // The rows of a layout's group, for a block that is automatic or covers K.
-dim whole_column(dim k) { return steps_over(k, 32) * 32; }
 dim group_rows(dim block, dim k) {
   return block == automatic || block >= k ? whole_column(k) : block;
 }

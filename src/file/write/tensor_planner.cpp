@@ -9,8 +9,6 @@
 namespace tilepack::file {
 namespace {
 
-constexpr dim usual_group = group_scales{}.k;
-
 tensors_by_name list_tensors(const model_files& files) {
   tensors_by_name tensors;
   for (const input_file& shard : files.shards) {
@@ -56,11 +54,11 @@ packed_layout converted_layout(const pack_request& request, data_type real, dim 
   layout.type = request.type.value_or(real);
   if (element_bits(layout.type) > 8) return layout;
   // Scales take the range of the weights, so that none is too small or too large to have one.
-  group_scales scales{request.group_size.value_or(usual_group),
+  group_scales scales{request.group_size.value_or(group_scales{}.k),
                       real == data_type::f16 ? data_type::f16 : data_type::bf16,
                       layout.type == data_type::u4 || layout.type == data_type::u8};
   if (layout.type == data_type::f4_e2m1) scales.type = data_type::f8_e8m0;
-  if (scales.k == automatic) scales.k = steps_over(k, usual_group) * usual_group;
+  if (scales.k == automatic) scales.k = whole_column(k);
   layout.scales = scales;
   return layout;
 }
@@ -170,11 +168,16 @@ tensor_job tensor_planner::plain_job(const input_tensor& tensor) const {
   const data_type own = entry.type.holds.value_or(data_type{});
   packed_layout layout = request_.layout;
   layout.type = converts(entry.type) ? request_.type.value_or(own) : own;
-  if (entry.type.is_wide_float()) {
-    const std::size_t k_axis = entry.shape.size() - (order == source_order::k_by_n ? 2 : 1);
-    layout = converted_layout(request_, own, static_cast<dim>(entry.shape[k_axis]));
-  }
   // The extents fit a dim: the tensor is not empty, and its size in bits has 64 bits at most.
+  const auto k =
+      static_cast<dim>(entry.shape[entry.shape.size() - (order == source_order::k_by_n ? 2 : 1)]);
+  if (entry.type.is_wide_float()) {
+    layout = converted_layout(request_, own, k);
+  } else if (entry.type.converts() && layout.type == own &&
+             request_.layout == pack_request{}.layout) {
+    // A product takes fp8 only with scales, so it gets a 1 for each column.
+    layout.scales = group_scales{whole_column(k), data_type::f32};
+  }
   return packing_job(tensor, entry.name, make_record(entry.type, entry.shape, order, layout));
 }
 

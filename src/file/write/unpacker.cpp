@@ -51,6 +51,11 @@ class unpacker final : public tensor_writer {
       space.packed.swap(space.between);
       desc.dst.type = type;
     }
+    if (desc.scales) {  // They are all 1, and the elements lie as they would without them.
+      desc.dst = resolve(desc);
+      desc.dst.scales.reset();
+      desc.scales.reset();
+    }
     desc.kind = transform_kind::unpack;
     desc.src.type = type;
     space.run(desc, {space.packed}, space.plain);
