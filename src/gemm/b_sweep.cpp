@@ -92,7 +92,9 @@ void b_sweep::over_packed(dim n_begin, dim n_end) {
                   end - n);
       } else {
         plan_walk(first + static_cast<origin>(steps_over(plan.nr(), b.panel_width) * stride_bytes),
-                  steps_over(end - n, b.panel_width), column_bytes * b.ld, stride_bytes, end - n);
+                  steps_over(end - n, b.panel_width),
+                  plan.has_scales() && args.shape.k == b.k ? stride_bytes : column_bytes * b.ld,
+                  stride_bytes, end - n);
       }
     }
     run(n, end);

@@ -128,8 +128,9 @@ struct kernel_plan {
                                ? dim{inner_columns} * lanes() * row_of(b_type).bits / 8
                                : step_rows() * nr() * row_of(b_type).bits / 8;
     const dim lines = unroll * step_bytes / cache_line_bytes;
-    return static_cast<int>(
-        std::max<dim>(lines / (is_one_tile_high || order == b_order::columns ? 2 : 4), 1));
+    if (!is_one_tile_high && order != b_order::columns)
+      return static_cast<int>(std::max<dim>(lines / 4, 1));
+    return static_cast<int>(std::max<dim>(lines / 2 + (has_scales() ? 1 : 0), 1));
   }
 
   // vpdpbusd needs one signed and one unsigned input. With equal signs it gets B's sign bit

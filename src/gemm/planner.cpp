@@ -23,6 +23,7 @@ constexpr dim most_products_without_amx = 8192;
 // A tile has pointers for this many strips of B.
 constexpr dim most_strips = 4;
 constexpr dim widest_fixed_panel = 64;
+constexpr dim most_short_column_bytes = 1024;
 
 // The product of fixed extents, or more than any limit here.
 dim fixed_volume(std::initializer_list<dim> extents) {
@@ -77,21 +78,25 @@ class planner {
   // more columns, and several streams are faster than one.
   void add_streaming_routes(const kernel_row& row, b_order order) {
     const dim most_rows = best_.method == dot_method::tiles ? most_rows_without_amx : row.mr;
+    // A short panel ends before prefetching within it pays. Narrow tiles then walk the next ones.
+    const bool is_short = fixed_volume({valid_.b.desc.k}) * row_of(valid_.b_type()).bits / 8 <=
+                          most_short_column_bytes;
     const auto add_tile = [&](int rows, int vectors) {
       route way = route_of(row, order, rows, vectors);
       way.most_rows = rows;
       way.kernel.is_one_tile_high = true;
-      add(with_prefetch(way, way.kernel.fixed.ldb_bytes == at_run_time ? prefetching::walk
-                                                                       : prefetching::streams));
+      const bool walks = (is_short && way.kernel.nr() <= widest_fixed_panel) ||
+                         way.kernel.fixed.ldb_bytes == at_run_time;
+      add(with_prefetch(way, walks ? prefetching::walk : prefetching::streams));
     };
+    const bool has_masks = row.level >= isa::avx512;
     // Decoding to floats is slower than memory, and faster with registers to spare.
-    add_tile(1, row.level >= isa::avx512 && order == b_order::groups &&
-                        (!valid_.b_scales() || valid_.quantizes_a)
-                    ? 16
-                    : 8);
-    if (row.level >= isa::avx512) return add_tile(static_cast<int>(most_rows), row.vectors);
-    add_tile(route_of(row, order, 1, 1).kernel.needs_temporary() ? 2 : 3, 2 * row.vectors);
-    if (order == b_order::rows) add_tile(row.mr, row.vectors);
+    const bool is_widest =
+        has_masks && order == b_order::groups && (!valid_.b_scales() || valid_.quantizes_a);
+    add_tile(1, is_widest ? 16 : 8);
+    if (!has_masks)
+      add_tile(route_of(row, order, 1, 1).kernel.needs_temporary() ? 2 : 3, 2 * row.vectors);
+    add_tile(static_cast<int>(most_rows), row.vectors);
   }
 
   void add_routes_for_few_rows() { add_streaming_routes(vector_, b_order::groups); }
