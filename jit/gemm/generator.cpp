@@ -95,11 +95,13 @@ class product_generator {
     });
   }
 
-  // A narrow tile has registers for more rows, and needs them to keep the ports busy.
+  // A narrow tile has registers for more rows, and needs them to keep the ports busy. If K is
+  // short, the CPU overlaps the next tile instead.
   int most_rows(const n_block& columns) const {
     const int most = plan_.has_masks() ? 12 : 8;
-    if (plan_.is_one_tile_high || plan_.method == dot_method::tiles || plan_.has_scales() ||
-        plan_.order == b_order::columns) {
+    const bool is_short = f_.shape(&block::k).most() <= dim{32} * plan_.k_group();
+    if (is_short || plan_.is_one_tile_high || plan_.method == dot_method::tiles ||
+        plan_.has_scales() || plan_.order == b_order::columns) {
       return plan_.mr;
     }
     return std::clamp(plan_.mr * plan_.vectors / columns.vectors, plan_.mr,

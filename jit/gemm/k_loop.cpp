@@ -14,8 +14,9 @@ using multiplying::prefetching;
 constexpr int rows_per_pointer = 3;
 
 // Into L2, which can wait for more lines at once than L1. Hardware prefetchers stop at the end of
-// each page. Several streams each take half as much.
+// each page.
 constexpr int stream_ahead_bytes = 4096;
+constexpr int streams_ahead_bytes = 1280;
 
 value walk_field(dim prefetch_walk::*field) {
   return argument(field, offset_of(&kernel_args::prefetch));
@@ -116,10 +117,12 @@ Xbyak::RegExp b_pointers::at(int vector) const {
 
 void b_pointers::prefetch_ahead() const {
   if (f_.plan.prefetch != prefetching::streams) return;
+  // Each row of a plain B is a stream.
+  const bool has_several = columns_.strips.size() > 1 || !ldb_bytes().is_constant();
+  const int ahead_bytes = has_several ? streams_ahead_bytes : stream_ahead_bytes;
   for (int vector = 0; vector < columns_.vectors; ++vector) {
     if (dim{vector} * vector_bytes_ % cache_line_bytes != 0) continue;
-    f_.code().prefetcht1(f_.code().ptr[moved(
-        at(vector), stream_ahead_bytes / (columns_.strips.size() > 1 ? 2 : 1))]);
+    f_.code().prefetcht1(f_.code().ptr[moved(at(vector), ahead_bytes)]);
   }
 }
 

@@ -61,7 +61,7 @@ void choose_blocks(const valid_product& valid, const cpu::description& cpu, rout
   way.wide_kc = std::min(way.kc, fitted(depth_in(cpu.level1_bytes / 2, word_line_columns, kernel),
                                         at_run_time, way.k_multiple()));
   if (kernel.is_one_tile_high || kernel.order == b_order::rows)
-    way.wide_pass_bytes = cpu.level2_bytes / 4;
+    way.wide_pass_bytes = kernel.prefetch == prefetching::streams ? 1 : cpu.level2_bytes / 4;
   const dim rows =
       std::min({a_block_bytes(cpu) / (way.kc * kernel.a_element_bytes()), most_mc, way.most_rows});
   way.mc = fitted(round_up(rows, kernel.mr), valid.m, kernel.mr);

@@ -24,7 +24,7 @@ struct route {
   dim wide_kc = 0;  // for a B whose rows are long
 
   // With few rows, such a B is read in the order in which it lies: a pass takes about this much of
-  // it, a few whole rows, and prefetches the next pass's. Else 0.
+  // it, and at least 8 rows. Else 0.
   dim wide_pass_bytes = 0;
 
   // Blocks of K start at multiples of this.

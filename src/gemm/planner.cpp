@@ -64,10 +64,10 @@ class planner {
     if (!is_covered && valid_.m <= way.most_rows) plan_.routes.push_back(way);
   }
 
-  bool b_stays_in_cache() const {
-    return fixed_volume({valid_.b.desc.k, valid_.b.desc.n}) * row_of(valid_.b_type()).bits / 8 <=
-           cpu_.level2_bytes / 4;
+  dim b_bytes() const {
+    return fixed_volume({valid_.b.desc.k, valid_.b.desc.n}) * row_of(valid_.b_type()).bits / 8;
   }
+  bool b_stays_in_cache() const { return b_bytes() <= cpu_.level2_bytes / 4; }
 
   route with_prefetch(route way, prefetching kind) const {
     if (!b_stays_in_cache()) way.kernel.prefetch = kind;
@@ -78,25 +78,30 @@ class planner {
   // more columns, and several streams are faster than one.
   void add_streaming_routes(const kernel_row& row, b_order order) {
     const dim most_rows = best_.method == dot_method::tiles ? most_rows_without_amx : row.mr;
-    // A short panel ends before prefetching within it pays. Narrow tiles then walk the next ones.
-    const bool is_short = fixed_volume({valid_.b.desc.k}) * row_of(valid_.b_type()).bits / 8 <=
-                          most_short_column_bytes;
-    const auto add_tile = [&](int rows, int vectors) {
+    const auto tile = [&](int rows, int vectors) {
       route way = route_of(row, order, rows, vectors);
       way.most_rows = rows;
       way.kernel.is_one_tile_high = true;
-      const bool walks = (is_short && way.kernel.nr() <= widest_fixed_panel) ||
-                         way.kernel.fixed.ldb_bytes == at_run_time;
-      add(with_prefetch(way, walks ? prefetching::walk : prefetching::streams));
+      return with_prefetch(way, prefetching_for(way.kernel));
     };
     const bool has_masks = row.level >= isa::avx512;
     // Decoding to floats is slower than memory, and faster with registers to spare.
-    const bool is_widest =
-        has_masks && order == b_order::groups && (!valid_.b_scales() || valid_.quantizes_a);
-    add_tile(1, is_widest ? 16 : 8);
-    if (!has_masks)
-      add_tile(route_of(row, order, 1, 1).kernel.needs_temporary() ? 2 : 3, 2 * row.vectors);
-    add_tile(static_cast<int>(most_rows), row.vectors);
+    const bool is_widest = order == b_order::groups && (!valid_.b_scales() || valid_.quantizes_a);
+    if (order == b_order::rows && b_bytes() > cpu_.usable_last_level_bytes() / 4) {
+      add(with_prefetch(tile(1, has_masks ? 4 : 8), prefetching::streams));
+    }
+    add(tile(1, has_masks && is_widest ? 16 : 8));
+    if (!has_masks) add(tile(tile(1, 1).kernel.needs_temporary() ? 2 : 3, 2 * row.vectors));
+    add(tile(static_cast<int>(most_rows), row.vectors));
+  }
+
+  // A short panel ends before prefetching within it pays, so a narrow tile walks the next ones.
+  prefetching prefetching_for(const kernel_plan& kernel) const {
+    const bool is_short =
+        fixed_volume({valid_.b.desc.k}) * row_of(kernel.b_type).bits / 8 <= most_short_column_bytes;
+    const bool walks =
+        kernel.fixed.ldb_bytes == at_run_time || (is_short && kernel.nr() <= widest_fixed_panel);
+    return walks ? prefetching::walk : prefetching::streams;
   }
 
   void add_routes_for_few_rows() { add_streaming_routes(vector_, b_order::groups); }
