@@ -17,6 +17,21 @@ simulator::observation observe_to_the_end(isa level, const std::function<void()>
   return seen;
 }
 
+// In the preferred layout of B's type.
+simulator::observation work_of(gemm_desc desc, isa level) {
+  const other_caches caches = server_caches();
+  desc.b = gemm::preferred_layout(desc.a_type, desc.b.type, {level});
+  const gemm product(desc, {level});
+  const gemm_sizes sizes = product.sizes();
+  const guarded_arena a(sizes.a_bytes);
+  const guarded_arena b(sizes.b_bytes);
+  const guarded_arena c(sizes.c_bytes);
+  const guarded_arena scratch(sizes.scratch_bytes);
+  return observe_to_the_end(level, [&] {
+    product.execute({a.all().data(), b.all().data(), c.all().data(), scratch.all().data()});
+  });
+}
+
 }  // namespace
 
 simulator::observation work_of_packing(const counted_block& block, isa level) {
@@ -30,21 +45,20 @@ simulator::observation work_of_packing(const counted_block& block, isa level) {
 }
 
 simulator::observation work_of_multiplying(data_type b_type, isa level) {
-  const other_caches caches = server_caches();
   const bool is_integer = b_type == data_type::s8;
-  const data_type a_type = is_integer ? data_type::u8 : b_type;
-  const gemm product(
-      {counted_m, counted_n, counted_k, a_type, gemm::preferred_layout(a_type, b_type, {level}),
-       is_integer ? data_type::s32 : data_type::f32},
-      {level});
-  constexpr std::size_t widest_element_bytes = 4;
-  const guarded_arena a(widest_element_bytes * counted_m * counted_k);
-  const guarded_arena b(widest_element_bytes * counted_k * counted_n);
-  const guarded_arena c(widest_element_bytes * counted_m * counted_n);
-  const guarded_arena scratch(product.scratch_bytes());
-  return observe_to_the_end(level, [&] {
-    product.execute({a.all().data(), b.all().data(), c.all().data(), scratch.all().data()});
-  });
+  return work_of({counted_m,
+                  counted_n,
+                  counted_k,
+                  is_integer ? data_type::u8 : b_type,
+                  {b_type},
+                  is_integer ? data_type::s32 : data_type::f32},
+                 level);
+}
+
+simulator::observation work_of_quantized(dim m, data_type b_type, bool quantize_a, isa level) {
+  gemm_desc desc{m, counted_quantized_n, counted_k, data_type::bf16, {b_type}, data_type::f32};
+  desc.quantize_a = quantize_a;
+  return work_of(desc, level);
 }
 
 }  // namespace tilepack::test

@@ -28,4 +28,8 @@ inline constexpr dim counted_k = 512;
 simulator::observation work_of_packing(const counted_block& block, isa level);
 simulator::observation work_of_multiplying(data_type b_type, isa level);
 
+// M rows of a bf16 A by `counted_quantized_n` columns of weights in groups of 32.
+inline constexpr dim counted_quantized_n = 256;
+simulator::observation work_of_quantized(dim m, data_type b_type, bool quantize_a, isa level);
+
 }  // namespace tilepack::test

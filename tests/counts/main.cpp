@@ -56,6 +56,25 @@ void print_multiplying() {
   }
 }
 
+void print_quantized() {
+  std::puts(
+      "Quantized weights and a bf16 A: instructions for each 64 products, with quantize_a (and "
+      "without).\n\n"
+      "| isa | s4, M = 1 | s4, M = 96 | s8, M = 1 | s8, M = 96 |\n"
+      "| --- | --- | --- | --- | --- |");
+  for (const isa level : {isa::avx2, isa::avx2_vnni, isa::avx512_vnni, isa::amx}) {
+    std::printf("| %s |", to_string(level).c_str());
+    for (const data_type type : {data_type::s4, data_type::s8}) {
+      for (const dim m : {dim{1}, counted_m}) {
+        print_cell(work_of_quantized(m, type, true, level).instructions,
+                   work_of_quantized(m, type, false, level).instructions,
+                   static_cast<double>(m * counted_quantized_n * counted_k) / 64);
+      }
+    }
+    std::puts("");
+  }
+}
+
 }  // namespace
 }  // namespace tilepack::test
 
@@ -64,6 +83,8 @@ int main() try {
   tilepack::test::print_packing();
   std::puts("");
   tilepack::test::print_multiplying();
+  std::puts("");
+  tilepack::test::print_quantized();
 } catch (const std::exception& error) {
   std::fprintf(stderr, "counts: %s\n", error.what());
   return 1;
