@@ -107,7 +107,8 @@ class a_copier {
     code_.vdivps(inverse_, inverse_, scale_);
     const vector_register zero_or_nan = f_.new_vector();
     code_.vsubps(c_.all(zero_or_nan), scale_, scale_);
-    code_.vdivps(scale_, scale_, each(multiplying::most_code_of_a * (plan_.halves_scales ? 2 : 1)));
+    code_.vdivps(scale_, scale_,
+                 each(multiplying::most_code_of_a * (plan_.halves_scales ? 2.0F : 1.0F)));
     code_.vaddps(scale_, scale_, c_.all(zero_or_nan));
   }
 

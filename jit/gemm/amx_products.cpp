@@ -16,9 +16,9 @@ using Xbyak::Tmm;
 constexpr int line_bytes = cache_line_bytes;
 constexpr int tile_bytes = amx_tile_rows * line_bytes;
 
-// The stack area: the totals, the tiles of one segment, and a step of B.
-constexpr int segment_place = 4 * tile_bytes;
-constexpr int staged_place = 2 * segment_place;
+// The stack area has the totals, and then room for two tiles: a step of B, or half of a segment's
+// accumulators.
+constexpr int staged_place = 4 * tile_bytes;
 
 // Of the tile's rows, that are in vector registers at a time.
 constexpr int rows_in_registers = 4;
@@ -58,7 +58,9 @@ class amx_tile {
           move_partials(true);
           code_.jmp(stored, assembler::T_NEAR);
         },
-        [&] { store_to_stack(0); });
+        [&] {
+          for (int half = 0; half < halves_; ++half) store_half(half, 0, half * amx_tile_rows);
+        });
   }
 
  private:
@@ -123,12 +125,11 @@ class amx_tile {
     return moved(total_address(f_, columns_, row, vector), place);
   }
 
-  void store_to_stack(int place) const {
+  void store_half(int half, int place, int row) const {
     const general_register ld = f_.pointer(dim{columns_.vectors} * line_bytes);
-    for_each_sum([&](int half, int vector) {
-      code_.tilestored(code_.ptr[on_stack(place, half * amx_tile_rows, vector) + ld],
-                       sum_tile(half, vector));
-    });
+    for (int vector = 0; vector < columns_.vectors; ++vector) {
+      code_.tilestored(code_.ptr[on_stack(place, row, vector) + ld], sum_tile(half, vector));
+    }
   }
 
   void emit_segments(const value& a, const value& b) {
@@ -137,13 +138,13 @@ class amx_tile {
     scaled.for_each([&](const value& k) {
       zero();
       emit_steps(each, k);
-      store_to_stack(segment_place);
       for (int first = 0; first < halves_ * amx_tile_rows; first += 2 * rows_in_registers) {
+        if (first % amx_tile_rows == 0) store_half(first / amx_tile_rows, staged_place, 0);
         const accumulators sums(f_, 2 * rows_in_registers, columns_.vectors);
         scaled.start(sums, first);
         sums.for_each([&](const Xbyak::Xmm& sum, int row, int vector) {
           f_.add(plan_.has_integer_dots(), sum,
-                 code_.ptr[on_stack(segment_place, first + row, vector)]);
+                 code_.ptr[on_stack(staged_place, first % amx_tile_rows + row, vector)]);
         });
         scaled.finish(sums, first);
       }

@@ -132,11 +132,6 @@ class outer_tile {
     return chains == 3 ? 2 : chains;
   }
 
-  const accumulators& chain(const accumulators& first, int step) const {
-    const std::size_t index = static_cast<std::size_t>(step) % (more_chains_.size() + 1);
-    return index == 0 ? first : more_chains_.at(index - 1);
-  }
-
   // The totals are the tile's own registers if there are as many more, and else on the stack.
   void emit_in_segments() {
     const int for_step =
@@ -167,7 +162,9 @@ class outer_tile {
     k_steps steps{plan_.k_group(), plan_.unroll, {}, {}, {&a, &b}};
     steps.whole = [&](int index, bool is_in_iteration) {
       {
-        const outer_step step(f_, columns_, chain(sums, index), a, b, false);
+        const std::size_t chain = static_cast<std::size_t>(index) % (more_chains_.size() + 1);
+        const outer_step step(f_, columns_, chain == 0 ? sums : more_chains_.at(chain - 1), a, b,
+                              false);
         for (int part = 0; part < parts; ++part) step.emit(part);
       }
       b.prefetch_ahead();

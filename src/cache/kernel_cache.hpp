@@ -8,13 +8,7 @@
 
 namespace tilepack {
 
-enum class entry_kind : std::uint8_t {
-  transform,
-  general,
-  quantizer,
-  product,
-  product_kernels
-};
+enum class entry_kind : std::uint8_t { transform, general, quantizer, product, product_kernels };
 
 // The base of whatever is cached. An `Entry` also has a constant `kind` and `matches(key)`.
 struct cache_entry {

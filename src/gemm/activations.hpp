@@ -10,6 +10,7 @@
 namespace tilepack::multiplying::activations {
 
 // Polynomials have their highest power first.
+// NOLINTBEGIN(modernize-use-std-numbers): they are fitted, and only near those
 inline constexpr std::array silu{-0x1.715476p+0F};
 inline constexpr std::array gelu_tanh{-0x1.a5a7d0p-4F, -0x1.26aec2p+1F};
 inline constexpr std::array gelu_erf{-0x1.5c37c8p-28F, 0x1.99c604p-22F, -0x1.7fdb6ep-17F,
@@ -19,6 +20,7 @@ inline constexpr std::array gelu_erf{-0x1.5c37c8p-28F, 0x1.99c604p-22F, -0x1.7fd
 // 2^f, for f from -0.5 to 0.5.
 inline constexpr std::array power_of_two{0x1.5bba28p-10F, 0x1.3cea90p-7F, 0x1.c6b752p-5F,
                                          0x1.ebf9bcp-3F,  0x1.62e42ap-1F, 1.0F};
+// NOLINTEND(modernize-use-std-numbers)
 
 // Beyond it a GELU is x or 0 to within rounding, and P keeps its last value.
 inline constexpr float most_square = 36;

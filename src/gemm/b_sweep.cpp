@@ -54,20 +54,36 @@ void b_sweep::walk_next_rows(dim first_bytes, dim columns) {
       rows, columns * way.kernel.k_group() * b.packed_bits / 8, args.shape.ldb_bytes, columns);
 }
 
+// What lies after the columns of one call, from the place of the first in its panel.
+void b_sweep::walk_next_columns(dim in_panel, dim columns) {
+  const dim groups = steps_over(args.shape.k, b.k_group);
+  const origin first = origin_of(args.terms->b, -args.b_offset_bytes);
+  if (is_wide(args.shape.ldb_bytes)) {
+    return plan_walk(first + static_cast<origin>((in_panel + columns) * group_bytes), groups,
+                     columns * group_bytes, args.shape.ldb_bytes, columns);
+  }
+  const dim stride_bytes = b.panel_stride_bytes();
+  const bool takes_records = way.kernel.has_scales() && args.shape.k == b.k;
+  plan_walk(first + static_cast<origin>(steps_over(way.kernel.nr(), b.panel_width) * stride_bytes),
+            steps_over(columns, b.panel_width),
+            takes_records ? stride_bytes : groups * args.shape.ldb_bytes, stride_bytes, columns);
+}
+
+dim b_sweep::most_packed_columns() const {
+  if (reads_in_order()) return b.panel_width;
+  const dim column_bytes = steps_over(args.shape.k, b.k_group) * group_bytes;
+  if (way.kernel.prefetch != prefetching::walk || column_bytes == 0) return b.n;
+  const dim nr = way.kernel.nr();
+  return round_up(std::max<dim>(walk_bytes / column_bytes, 1),
+                  is_wide(b.ld * group_bytes) ? nr : std::lcm(nr, b.panel_width));
+}
+
 void b_sweep::over_packed(dim n_begin, dim n_end) {
   const kernel_plan& plan = way.kernel;
-  const dim column_bytes = divide(args.shape.k + b.k_group - 1, b.k_group) * group_bytes;
-  const dim stride_bytes = b.panel_stride_bytes();
-  const bool b_is_wide = is_wide(b.ld * group_bytes);
-  const bool is_in_order = b_is_wide && way.wide_pass_bytes != 0;
-  dim most_columns = n_end - n_begin;
-  if (is_in_order) {
-    most_columns = b.panel_width;
-  } else if (plan.prefetch == prefetching::walk && column_bytes != 0) {
-    most_columns = round_up(std::max<dim>(walk_bytes / column_bytes, 1),
-                            b_is_wide ? plan.nr() : std::lcm(plan.nr(), b.panel_width));
-  }
+  const dim most_columns = most_packed_columns();
   const dim narrowed = b.tail == column_tail::narrowed ? b.n - b.tail_columns : b.n;
+  args.shape.panel_width = b.panel_width;
+  args.shape.panel_stride_bytes = b.panel_stride_bytes();
   for (dim n = n_begin, end = 0; n < n_end; n = end) {
     const dim panel = divide(n, b.panel_width);
     const dim in_panel = n - panel * b.panel_width;
@@ -76,26 +92,13 @@ void b_sweep::over_packed(dim n_begin, dim n_end) {
     end = std::min({n + (head != 0 ? head : most_columns), n_end, n < narrowed ? narrowed : n_end});
     args.first_panel_column = in_panel;
     args.shape.ldb_bytes = b.panel_ld(panel) * group_bytes;
-    args.shape.panel_width = b.panel_width;
-    args.shape.panel_stride_bytes = stride_bytes;
-    args.b_offset_bytes =
-        (b.data_offset + k_begin * b.panel_ld(panel)) * b.packed_bits / 8 + panel * stride_bytes;
+    args.b_offset_bytes = (b.data_offset + k_begin * b.panel_ld(panel)) * b.packed_bits / 8 +
+                          panel * args.shape.panel_stride_bytes;
     if (plan.has_scales() && !b.empty())
       args.scales_offset_bytes = b.record_offset_bytes(k_begin / b.scale_rows, panel);
     if (plan.prefetch == prefetching::walk) {
-      const origin first = origin_of(args.terms->b, -args.b_offset_bytes);
-      if (is_in_order) {
-        walk_next_rows(in_panel * group_bytes, end - n);
-      } else if (b_is_wide) {
-        plan_walk(first + static_cast<origin>((in_panel + end - n) * group_bytes),
-                  column_bytes / group_bytes, (end - n) * group_bytes, args.shape.ldb_bytes,
-                  end - n);
-      } else {
-        plan_walk(first + static_cast<origin>(steps_over(plan.nr(), b.panel_width) * stride_bytes),
-                  steps_over(end - n, b.panel_width),
-                  plan.has_scales() && args.shape.k == b.k ? stride_bytes : column_bytes * b.ld,
-                  stride_bytes, end - n);
-      }
+      reads_in_order() ? walk_next_rows(in_panel * group_bytes, end - n)
+                       : walk_next_columns(in_panel, end - n);
     }
     run(n, end);
   }

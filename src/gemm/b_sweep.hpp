@@ -25,6 +25,9 @@ struct b_sweep {
   void run(dim n_begin, dim n_end);
   void plan_walk(origin first, dim runs, dim run_bytes, dim stride_bytes, dim columns);
   void walk_next_rows(dim first_bytes, dim columns);
+  void walk_next_columns(dim in_panel, dim columns);
+  bool reads_in_order() const { return way.wide_pass_bytes != 0 && is_wide(b.ld * group_bytes); }
+  dim most_packed_columns() const;  // of one call
 };
 
 }  // namespace tilepack::multiplying

@@ -17,7 +17,7 @@ output_bounds bounds_of(const epilogue_steps& steps, const output_operands& oper
 
 // Refuses an operand that is out of range, or for a step that the stage lacks. A missing array is
 // for the rules of buffers to find.
-void check_operands(const epilogue_steps& steps, const output_operands& operands);
+void check_operands(const epilogue_steps& steps, const output_operands& given);
 
 // For the call that takes only the matrices.
 void check_no_scalar_operands(const epilogue_steps& steps);

@@ -141,10 +141,8 @@ class c_element {
 
   // (a - za)(b - zb) is ab - zb (a - za) - za b, and a packed B comes with that last b summed.
   std::int32_t integer_sum() const {
-    const std::uint32_t za =
-        steps_.row_zero_points
-            ? load<std::uint32_t>(given_.row_zero_points, m_)
-            : static_cast<std::uint32_t>(steps_.a_zero_point ? given_.a_zero_point : 0);
+    const auto za = steps_.row_zero_points ? load<std::uint32_t>(given_.row_zero_points, m_)
+                                           : static_cast<std::uint32_t>(given_.a_zero_point);
     const std::uint32_t zb =
         steps_.b_zero_points == granularity::none
             ? 0

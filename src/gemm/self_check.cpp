@@ -78,14 +78,16 @@ class probe {
   }
 
  private:
+  static std::uint32_t code_of(const data_type_row& type, float number) {
+    if (type.is_integer())
+      return static_cast<std::uint32_t>(static_cast<std::int32_t>(number)) & type.mask();
+    if (type.code == encoding::power_of_two) return std::bit_cast<std::uint32_t>(number) >> 23;
+    return reference::encode(type, number);
+  }
+
   static void put(void* buffer, dim index, data_type type, float number) {
-    const data_type_row& row = row_of(type);
-    const std::uint32_t code =
-        row.is_integer()
-            ? static_cast<std::uint32_t>(static_cast<std::int32_t>(number)) & row.mask()
-        : row.code == encoding::power_of_two ? std::bit_cast<std::uint32_t>(number) >> 23
-                                             : reference::encode(row, number);
-    reference::store_code(buffer, index, row.bits, nibble_order::low_first, code);
+    reference::store_code(buffer, index, row_of(type).bits, nibble_order::low_first,
+                          code_of(row_of(type), number));
   }
 
   float between(int least, int most) {
