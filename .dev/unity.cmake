@@ -2,7 +2,7 @@
 # instantiated once for each and not for every file. The lint still compiles each file alone.
 # tests/CMakeLists.txt does the same for each target of the tests.
 foreach(target tilepack_file_objects tilepack_file_writer tilepack_picture tilepack_verify tilepack_cli
-               tilepack_measure tilepack_bench)
+               tilepack_measure tilepack_python tilepack_bench)
   if(TARGET ${target})
     set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 20)
   endif()
