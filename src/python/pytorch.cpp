@@ -56,7 +56,7 @@ void connect(nb::handle module) {
     return function != nullptr;
   };
   if (nb::isinstance<nb::capsule>(capsule))
-    found.exchange = static_cast<const exchange_api*>(nb::capsule(capsule).data());
+    found.exchange = static_cast<const exchange_api*>(nb::borrow<nb::capsule>(capsule).data("dlpack_exchange_api"));
   while (found.exchange != nullptr && found.exchange->major_version != 1)
     found.exchange = found.exchange->previous;
   if (found.exchange == nullptr || !find(found.parallel_for, "torch_parallel_for") ||

@@ -41,13 +41,11 @@ def call_of(
 
 
 def _check_type(name: str, array: Array, wanted: str, in_words: bool = False) -> None:
-    """Bytes pass for any type, and integers for the bits of floats or of packed words."""
+    """Bytes pass for any type, and 32-bit integers for the words of a quantized format."""
     _core.check_array(array, name)
     given = _arrays.dtype_name(array)
     own = _arrays.ARRAY_TYPES.get(wanted, "uint8")
-    is_bits = "float" in own and array.itemsize * 8 == _core.element_bits(wanted)
-    is_words = in_words and array.itemsize == 4
-    if given not in (own, "uint8") and not ("int" in given and (is_bits or is_words)):
+    if given not in (own, "uint8") and not (in_words and given in ("int32", "uint32")):
         raise TypeError(f"{name} has the dtype {given}, but the descriptor needs {own}")
 
 

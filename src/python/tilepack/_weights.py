@@ -27,7 +27,8 @@ def _prepared(text: str) -> tuple[Descriptor, _core.Products]:
 
 @lru_cache(maxsize=256)
 def _unpacker(text: str, dtype: str, looks_up: bool) -> _core.Transform:
-    desc = replace(_prepared(text)[0], src=Source(dtype, "n_by_k"), kind="unpack")
+    packed = _prepared(text)[0]
+    desc = Descriptor(packed.k, packed.n, Source(dtype, "n_by_k"), packed.dst, kind="unpack")
     if looks_up:
         desc = replace(desc, n=AT_RUN_TIME, gather="s64", kind="look_up")
     return _core.Transform(str(desc), "best")
@@ -60,8 +61,9 @@ class Weights(_core.Weights):
         With `rows`, only those, as an embedding looks them up.
         """
         desc = self.descriptor
-        wanted = type_name(desc.src.type if dtype is None else dtype)
-        if wanted not in (*FLOATS, desc.src.type):
+        own = "f32" if desc.dst.scales and desc.src.type not in FLOATS else desc.src.type
+        wanted = type_name(own if dtype is None else dtype)
+        if wanted not in (*FLOATS, own):
             raise ValueError(f"dtype is {wanted}, but must be one of {', '.join(FLOATS)}")
         unpacked = wanted if desc.dst.scales else self.dtype
         n, k = self.shape
