@@ -128,7 +128,7 @@ def test_copies_and_files_keep_every_bit(model, tmp_path):
     wanted = logits(convert(model, "int4", quantize_a=True))
     state = saved_and_loaded(model.state_dict(), weights_only=True)
     for twin in (copy.deepcopy(model), saved_and_loaded(model, weights_only=False)):
-        assert is_tied(twin) and twin.lm_head.weight.data_ptr() != model.lm_head.weight.data_ptr()
+        assert is_tied(twin) and twin.lm_head.weight.packed.data_ptr() != model.lm_head.weight.packed.data_ptr()
         assert torch.equal(logits(twin), wanted)
     for dtype in ("int4", "int8"):
         twin = convert(copy.deepcopy(other).apply(other._init_weights), dtype, quantize_a=True)
@@ -217,7 +217,7 @@ def test_a_packed_weight_reads_as_its_values_and_refuses_changes():
     values = layer.weight.clone()
     weight = convert(layer).weight
     assert torch.equal(weight[1:3] * 2, values[1:3] * 2) and weight.tolist() == values.tolist()
-    for change in (weight.zero_, lambda: weight.data.mul_(2), lambda: weight.__setitem__(0, 1)):
+    for change in (weight.zero_, lambda: weight.data.mul_(2), lambda: weight.__setitem__(0, 1), lambda: weight.data[1:][0].zero_()):
         with pytest.raises(RuntimeError, match="in place"):
             change()
 

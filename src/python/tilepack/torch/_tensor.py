@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copy
+import re
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, NoReturn
 
@@ -16,6 +17,8 @@ from . import _operators
 
 aten = torch.ops.aten
 FLOAT_DTYPES = (torch.float32, torch.bfloat16, torch.float16)
+
+_WRITES = re.compile(r".*[a-z]_|__(setitem|iadd|isub|imul|itruediv|ipow)__")
 
 
 class Form(NamedTuple):
@@ -47,6 +50,7 @@ class PackedTensor(Tensor):
         )
 
     def __init__(self, packed: Tensor, form: Form) -> None:
+        self._own_storage = torch.UntypedStorage(1, device=None if type(packed) is Tensor else "meta")
         self._hold(packed, form)
 
     def _hold(self, packed: Tensor, form: Form) -> None:
@@ -64,8 +68,7 @@ class PackedTensor(Tensor):
     # Having one keeps PyTorch's fused transformer layers from unpacking at each call.
     @classmethod
     def __torch_function__(cls, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
-        with torch._C.DisableTorchFunctionSubclass():
-            return func(*args, **(kwargs or {}))
+        return _with_read_only_views(func, args, kwargs)
 
     @classmethod
     def __torch_dispatch__(cls, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:  # type: ignore[override]
@@ -91,12 +94,9 @@ class PackedTensor(Tensor):
     def __tensor_unflatten__(inner: dict[str, Tensor], form: Form, *_: object) -> PackedTensor:
         return PackedTensor(inner["packed"], form)
 
-    # transformers and safetensors find tied weights by these two.
+    # transformers asks each tensor that it saves for this, which a wrapper would refuse to show.
     def untyped_storage(self) -> torch.UntypedStorage:
-        return self.packed.untyped_storage()
-
-    def data_ptr(self) -> int:
-        return self.packed.data_ptr()
+        return self._own_storage
 
     def numpy(self, *, force: bool = False) -> Any:
         return self.unpack().numpy(force=force)
@@ -116,6 +116,27 @@ class PackedTensor(Tensor):
         return f"PackedTensor({self.weights!r}, dtype={self.dtype})"
 
 
+class _ReadOnlyView(Tensor):
+    """Part of a packed tensor. It is really a copy, so writing it would change nothing."""
+
+    @classmethod
+    def __torch_function__(cls, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        if _WRITES.fullmatch(func.__name__) and args and isinstance(args[0], cls):
+            _refuse_change(args[0])
+        tree_map_only(cls, _refuse_change, (kwargs or {}).get("out"))
+        return _with_read_only_views(func, args, kwargs)
+
+
+def _with_read_only_views(func: Any, args: Any, kwargs: Any) -> Any:
+    def guarded(result: Tensor) -> Tensor:
+        is_view = type(result) is Tensor and type(result._base) is PackedTensor
+        return result.as_subclass(_ReadOnlyView) if is_view else result
+
+    with torch._C.DisableTorchFunctionSubclass():
+        result = func(*args, **(kwargs or {}))
+        return result if torch.compiler.is_compiling() else tree_map_only(Tensor, guarded, result)
+
+
 def _rebuild(packed: Tensor, form: Sequence[Any], is_parameter: bool, requires_grad: bool) -> Tensor:
     tensor = PackedTensor(packed, Form(*form))
     return torch.nn.Parameter(tensor, requires_grad) if is_parameter else tensor
@@ -124,7 +145,7 @@ def _rebuild(packed: Tensor, form: Sequence[Any], is_parameter: bool, requires_g
 torch.serialization.add_safe_globals([_rebuild])
 
 
-def _refuse_change(tensor: PackedTensor) -> NoReturn:
+def _refuse_change(tensor: Tensor) -> NoReturn:
     raise RuntimeError("a packed weight cannot be changed in place; copy_() a whole matrix into it")
 
 
@@ -181,6 +202,7 @@ _OWN_WAYS: dict[Any, Callable[..., Any]] = {
     aten.alias.default: _alias,
     aten.detach.default: _alias,
     aten.t.default: _transpose,
+    aten.permute.default: lambda self, axes: _transpose(self) if axes[0] % 2 else _alias(self),
     aten.clone.default: _to_copy,
     aten._to_copy.default: _to_copy,
     aten.copy_.default: _copy,
