@@ -18,6 +18,7 @@ TOP_LEVEL = {
     "docs",
     "include",
     "jit",
+    "pyproject.toml",
     "src",
     "tests",
 }
@@ -40,6 +41,7 @@ USES: dict[str, list[str]] = {
     "src/c_api": ["src/gemm"],
     "src/file": [PUBLIC],
     "src/cli": ["src/file"],
+    "src/python": [PUBLIC],
 }
 
 # A generator only makes bytes, so it does not inherit these from its job.
@@ -55,8 +57,13 @@ OUTSIDE: list[tuple[str, str, set[str]]] = [
     ("a peer", r"oneapi/|dnnl|libxsmm", set()),
     ("the program's libraries", r"CLI/", {"src/cli"}),
     ("the files' libraries", r"nlohmann/|xxhash", {"src/file", "src/cli"}),
+    ("Python's libraries", r"nanobind/|numpy/", {"src/python"}),
     ("the floating-point modes", r"xmmintrin", {"src/core"}),
-    ("the system", r"", {"src/cpu", "jit/memory", "src/cache", "src/pack", "src/file", "src/cli"}),
+    (
+        "the system",
+        r"",
+        {"src/cpu", "jit/memory", "src/cache", "src/pack", "src/file", "src/cli", "src/python"},
+    ),
 ]
 
 # The one header that may include oneDNN. It is optional, so nothing in the library includes it.
@@ -105,7 +112,9 @@ def problems(path: str, text: str) -> Iterator[str]:
     top = path.split("/")[0]
     if top not in TOP_LEVEL and not top.startswith("."):
         yield f"{path}: the top level holds only dot files and {', '.join(sorted(TOP_LEVEL))}"
-    if top not in ("include", "src", "jit") or path.endswith((".txt", ".cmake", ".in", ".md")):
+    if top not in ("include", "src", "jit") or path.endswith(
+        (".txt", ".cmake", ".in", ".md", ".py", ".pyi", ".typed")
+    ):
         return
     if folder_of(path) not in USES:
         yield f"{path}: no rule covers its folder; add one to {Path(__file__).name}"

@@ -1,4 +1,4 @@
-tilepack_find_dependency("libgtest-dev and libgmock-dev" GTest)
+tilepack_find_dependency("libgtest-dev libgmock-dev" GTest)
 find_package(Threads REQUIRED)
 include(GoogleTest)
 
@@ -39,6 +39,7 @@ add_executable(native_tests
   gemm/rules_test.cpp
   gemm/threads_test.cpp
   pack/sizes_test.cpp
+  pack/threads_test.cpp
   pack/stage_rules_test.cpp
   pack/validate_test.cpp
   pack/reference_test.cpp

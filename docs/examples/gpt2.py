@@ -14,7 +14,9 @@ from transformers import AutoModelForCausalLM, AutoTokenizer
 parser = argparse.ArgumentParser(prog="./dev gpt2", description=__doc__)
 parser.add_argument("--prompt", default="Alan Turing was a mathematician who")
 parser.add_argument("--tokens", type=int, default=20, help="how many to generate")
-parser.add_argument("--model", default="distilbert/distilgpt2", help="a folder, or a name on the Hub")
+parser.add_argument(
+    "--model", default="distilbert/distilgpt2", help="a folder, or a name on the Hub"
+)
 arguments = parser.parse_args()
 
 tokenizer = AutoTokenizer.from_pretrained(arguments.model)
@@ -34,7 +36,10 @@ for name, model in models.items():
     model(**prompt)  # The first call generates the kernels.
     start = time.perf_counter()
     tokens = model.generate(
-        **prompt, max_new_tokens=arguments.tokens, do_sample=False, pad_token_id=tokenizer.eos_token_id
+        **prompt,
+        max_new_tokens=arguments.tokens,
+        do_sample=False,
+        pad_token_id=tokenizer.eos_token_id,
     )
     seconds = time.perf_counter() - start
     texts[name] = tokenizer.decode(tokens[0])

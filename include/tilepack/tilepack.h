@@ -305,8 +305,9 @@ typedef struct tilepack_transform_args {
   const void* indices;
   /// With `gather`: the stored rows in the plain buffer. Size queries and checked calls need it.
   int64_t source_rows;
-  int32_t plain_is_window;  ///< Flag: the plain buffer holds the window alone.
-  int32_t stores;           ///< TILEPACK_STORES_*.
+  int32_t plain_is_window;       ///< Flag: the plain buffer holds the window alone.
+  int32_t stores;                ///< TILEPACK_STORES_*.
+  tilepack_thread_pool threads;  ///< Shares a large window, by whole panels.
 } tilepack_transform_args;
 
 /// The size of each buffer of `tilepack_transform_args`, counted from its pointer.

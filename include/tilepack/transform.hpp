@@ -9,6 +9,7 @@
 #include <tilepack/export.hpp>
 #include <tilepack/kernel_info.hpp>
 #include <tilepack/options.hpp>
+#include <tilepack/threads.hpp>
 #include <vector>
 
 namespace tilepack {
@@ -55,6 +56,8 @@ struct transform_args {
   bool plain_is_window = false;
 
   store_hint stores = store_hint::by_size;
+
+  thread_pool threads{};  ///< Shares a large window, by whole panels.
 };
 
 /// The size of each buffer in `transform_args`, counted from its pointer. One that the call does

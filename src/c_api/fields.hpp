@@ -107,6 +107,7 @@ void pair_fields(auto copy, one_of<tilepack_transform_args> auto& c, auto& cpp) 
   copy(c.source_rows, cpp.source_rows);
   copy.flag("plain_is_window", c.plain_is_window, cpp.plain_is_window);
   copy(c.stores, cpp.stores);
+  pair_fields(copy, c.threads, cpp.threads);
 }
 
 void pair_fields(auto copy, one_of<tilepack_transform_bytes> auto& c, auto& cpp) {

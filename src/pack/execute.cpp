@@ -4,6 +4,7 @@
 
 #include "src/core/numbers.hpp"
 #include "src/pack/buffers.hpp"
+#include "src/pack/column_shares.hpp"
 #include "src/pack/plan/window_cutter.hpp"
 #include "src/pack/reference.hpp"
 #include "src/pack/scaled_calls.hpp"
@@ -26,15 +27,9 @@ void set_operands(const transform_args& args, kernel_call& call) {
                    args.zero_points, args.indices};
 }
 
-// Any call at all.
-[[gnu::noinline]] void measure_and_run(const prepared_transform& self, const transform_args& args) {
+[[gnu::always_inline]] inline void run_window(const prepared_transform& self, const call& asked,
+                                              const transform_args& args) {
   const valid_desc& valid = self.valid;
-  if (has_operands(args)) check_operands_named(valid, args);
-  const call asked = measure_args(valid, args);
-  if (lacks_a_buffer(valid, args)) check_pointers(valid, asked, args);
-  if (valid.has_format()) check_group_indices(valid, asked.window, args.indices);
-  if (valid.sums()) reference::start_column_sums(valid, asked, args);
-  if (asked.window.empty()) return;
   if (self.chosen.target == isa::reference) return reference::pack_window(valid, asked, args);
   if (valid.desc.dst.scales) return run_scaled(self, valid, asked, args);
   std::optional<reference::ieee_arithmetic> modes;
@@ -44,6 +39,26 @@ void set_operands(const transform_args& args, kernel_call& call) {
     return run_specialised_kernel(self, args);
   }
   run_general_kernel(self.general(), asked, args);
+}
+
+[[gnu::noinline]] void run_shared(const prepared_transform& self, const call& asked,
+                                  const transform_args& args) {
+  const column_shares shares(self.valid, asked, args.threads);
+  run_tasks(args.threads, shares.size(), [&](dim index) {
+    run_window(self, {asked.matrix, shares.at(index), asked.grids}, args);
+  });
+}
+
+// Any call at all.
+[[gnu::noinline]] void measure_and_run(const prepared_transform& self, const transform_args& args) {
+  const valid_desc& valid = self.valid;
+  if (has_operands(args)) check_operands_named(valid, args);
+  const call asked = measure_args(valid, args);
+  if (lacks_a_buffer(valid, args)) check_pointers(valid, asked, args);
+  if (valid.has_format()) check_group_indices(valid, asked.window, args.indices);
+  if (valid.sums()) reference::start_column_sums(valid, asked, args);
+  if (asked.window.empty()) return;
+  args.threads.workers > 1 ? run_shared(self, asked, args) : run_window(self, asked, args);
 }
 
 [[gnu::noinline]] void run_converting(jit::pack_kernel kernel, const transform_args& args,
@@ -70,7 +85,8 @@ template <bool Whole>
 void execute(const prepared_transform& self, const transform_args& args) {
   const matrix_window& window = args.window;
   if (self.call && !has_operands(args) && args.src != nullptr && args.dst != nullptr &&
-      args.stores < store_hint::streaming) {
+      args.stores < store_hint::streaming && args.threads.parallel_for == nullptr &&
+      args.threads.workers == 0) {
     const bool is_whole = (window.k_begin | window.n_begin | ~(window.k_end & window.n_end)) == 0;
     if (is_whole ? run_as_prepared<true>(self, *self.call, args)
                  : run_as_prepared<false>(self, *self.call, args))

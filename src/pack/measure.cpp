@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "src/core/tasks.hpp"
 #include "src/pack/append.hpp"
 #include "src/pack/blocks_and_sums.hpp"
 #include "src/pack/call.hpp"
@@ -80,6 +81,7 @@ call measure_args(const valid_desc& valid, const transform_args& args) {
     refuse(status::invalid_argument, "stores is ", static_cast<unsigned>(args.stores),
            ", which is no store_hint; use by_size, cached or streaming");
   }
+  check_pool(args.threads);
   call asked{measure(valid, agreed_shape(valid.desc, args.shape),
                      args.plain_is_window ? &args.window : nullptr),
              {},

@@ -4,6 +4,7 @@ macro(tilepack_find_dependency debian_package name)
   if(NOT ${name}_FOUND)
     string(JOIN " " wanted ${name} ${ARGN})
     message(FATAL_ERROR "tilepack needs ${wanted}, which CMake did not find. On Debian or Ubuntu, "
-                        "install ${debian_package}. Elsewhere, add its prefix to CMAKE_PREFIX_PATH.")
+                        "run: apt-get install ${debian_package}. Elsewhere, add its prefix to "
+                        "CMAKE_PREFIX_PATH.")
   endif()
 endmacro()

@@ -53,6 +53,7 @@ void execute(const transform& self, nb::handle src_object, nb::handle dst_object
   args.scales = scales.data;
   args.zero_points = zero_points.data;
   args.indices = indices.data;
+  args.threads = src.threads();
   const transform_bytes sizes{src.span_bytes(),    dst.span_bytes(),         sums.span_bytes(),
                               scales.span_bytes(), zero_points.span_bytes(), indices.span_bytes()};
   const nb::gil_scoped_release released;

@@ -106,7 +106,8 @@ static void structs_keep_their_layout(void) {
   FIELD(tilepack_transform_args, source_rows, 128, 8);
   FIELD(tilepack_transform_args, plain_is_window, 136, 4);
   FIELD(tilepack_transform_args, stores, 140, 4);
-  SIZE(tilepack_transform_args, 144);
+  FIELD(tilepack_transform_args, threads, 144, 24);
+  SIZE(tilepack_transform_args, 168);
 
   FIELD(tilepack_transform_bytes, struct_size, 0, 8);
   FIELD(tilepack_transform_bytes, src, 8, 8);

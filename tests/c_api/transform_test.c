@@ -130,6 +130,7 @@ static void a_bad_call_writes_nothing(void) {
   CHECK_ARG_REFUSED(shape.n, 5, INVALID_ARGUMENT, "shape.n is 5");
   CHECK_ARG_REFUSED(window.n_end, 5, INVALID_ARGUMENT, "window.n_end is 5");
   CHECK_ARG_REFUSED(plain_is_window, 2, INVALID_ARGUMENT, "plain_is_window is 2");
+  CHECK_ARG_REFUSED(threads.workers, 2, INVALID_ARGUMENT, "threads.workers is 2");
   CHECK_ARG_REFUSED(stores, 3, INVALID_ARGUMENT, "stores is 3");
   CHECK_ARG_REFUSED(stores, -1, INVALID_ARGUMENT, "which is no store_hint");
   CHECK_REFUSED(tilepack_transform_execute(pack, one_to_sixteen, dst), INVALID_ARGUMENT,

@@ -1,33 +1,17 @@
 // Products on a caller's pool of threads.
 #include <gmock/gmock.h>
-#include <xmmintrin.h>
 
 #include <algorithm>
 #include <cstddef>
 #include <random>
-#include <thread>
 #include <vector>
 
 #include "src/gemm/task_grid.hpp"
+#include "tests/support/new_threads.hpp"
 #include "tests/support/product_case.hpp"
 
 namespace tilepack::test {
 namespace {
-
-// Each task gets a new thread, which rounds upward and flushes denormals.
-void on_new_threads(void* pool, dim tasks, thread_pool::task_function task, void* context) {
-  *static_cast<dim*>(pool) += tasks;
-  std::vector<std::thread> threads;
-  for (dim i = 0; i < tasks; ++i) {
-    threads.emplace_back([=] {
-      constexpr unsigned odd_modes = 0xDFC0;
-      _mm_setcsr(odd_modes);
-      task(context, i);
-      EXPECT_EQ(_mm_getcsr(), odd_modes);
-    });
-  }
-  for (std::thread& each : threads) each.join();
-}
 
 TEST(ProductOnThreads, GivesWhatOneThreadDoesWhateverTheWorkersModes) {
   if (describe_cpu().best == isa::reference)

@@ -28,13 +28,19 @@ def assert_product(y, x, weight, bias=0, rounding=ROUNDING[np.float32]):
     x, weight, bias = (np.asarray(each, np.float64) for each in (x, weight, bias))
     wanted = x @ weight.T + bias
     assert y.shape == wanted.shape
-    assert np.all(abs(y.astype(np.float64) - wanted) <= rounding * (abs(x) @ abs(weight).T + abs(bias)))
+    assert np.all(
+        abs(y.astype(np.float64) - wanted) <= rounding * (abs(x) @ abs(weight).T + abs(bias))
+    )
 
 
 @pytest.mark.parametrize("x_type", FLOATS)
 @pytest.mark.parametrize("weight_type", FLOATS)
 def test_any_two_float_types_multiply_without_rounding_the_weights(x_type, weight_type):
-    weight, x, bias = normal(N, K, dtype=weight_type), normal(3, 5, K, dtype=x_type), normal(N, dtype=x_type)
+    weight, x, bias = (
+        normal(N, K, dtype=weight_type),
+        normal(3, 5, K, dtype=x_type),
+        normal(N, dtype=x_type),
+    )
     packed = tilepack.pack(weight)
     assert packed.shape == (N, K)
     assert packed.unpack().dtype == weight_type and packed.unpack().tobytes() == weight.tobytes()
@@ -46,7 +52,15 @@ def test_any_two_float_types_multiply_without_rounding_the_weights(x_type, weigh
 @pytest.mark.parametrize("group_size", [32, 64, None])
 @pytest.mark.parametrize(
     ("dtype", "error"),
-    [("int8", 0.01), ("uint8", 0.01), ("int4", 0.13), ("uint4", 0.13), ("fp8", 0.04), ("mxfp4", 0.15), ("bf16", 0.003)],
+    [
+        ("int8", 0.01),
+        ("uint8", 0.01),
+        ("int4", 0.13),
+        ("uint4", 0.13),
+        ("fp8", 0.04),
+        ("mxfp4", 0.15),
+        ("bf16", 0.003),
+    ],
 )
 def test_rounded_weights_are_near_and_multiply_as_they_unpack(dtype, error, group_size):
     weight, x = normal(N, K), normal(9, K)
@@ -75,7 +89,10 @@ def test_int4_takes_four_and_a_half_bits():
         ("relu", lambda v: max(v, 0.0)),
         ("silu", lambda v: v / (1 + math.exp(-v))),
         ("gelu", lambda v: v / 2 * (1 + math.erf(v / 2**0.5))),
-        ("gelu_tanh", lambda v: v / 2 * (1 + math.tanh((2 / math.pi) ** 0.5 * (v + 0.044715 * v**3)))),
+        (
+            "gelu_tanh",
+            lambda v: v / 2 * (1 + math.tanh((2 / math.pi) ** 0.5 * (v + 0.044715 * v**3))),
+        ),
     ],
 )
 def test_activations(name, function):
@@ -107,7 +124,10 @@ def test_any_strides(view):
     assert_product(tilepack.linear(x, tilepack.pack(weight), bias), x, weight, bias)
 
 
-@pytest.mark.parametrize("cut", [np.s_[:, :2], np.s_[::2], np.s_[:, 1:2], np.s_[:, None], np.s_[0, 0], np.s_[:0], np.s_[:, :0]])
+@pytest.mark.parametrize(
+    "cut",
+    [np.s_[:, :2], np.s_[::2], np.s_[:, 1:2], np.s_[:, None], np.s_[0, 0], np.s_[:0], np.s_[:, :0]],
+)
 def test_any_leading_axes(cut):
     weight, x = normal(N, K), normal(4, 3, K)[cut]
     assert_product(tilepack.linear(x, tilepack.pack(weight)), x, weight)
@@ -181,7 +201,11 @@ X = normal(2, K)
         (lambda: tilepack.linear(X, W, activation="swish"), ValueError, "'swish'.*'silu'"),
         (lambda: tilepack.linear(X, W, quantize_a=True), ValueError, "quantize_a"),
         (lambda: tilepack.linear(X, tilepack.Weights(W.descriptor, W.data[:64])), ValueError, "64"),
-        (lambda: tilepack.linear(X, tilepack.Weights(W.descriptor, W.data[::-1])), ValueError, "bytes"),
+        (
+            lambda: tilepack.linear(X, tilepack.Weights(W.descriptor, W.data[::-1])),
+            ValueError,
+            "bytes",
+        ),
         (lambda: tilepack.pack(X[0]), ValueError, r"\[N, K\]"),
         (lambda: tilepack.pack(X.astype(float)), TypeError, "float64.*float32"),
         (lambda: tilepack.pack(X, "int3"), ValueError, "int3"),
@@ -198,14 +222,29 @@ def test_refusals_say_what_to_change(call, kind, message):
 
 
 def test_load_maps_what_the_program_packed(tmp_path, pack_with_program):
-    tensors = {"up.weight": normal(N, K, dtype=bfloat16), "experts.weight": normal(3, 32, 64), "norm": normal(K, dtype=bfloat16), "step": np.array(7)}
+    tensors = {
+        "up.weight": normal(N, K, dtype=bfloat16),
+        "experts.weight": normal(3, 32, 64),
+        "norm": normal(K, dtype=bfloat16),
+        "step": np.array(7),
+    }
     save_file(tensors, tmp_path / "plain")
     loaded = tilepack.load(pack_with_program(tmp_path / "plain", "--type", "int4"))
     gc.collect()
     assert loaded.keys() == tensors.keys()
     for name in ("norm", "step"):
-        assert loaded[name].dtype == tensors[name].dtype and np.array_equal(loaded[name], tensors[name])
+        assert loaded[name].dtype == tensors[name].dtype and np.array_equal(
+            loaded[name], tensors[name]
+        )
         assert not loaded[name].flags.writeable
-    for packed, plain in [(loaded["up.weight"], tensors["up.weight"]), (loaded["experts.weight"][2], tensors["experts.weight"][2])]:
+    for packed, plain in [
+        (loaded["up.weight"], tensors["up.weight"]),
+        (loaded["experts.weight"][2], tensors["experts.weight"][2]),
+    ]:
         assert np.array_equal(packed.unpack(), tilepack.pack(plain, "int4").unpack())
-    assert_product(tilepack.linear(X, loaded["up.weight"]), X, loaded["up.weight"].unpack("f32"), rounding=2**-16)
+    assert_product(
+        tilepack.linear(X, loaded["up.weight"]),
+        X,
+        loaded["up.weight"].unpack("f32"),
+        rounding=2**-16,
+    )

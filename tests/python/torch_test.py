@@ -23,7 +23,14 @@ EXAMPLE = Path(__file__).parents[2] / "docs/examples/gpt2.py"
 TOKENS = torch.tensor([[5, 100, 17, 3, 64], [9, 9, 1, 70, 2]])
 COMMON = {"vocab_size": 101, "bos_token_id": 0, "eos_token_id": 0, "initializer_range": 0.2}
 CONFIGS = {
-    "llama": transformers.LlamaConfig(hidden_size=48, intermediate_size=72, num_hidden_layers=1, num_attention_heads=2, tie_word_embeddings=True, **COMMON),
+    "llama": transformers.LlamaConfig(
+        hidden_size=48,
+        intermediate_size=72,
+        num_hidden_layers=1,
+        num_attention_heads=2,
+        tie_word_embeddings=True,
+        **COMMON,
+    ),
     "gpt2": transformers.GPT2Config(n_embd=39, n_layer=1, n_head=3, n_positions=32, **COMMON),
 }
 
@@ -128,7 +135,10 @@ def test_copies_and_files_keep_every_bit(model, tmp_path):
     wanted = logits(convert(model, "int4", quantize_a=True))
     state = saved_and_loaded(model.state_dict(), weights_only=True)
     for twin in (copy.deepcopy(model), saved_and_loaded(model, weights_only=False)):
-        assert is_tied(twin) and twin.lm_head.weight.packed.data_ptr() != model.lm_head.weight.packed.data_ptr()
+        assert (
+            is_tied(twin)
+            and twin.lm_head.weight.packed.data_ptr() != model.lm_head.weight.packed.data_ptr()
+        )
         assert torch.equal(logits(twin), wanted)
     for dtype in ("int4", "int8"):
         twin = convert(copy.deepcopy(other).apply(other._init_weights), dtype, quantize_a=True)
@@ -217,7 +227,12 @@ def test_a_packed_weight_reads_as_its_values_and_refuses_changes():
     values = layer.weight.clone()
     weight = convert(layer).weight
     assert torch.equal(weight[1:3] * 2, values[1:3] * 2) and weight.tolist() == values.tolist()
-    for change in (weight.zero_, lambda: weight.data.mul_(2), lambda: weight.__setitem__(0, 1), lambda: weight.data[1:][0].zero_()):
+    for change in (
+        weight.zero_,
+        lambda: weight.data.mul_(2),
+        lambda: weight.__setitem__(0, 1),
+        lambda: weight.data[1:][0].zero_(),
+    ):
         with pytest.raises(RuntimeError, match="in place"):
             change()
 
@@ -232,9 +247,14 @@ def test_a_refused_conversion_changes_nothing():
         with pytest.raises(kind, match=message):
             convert(model, **options)
     assert type(model[0]) is nn.Linear
-    assert [type(each) for each in convert(model, exclude="1")] == [tilepack.torch.Linear, nn.Linear]
+    assert [type(each) for each in convert(model, exclude="1")] == [
+        tilepack.torch.Linear,
+        nn.Linear,
+    ]
 
 
-@pytest.mark.skipif(not (FULL or os.environ.get("CI")), reason="it downloads distilgpt2; use --full")
+@pytest.mark.skipif(
+    not (FULL or os.environ.get("CI")), reason="it downloads distilgpt2; use --full"
+)
 def test_the_example_gives_eager_s_tokens():
     subprocess.run([sys.executable, EXAMPLE, "--tokens", "5"], check=True)

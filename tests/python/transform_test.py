@@ -9,7 +9,18 @@ import numpy as np
 import pytest
 import tilepack
 from ml_dtypes import bfloat16
-from tilepack import AT_RUN_TIME, BlockValues, Descriptor, GroupScales, Layout, Shape, Source, Transform, Window, presets
+from tilepack import (
+    AT_RUN_TIME,
+    BlockValues,
+    Descriptor,
+    GroupScales,
+    Layout,
+    Shape,
+    Source,
+    Transform,
+    Window,
+    presets,
+)
 
 SQUARE = Descriptor(4, 4, Source(bfloat16))
 WIDE = Descriptor(3, 5, Source("f32", "n_by_k"), Layout(panel_width=2))
@@ -28,7 +39,9 @@ def test_elements_land_at_their_offsets_and_come_back(view):
     packed = Transform(WIDE)(view(NUMBERS)).view(np.float32)
     for n, k in np.ndindex(NUMBERS.shape):
         assert packed[tilepack.element_offset(WIDE, k, n)] == NUMBERS[n, k]
-    assert np.array_equal(Transform(tilepack.inverse(WIDE))(packed, np.zeros_like(NUMBERS)), NUMBERS)
+    assert np.array_equal(
+        Transform(tilepack.inverse(WIDE))(packed, np.zeros_like(NUMBERS)), NUMBERS
+    )
 
 
 def test_a_stride_a_run_time_shape_and_windows():
@@ -41,14 +54,22 @@ def test_a_stride_a_run_time_shape_and_windows():
 
 
 def test_stages_take_their_operands():
-    desc = Descriptor(2, 3, dst=Layout("int8"), column_sums=True, scales=BlockValues(), gather="s64")
+    desc = Descriptor(
+        2, 3, dst=Layout("int8"), column_sums=True, scales=BlockValues(), gather="s64"
+    )
     sums = np.zeros(3, np.int32)
-    Transform(desc)(NUMBERS, column_sums=sums, scales=np.float32([0.5]), indices=np.array([4, 1]), source_rows=5)
+    Transform(desc)(
+        NUMBERS, column_sums=sums, scales=np.float32([0.5]), indices=np.array([4, 1]), source_rows=5
+    )
     assert sums.tolist() == (2 * (NUMBERS[4] + NUMBERS[1])).tolist()
 
 
 def test_descriptors_survive_text_and_pickle():
-    desc = Descriptor(64, AT_RUN_TIME, dst=Layout("s4", panel_width=16, sums_at="own_array", scales=GroupScales(None)))
+    desc = Descriptor(
+        64,
+        AT_RUN_TIME,
+        dst=Layout("s4", panel_width=16, sums_at="own_array", scales=GroupScales(None)),
+    )
     assert Descriptor.parse(str(desc)) == replace(desc, dst=replace(desc.dst, sums_at=None))
     assert pickle.loads(pickle.dumps(Transform(desc))).descriptor.dst.scales.k is None
     assert tilepack.resolve(SQUARE).dst.k_group == 2
@@ -56,7 +77,11 @@ def test_descriptors_survive_text_and_pickle():
 
 def test_presets():
     weights = presets.onednn_weights("BA16a64b4a", np.int8, 100, 100, order="n_by_k")
-    assert (weights.src, weights.dst.panel_width, weights.dst.k_group) == (Source("s8", "n_by_k"), 64, 4)
+    assert (weights.src, weights.dst.panel_width, weights.dst.k_group) == (
+        Source("s8", "n_by_k"),
+        64,
+        4,
+    )
     assert presets.pytorch_attention_keys("bf16", AT_RUN_TIME, 64).n == AT_RUN_TIME
     assert presets.acl_reshaped_rhs("f32", 8, 8, n0=4, k0=2, h0=1, transpose=True).dst.k_group == 2
     gptq = presets.gptq_weights(4, 256, 64, GroupScales(128), Layout(panel_width=32))
@@ -90,7 +115,11 @@ def test_the_stubs_name_every_function(module):
         (lambda: Transform(SQUARE)(np.zeros(16, np.float16)), TypeError, "float16.*bfloat16"),
         (lambda: Transform(WIDE)(NUMBERS, np.zeros(8, np.uint8)), ValueError, "8"),
         (lambda: Transform(WIDE)(NUMBERS, np.zeros(999, np.uint8)[::2]), ValueError, "contiguous"),
-        (lambda: Transform(WIDE)(NUMBERS, np.frombuffer(bytes(999), np.uint8)), ValueError, "read-only"),
+        (
+            lambda: Transform(WIDE)(NUMBERS, np.frombuffer(bytes(999), np.uint8)),
+            ValueError,
+            "read-only",
+        ),
         (lambda: Transform(WIDE)(NUMBERS, scales=NUMBERS), ValueError, "scales"),
         (lambda: Transform(replace(WIDE, n=AT_RUN_TIME))(NUMBERS), ValueError, "shape.n"),
         (lambda: Transform(replace(WIDE, src="f32")), TypeError, "must be a Source"),

@@ -107,7 +107,9 @@ def layout_for(real: str, dtype: DType | None, group_size: int | None) -> Layout
     if packed in ("s32", "f8_e8m0"):
         raise ValueError(f"dtype is {dtype}, but must be a float type, or have 4 or 8 bits")
     layout = Layout(packed, tail="zero_filled")
-    layout = replace(layout, panel_width=_core.panel_width(real if packed == real else "f32", packed))
+    layout = replace(
+        layout, panel_width=_core.panel_width(real if packed == real else "f32", packed)
+    )
     if packed in FLOATS:
         return layout
     if group_size is not None and (operator.index(group_size) <= 0 or group_size % 32 != 0):

@@ -34,7 +34,9 @@ class Slot:
         return held
 
     def _layers(self, classes: tuple[type, ...]) -> list[nn.Module]:
-        return [each for each, name in self.places if name == "weight" and isinstance(each, classes)]
+        return [
+            each for each, name in self.places if name == "weight" and isinstance(each, classes)
+        ]
 
     @property
     def is_transposed(self) -> bool:
@@ -78,7 +80,9 @@ def slots_of(model: nn.Module) -> list[Slot]:
 
 def _without(slots: list[Slot], patterns: Iterable[str]) -> list[Slot]:
     def matches(slot: Slot, pattern: str) -> bool:
-        return any(fnmatchcase(name, glob) for name in slot.names for glob in (pattern, f"{pattern}.*"))
+        return any(
+            fnmatchcase(name, glob) for name in slot.names for glob in (pattern, f"{pattern}.*")
+        )
 
     kept = slots
     for pattern in patterns:

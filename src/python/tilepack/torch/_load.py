@@ -26,14 +26,18 @@ def _values(entry: Entry) -> Tensor:
     value = entry.value
     if isinstance(value, np.ndarray):
         return _copied(value)
-    plain = np.stack([each.unpack() for each in value]) if isinstance(value, list) else value.unpack()
+    plain = (
+        np.stack([each.unpack() for each in value]) if isinstance(value, list) else value.unpack()
+    )
     return _copied(plain.swapaxes(-1, -2) if entry.is_transposed else plain)
 
 
 def _spellings(name: str, model: nn.Module) -> list[str]:
     """transformers saves a model with or without its head, and once had other names for norms."""
     prefix = getattr(model, "base_model_prefix", "") + "."
-    old = name.replace("LayerNorm.weight", "LayerNorm.gamma").replace("LayerNorm.bias", "LayerNorm.beta")
+    old = name.replace("LayerNorm.weight", "LayerNorm.gamma").replace(
+        "LayerNorm.bias", "LayerNorm.beta"
+    )
     return [each for own in (name, old) for each in (own, own.removeprefix(prefix), prefix + own)]
 
 
@@ -52,7 +56,9 @@ def _tensor_for(slot: Slot, entry: Entry) -> Weights | Tensor:
         _core.linear(np.zeros((0, found.shape[1]), np.float32), found)  # It refuses some layouts.
         shape = found.shape[::-1] if slot.is_transposed else found.shape
     if shape != tuple(slot.tensor.shape):
-        raise ValueError(f"{entry.name} has the shape {shape}, but the model's is {tuple(slot.tensor.shape)}")
+        raise ValueError(
+            f"{entry.name} has the shape {shape}, but the model's is {tuple(slot.tensor.shape)}"
+        )
     if slot.is_linear_weight and slot.tensor.dtype not in FLOAT_DTYPES:
         raise TypeError(f"{slot.names[0]} has the dtype {slot.tensor.dtype}; use model.float()")
     if slot.is_linear_weight and isinstance(found, Tensor):
@@ -78,7 +84,9 @@ def load(model: Model, path: Path, quantize_a: bool = False) -> Model:
             unused.pop(name, None)
     if unused:
         first = next(iter(unused))
-        warnings.warn(f"the model has no place for {len(unused)} tensors, such as {first}", stacklevel=2)
+        warnings.warn(
+            f"the model has no place for {len(unused)} tensors, such as {first}", stacklevel=2
+        )
 
     for slot, value in loaded:
         if isinstance(value, Weights):

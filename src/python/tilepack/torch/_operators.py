@@ -7,12 +7,16 @@ from .. import _core
 from .._weights import Weights
 
 _library = torch.library.Library("tilepack", "DEF")
-_library.define("linear(Tensor x, Tensor packed, str descriptor, Tensor? bias, bool quantize_a) -> Tensor")
+_library.define(
+    "linear(Tensor x, Tensor packed, str descriptor, Tensor? bias, bool quantize_a) -> Tensor"
+)
 _library.define("unpack(Tensor packed, str descriptor, ScalarType dtype, Tensor? rows) -> Tensor")
 _library.define("refuse_gradient(Tensor gradient) -> Tensor")
 
 
-def _linear(x: Tensor, packed: Tensor, descriptor: str, bias: Tensor | None, quantize_a: bool) -> Tensor:
+def _linear(
+    x: Tensor, packed: Tensor, descriptor: str, bias: Tensor | None, quantize_a: bool
+) -> Tensor:
     with torch.no_grad():
         return _core.linear(x, Weights(descriptor, packed), bias, None, quantize_a)
 
@@ -22,11 +26,15 @@ def _fake_linear(x: Tensor, packed: Tensor, descriptor: str, *_: object) -> Tens
 
 
 def _unpack(packed: Tensor, descriptor: str, dtype: torch.dtype, rows: Tensor | None) -> Tensor:
-    values: Tensor = Weights(descriptor, packed).unpack(dtype, None if rows is None else rows.tolist())
+    values: Tensor = Weights(descriptor, packed).unpack(
+        dtype, None if rows is None else rows.tolist()
+    )
     return values
 
 
-def _fake_unpack(packed: Tensor, descriptor: str, dtype: torch.dtype, rows: Tensor | None) -> Tensor:
+def _fake_unpack(
+    packed: Tensor, descriptor: str, dtype: torch.dtype, rows: Tensor | None
+) -> Tensor:
     n, k = Weights(descriptor, packed).shape
     return packed.new_empty((n if rows is None else rows.shape[0], k), dtype=dtype)
 

@@ -46,11 +46,17 @@ class PackedTensor(Tensor):
         n, k = Weights(form.descriptor, packed).shape
         # With these strides it is not contiguous, so code that wants its memory asks for a copy.
         return Tensor._make_wrapper_subclass(  # type: ignore[return-value]
-            cls, (k, n) if form.transposed else (n, k), (0, 0), dtype=form.dtype, device=packed.device
+            cls,
+            (k, n) if form.transposed else (n, k),
+            (0, 0),
+            dtype=form.dtype,
+            device=packed.device,
         )
 
     def __init__(self, packed: Tensor, form: Form) -> None:
-        self._own_storage = torch.UntypedStorage(1, device=None if type(packed) is Tensor else "meta")
+        self._own_storage = torch.UntypedStorage(
+            1, device=None if type(packed) is Tensor else "meta"
+        )
         self._hold(packed, form)
 
     def _hold(self, packed: Tensor, form: Form) -> None:
@@ -62,7 +68,9 @@ class PackedTensor(Tensor):
         return values.t() if self.form.transposed and rows is None else values
 
     def multiply(self, x: Tensor, bias: Tensor | None) -> Tensor:
-        y: Tensor = _operators.linear(x, self.packed, self.form.descriptor, bias, self.form.quantize_a)
+        y: Tensor = _operators.linear(
+            x, self.packed, self.form.descriptor, bias, self.form.quantize_a
+        )
         return y
 
     # Having one keeps PyTorch's fused transformer layers from unpacking at each call.
@@ -137,7 +145,9 @@ def _with_read_only_views(func: Any, args: Any, kwargs: Any) -> Any:
         return result if torch.compiler.is_compiling() else tree_map_only(Tensor, guarded, result)
 
 
-def _rebuild(packed: Tensor, form: Sequence[Any], is_parameter: bool, requires_grad: bool) -> Tensor:
+def _rebuild(
+    packed: Tensor, form: Sequence[Any], is_parameter: bool, requires_grad: bool
+) -> Tensor:
     tensor = PackedTensor(packed, Form(*form))
     return torch.nn.Parameter(tensor, requires_grad) if is_parameter else tensor
 
