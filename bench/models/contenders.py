@@ -36,7 +36,7 @@ class TorchInt4(TorchInt8):
     """Its kernel for int4 weights in groups: a weight is (q - 8) * scale + offset."""
 
     def quantize(self, weight: Tensor) -> tuple[Tensor, Tensor]:
-        groups = weight.float().unflatten(1, (-1, GROUP_SIZE))
+        groups = weight.float().view(len(weight), -1, GROUP_SIZE)
         least, most = groups.aminmax(dim=2, keepdim=True)
         scales = ((most - least) / 15).clamp(min=1e-8)
         codes = ((groups - least) / scales).round().int().flatten(1)

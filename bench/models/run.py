@@ -72,8 +72,9 @@ def main() -> None:
         jobs = {name: workload.jobs(model, batch) for name, model in models.items()}
         for threads in arguments.threads:
             torch.set_num_threads(threads)
+            setting = f"{threads} thread{'s' * (threads > 1)}{f', batch {batch}' * (batch > 1)}"
             for job in jobs[EAGER]:
-                label = f"{job}, {threads} thread{'s' * (threads > 1)}{f', batch {batch}' * (batch > 1)}"
+                label = f"{job}, {setting}"
                 columns[label] = race(
                     {name: own[job] for name, own in jobs.items()}, arguments.rounds
                 )

@@ -59,13 +59,13 @@ array view(nb::handle object, const char* name) {
           .stride_unit_bytes = 1};
 }
 
-nb::object empty_like(const array& like, std::span<const dim> shape) {
+new_array empty_like(const array& like, std::span<const dim> shape) {
   if (like.is_tensor) return empty_tensor(like.float_type.value_or(data_type::f32), shape);
   PyArray_Descr* type = PyArray_DESCR(as_numpy(like.object));
   Py_INCREF(type);  // The call takes it.
   PyObject* made = PyArray_Empty(static_cast<int>(shape.size()), shape.data(), type, 0);
   if (made == nullptr) throw nb::python_error();
-  return nb::steal(made);
+  return {nb::steal(made), PyArray_DATA(as_numpy(made))};
 }
 
 std::string attribute_text(nb::handle object, const char* name) {

@@ -35,13 +35,18 @@ struct array {
   thread_pool threads() const;
 };
 
+struct new_array {
+  nb::object object;
+  void* data;
+};
+
 void import_numpy();
 
 // Refuses anything but elements in this process's memory, and a tensor that wants a gradient.
 array view(nb::handle object, const char* name);
 
 // Dense and not initialised, with the kind and type of `like`.
-nb::object empty_like(const array& like, std::span<const dim> shape);
+new_array empty_like(const array& like, std::span<const dim> shape);
 
 // As Python prints it, for a message.
 std::string attribute_text(nb::handle object, const char* name);

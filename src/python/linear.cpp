@@ -146,8 +146,7 @@ nb::object linear(nb::handle input, nb::handle packed, nb::handle bias_input,
   }
   std::vector<dim> shape(x.shape.begin(), x.shape.end());
   shape.back() = desc.n;
-  const nb::object output = empty_like(x, shape);
-  const array y = view(output, "the result");
+  const new_array y = empty_like(x, shape);
 
   // Only an f32 A takes floats of another type.
   const bool widens = !desc.dst.scales && c_type != desc.dst.type && c_type != data_type::f32;
@@ -178,17 +177,18 @@ nb::object linear(nb::handle input, nb::handle packed, nb::handle bias_input,
                        .scratch = scratch.data(),
                        .shape = {.m = a.count, .lda = a.ld},
                        .output = {.bias = bias.data},
-                       .threads = y.threads()};
-  const gemm_sizes available{.a_bytes = x.span_bytes(),
-                             .b_bytes = b.span_bytes(),
-                             .c_bytes = y.span_bytes(),
-                             .scratch_bytes = scratch.size(),
-                             .bias_bytes = bias.span_bytes()};
+                       .threads = x.threads()};
+  const gemm_sizes available{
+      .a_bytes = x.span_bytes(),
+      .b_bytes = b.span_bytes(),
+      .c_bytes = static_cast<std::size_t>(a.count * desc.n * element_bits(c_type) / 8),
+      .scratch_bytes = scratch.size(),
+      .bias_bytes = bias.span_bytes()};
   {
     const nb::gil_scoped_release released;
     product.execute(args, available);
   }
-  return output;
+  return y.object;
 }
 
 }  // namespace

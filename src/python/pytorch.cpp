@@ -12,16 +12,26 @@ namespace {
 using nb::dlpack::dltensor;
 using nb::dlpack::dtype_code;
 
-// DLPack 1's DLPackExchangeAPI. It is several times as fast as `__dlpack__` and `torch.empty`.
+// DLPack 1's DLManagedTensorVersioned.
+struct managed_tensor {
+  std::uint32_t major_version;
+  std::uint32_t minor_version;
+  void* context;
+  void (*deleter)(managed_tensor*);
+  std::uint64_t flags;
+  dltensor tensor;
+};
+
+// Its DLPackExchangeAPI, which is several times as fast as `__dlpack__` and `torch.empty`.
 struct exchange_api {
   using error_setter = void (*)(void* context, const char* kind, const char* message);
 
   std::uint32_t major_version;
   std::uint32_t minor_version;
   const exchange_api* previous;
-  int (*allocate)(const dltensor* prototype, void** managed, void* context, error_setter);
-  int (*to_managed)(PyObject* tensor, void** managed);
-  int (*from_managed)(void* managed, PyObject** tensor);
+  int (*allocate)(const dltensor* prototype, managed_tensor** out, void* context, error_setter);
+  int (*to_managed)(PyObject* tensor, managed_tensor** out);
+  int (*from_managed)(managed_tensor* taken, PyObject** out);
   int (*view)(PyObject* tensor, dltensor* out);
 };
 
@@ -56,7 +66,8 @@ void connect(nb::handle module) {
     return function != nullptr;
   };
   if (nb::isinstance<nb::capsule>(capsule))
-    found.exchange = static_cast<const exchange_api*>(nb::borrow<nb::capsule>(capsule).data("dlpack_exchange_api"));
+    found.exchange = static_cast<const exchange_api*>(
+        nb::borrow<nb::capsule>(capsule).data("dlpack_exchange_api"));
   while (found.exchange != nullptr && found.exchange->major_version != 1)
     found.exchange = found.exchange->previous;
   if (found.exchange == nullptr || !find(found.parallel_for, "torch_parallel_for") ||
@@ -77,6 +88,10 @@ void connect(nb::handle module) {
 nb::dlpack::dtype dlpack_type(data_type type) {
   const dtype_code code = type == data_type::bf16 ? dtype_code::Bfloat : dtype_code::Float;
   return {static_cast<std::uint8_t>(code), static_cast<std::uint8_t>(element_bits(type)), 1};
+}
+
+void* data_of(const dltensor& tensor) {
+  return static_cast<std::byte*>(tensor.data) + tensor.byte_offset;
 }
 
 bool is_true(const nb::object& flag) { return flag.ptr() == Py_True; }
@@ -101,8 +116,11 @@ bool is_pytorch_tensor(nb::handle object) {
 
 array view_tensor(nb::handle tensor, const char* name) {
   dltensor seen;
+  // Only floats are negated lazily, or have gradients. Asking costs 100 ns.
+  const auto is_float = [&] { return seen.dtype.code >= static_cast<int>(dtype_code::Float); };
   if (!is_plain(tensor) || torch.exchange->view(tensor.ptr(), &seen) != 0 ||
-      seen.device.device_type != nb::device::cpu::value || is_true(torch.is_neg(tensor))) {
+      seen.device.device_type != nb::device::cpu::value ||
+      (is_float() && is_true(torch.is_neg(tensor)))) {
     PyErr_Clear();
     nb::raise_type_error(
         "%s is a %s of layout %s on the device %s, but must hold plain elements on the CPU; use "
@@ -110,14 +128,15 @@ array view_tensor(nb::handle tensor, const char* name) {
         name, Py_TYPE(tensor.ptr())->tp_name, attribute_text(tensor, "layout").c_str(),
         attribute_text(tensor, "device").c_str());
   }
-  if (is_true(nb::getattr(tensor, torch.requires_grad_name)) && is_true(torch.is_grad_enabled())) {
+  if (is_float() && is_true(nb::getattr(tensor, torch.requires_grad_name)) &&
+      is_true(torch.is_grad_enabled())) {
     nb::raise("%s requires a gradient, but tilepack computes none; use torch.no_grad()", name);
   }
   const dim element_bytes = seen.dtype.bits * seen.dtype.lanes / 8;
   array found{.object = tensor,
               .is_tensor = true,
               .is_writable = true,
-              .data = static_cast<std::byte*>(seen.data) + seen.byte_offset,
+              .data = data_of(seen),
               .element_bytes = element_bytes,
               .shape = {seen.shape, static_cast<std::size_t>(seen.ndim)},
               .strides = seen.strides,
@@ -128,7 +147,7 @@ array view_tensor(nb::handle tensor, const char* name) {
   return found;
 }
 
-nb::object empty_tensor(data_type type, std::span<const dim> shape) {
+new_array empty_tensor(data_type type, std::span<const dim> shape) {
   const dltensor prototype{
       .device = {nb::device::cpu::value, 0},
       .ndim = static_cast<std::int32_t>(shape.size()),
@@ -137,13 +156,13 @@ nb::object empty_tensor(data_type type, std::span<const dim> shape) {
   const auto set_error = [](void* /*context*/, const char* /*kind*/, const char* message) {
     PyErr_SetString(PyExc_MemoryError, message);
   };
-  void* managed = nullptr;
-  PyObject* tensor = nullptr;
-  if (torch.exchange->allocate(&prototype, &managed, nullptr, set_error) != 0 ||
-      torch.exchange->from_managed(managed, &tensor) != 0) {
+  managed_tensor* managed = nullptr;
+  if (torch.exchange->allocate(&prototype, &managed, nullptr, set_error) != 0)
     throw nb::python_error();
-  }
-  return nb::steal(tensor);
+  void* data = data_of(managed->tensor);
+  PyObject* tensor = nullptr;
+  if (torch.exchange->from_managed(managed, &tensor) != 0) throw nb::python_error();
+  return {nb::steal(tensor), data};
 }
 
 thread_pool pytorch_threads() {

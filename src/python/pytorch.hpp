@@ -10,7 +10,7 @@ namespace tilepack::python {
 bool is_pytorch_tensor(nb::handle object);
 
 array view_tensor(nb::handle tensor, const char* name);
-nb::object empty_tensor(data_type type, std::span<const dim> shape);
+new_array empty_tensor(data_type type, std::span<const dim> shape);
 thread_pool pytorch_threads();
 
 }  // namespace tilepack::python

@@ -114,8 +114,8 @@ class Transform:
             dst,
             call,
             operand("column_sums", column_sums, "s32"),
-            operand("scales", scales, desc.scales and desc.scales.type),
-            operand("zero_points", zero_points, desc.zero_points and desc.zero_points.type),
+            operand("scales", scales, desc.scales.type if desc.scales else None),
+            operand("zero_points", zero_points, desc.zero_points.type if desc.zero_points else None),
             operand("indices", indices, "s32" if desc.gather == "none" else desc.gather),
         )
         return dst

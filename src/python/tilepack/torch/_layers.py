@@ -18,7 +18,7 @@ class _Product(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, x: Tensor, weight: PackedTensor, bias: Tensor | None) -> Tensor:
         ctx.shapes = [None if each is None else each.shape for each in (x, weight, bias)]
-        return weight.multiply(x, bias)
+        return weight.linear(x, bias)
 
     @staticmethod
     def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
@@ -33,7 +33,7 @@ def _multiply(x: Tensor, weight: Tensor, bias: Tensor | None, transposed: bool) 
         return _Product.apply(x, weight, bias)  # type: ignore[no-any-return,no-untyped-call]
     # Whatever records operators would take the direct call's result for a constant.
     if is_compiling() or type(x) is not Tensor or _is_tracing() or _len_torch_dispatch_stack():
-        return weight.multiply(x, bias)
+        return weight.linear(x, bias)
     return linear(x, weight.weights, bias, None, weight.form.quantize_a)
 
 

@@ -1,18 +1,13 @@
 """tilepack as PyTorch operators, which `torch.compile` and `torch.export` can trace."""
 
+from collections.abc import Callable
+from typing import Any
+
 import torch
 from torch import Tensor
 
 from .. import _core
 from .._weights import Weights
-
-_library = torch.library.Library("tilepack", "DEF")
-_library.define(
-    "linear(Tensor x, Tensor packed, str descriptor, Tensor? bias, bool quantize_a) -> Tensor"
-)
-_library.define("unpack(Tensor packed, str descriptor, ScalarType dtype, Tensor? rows) -> Tensor")
-_library.define("refuse_gradient(Tensor gradient) -> Tensor")
-
 
 def _linear(
     x: Tensor, packed: Tensor, descriptor: str, bias: Tensor | None, quantize_a: bool
@@ -39,19 +34,19 @@ def _fake_unpack(
     return packed.new_empty((n if rows is None else rows.shape[0], k), dtype=dtype)
 
 
-# An operator, so that a compiled model fails when its backward pass runs, and not when it is traced.
+# An operator, so that a compiled model fails in its backward pass, and not while it is traced.
 def _refuse_gradient(gradient: Tensor) -> Tensor:
     raise RuntimeError("tilepack computes no gradient; train the model before converting it")
 
 
-for _name, _real, _fake in [
-    ("linear", _linear, _fake_linear),
-    ("unpack", _unpack, _fake_unpack),
-    ("refuse_gradient", _refuse_gradient, lambda gradient: gradient.new_empty(())),
-]:
-    _library.impl(_name, _real, "CompositeExplicitAutograd")  # type: ignore[no-untyped-call]
-    torch.library.register_fake(f"tilepack::{_name}", _fake)
+def _define(schema: str, real: Callable[..., Tensor], fake: Callable[..., Tensor]) -> Any:
+    name, signature = schema.split("(")
+    torch.library.define(f"tilepack::{name}", f"({signature} -> Tensor")
+    torch.library.impl(f"tilepack::{name}", "CompositeExplicitAutograd", real)
+    torch.library.register_fake(f"tilepack::{name}", fake)
+    return getattr(torch.ops.tilepack, name).default
 
-linear = torch.ops.tilepack.linear.default
-unpack = torch.ops.tilepack.unpack.default
-refuse_gradient = torch.ops.tilepack.refuse_gradient.default
+
+linear = _define("linear(Tensor x, Tensor packed, str descriptor, Tensor? bias, bool quantize_a)", _linear, _fake_linear)
+unpack = _define("unpack(Tensor packed, str descriptor, ScalarType dtype, Tensor? rows)", _unpack, _fake_unpack)
+refuse_gradient = _define("refuse_gradient(Tensor gradient)", _refuse_gradient, lambda gradient: gradient.new_empty(()))

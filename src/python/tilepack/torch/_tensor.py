@@ -35,7 +35,7 @@ def takes_quantized_a(layout: Layout) -> bool:
 
 
 class PackedTensor(Tensor):
-    """Products and look-ups read the packed bytes. Any other operation gets a copy of the values."""
+    """Products and look-ups read the packed bytes. Other operations get a copy of the values."""
 
     packed: Tensor
     form: Form
@@ -45,7 +45,7 @@ class PackedTensor(Tensor):
     def __new__(cls, packed: Tensor, form: Form) -> PackedTensor:
         n, k = Weights(form.descriptor, packed).shape
         # With these strides it is not contiguous, so code that wants its memory asks for a copy.
-        return Tensor._make_wrapper_subclass(  # type: ignore[return-value]
+        return Tensor._make_wrapper_subclass(
             cls,
             (k, n) if form.transposed else (n, k),
             (0, 0),
@@ -54,9 +54,8 @@ class PackedTensor(Tensor):
         )
 
     def __init__(self, packed: Tensor, form: Form) -> None:
-        self._own_storage = torch.UntypedStorage(
-            1, device=None if type(packed) is Tensor else "meta"
-        )
+        device = "cpu" if type(packed) is Tensor else "meta"
+        self._own_storage = torch.UntypedStorage(1, device=device)  # type: ignore[no-untyped-call]
         self._hold(packed, form)
 
     def _hold(self, packed: Tensor, form: Form) -> None:
@@ -67,7 +66,7 @@ class PackedTensor(Tensor):
         values: Tensor = _operators.unpack(self.packed, self.form.descriptor, self.form.dtype, rows)
         return values.t() if self.form.transposed and rows is None else values
 
-    def multiply(self, x: Tensor, bias: Tensor | None) -> Tensor:
+    def linear(self, x: Tensor, bias: Tensor | None) -> Tensor:
         y: Tensor = _operators.linear(
             x, self.packed, self.form.descriptor, bias, self.form.quantize_a
         )
@@ -120,7 +119,7 @@ class PackedTensor(Tensor):
         rebuild, state = self.__reduce_ex__(None)
         return rebuild(*copy.deepcopy(state, memo))
 
-    def __repr__(self, *, tensor_contents: object = None) -> str:
+    def __repr__(self) -> str:  # type: ignore[override]
         return f"PackedTensor({self.weights!r}, dtype={self.dtype})"
 
 
@@ -199,7 +198,7 @@ def _addmm(bias: Tensor | None, x: Tensor, b: Tensor, beta: float = 1, alpha: fl
         return NotImplemented
     if (beta, alpha) != (1, 1) or (bias is not None and bias.shape != b.shape[1:]):
         return NotImplemented
-    return b.multiply(x, bias)
+    return b.linear(x, bias)
 
 
 def _embedding(table: Tensor, indices: Tensor, *_: object, **__: object) -> Any:
