@@ -115,7 +115,9 @@ class Transform:
             call,
             operand("column_sums", column_sums, "s32"),
             operand("scales", scales, desc.scales.type if desc.scales else None),
-            operand("zero_points", zero_points, desc.zero_points.type if desc.zero_points else None),
+            operand(
+                "zero_points", zero_points, desc.zero_points.type if desc.zero_points else None
+            ),
             operand("indices", indices, "s32" if desc.gather == "none" else desc.gather),
         )
         return dst

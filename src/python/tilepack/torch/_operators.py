@@ -9,6 +9,7 @@ from torch import Tensor
 from .. import _core
 from .._weights import Weights
 
+
 def _linear(
     x: Tensor, packed: Tensor, descriptor: str, bias: Tensor | None, quantize_a: bool
 ) -> Tensor:
@@ -47,6 +48,14 @@ def _define(schema: str, real: Callable[..., Tensor], fake: Callable[..., Tensor
     return getattr(torch.ops.tilepack, name).default
 
 
-linear = _define("linear(Tensor x, Tensor packed, str descriptor, Tensor? bias, bool quantize_a)", _linear, _fake_linear)
-unpack = _define("unpack(Tensor packed, str descriptor, ScalarType dtype, Tensor? rows)", _unpack, _fake_unpack)
-refuse_gradient = _define("refuse_gradient(Tensor gradient)", _refuse_gradient, lambda gradient: gradient.new_empty(()))
+linear = _define(
+    "linear(Tensor x, Tensor packed, str descriptor, Tensor? bias, bool quantize_a)",
+    _linear,
+    _fake_linear,
+)
+unpack = _define(
+    "unpack(Tensor packed, str descriptor, ScalarType dtype, Tensor? rows)", _unpack, _fake_unpack
+)
+refuse_gradient = _define(
+    "refuse_gradient(Tensor gradient)", _refuse_gradient, lambda gradient: gradient.new_empty(())
+)
