@@ -169,7 +169,9 @@ def test_a_model_changes_its_type_and_stays_packed(model):
 def test_a_packed_folder_loads(model, tmp_path, pack_with_program, flags):
     model.save_pretrained(tmp_path / "plain")
     folder = pack_with_program(tmp_path / "plain", "--type", "int4", *flags)
-    loaded = load(type(model)(model.config).eval(), folder, quantize_a=True)
+    with torch.device("meta" if model.config.model_type == "gpt2" else "cpu"):
+        blank = type(model)(model.config).eval()
+    loaded = load(blank, folder, quantize_a=True)
     assert is_tied(loaded)
     convert(model, "int4", quantize_a=True, exclude=[] if flags else "lm_head")
     if flags and model.config.model_type == "gpt2":
@@ -235,6 +237,19 @@ def test_a_packed_weight_reads_as_its_values_and_refuses_changes():
     ):
         with pytest.raises(RuntimeError, match="in place"):
             change()
+
+
+def test_a_weight_that_is_replaced_is_the_one_that_multiplies():
+    layer, x, values = convert(nn.Linear(8, 4, bias=False)), torch.randn(2, 8), torch.randn(4, 8)
+    layer.weight.data = values
+    assert isinstance(layer.weight, PackedTensor)
+    assert_near(layer(x), x @ values.T)
+    assert torch.equal(torch.from_dlpack(layer.weight.detach()), values)
+    with pytest.raises(RuntimeError, match="in place"):
+        layer.weight.data = torch.ones(5, 8)
+    assert_near(layer.double()(x.double()), x.double() @ values.double().T)
+    layer.weight = nn.Parameter(-values)
+    assert_near(layer(x), -x @ values.T)
 
 
 def test_a_refused_conversion_changes_nothing():

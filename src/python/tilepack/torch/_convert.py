@@ -1,5 +1,6 @@
 """Finds a model's linear layers, and packs their weights in place."""
 
+import ctypes
 import sys
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -78,6 +79,12 @@ def slots_of(model: nn.Module) -> list[Slot]:
     return list(slots.values())
 
 
+def return_freed_memory() -> None:
+    """glibc would keep much of the old weights' memory, in the holes of its heap."""
+    if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
+        trim(0)
+
+
 def _without(slots: list[Slot], patterns: Iterable[str]) -> list[Slot]:
     def matches(slot: Slot, pattern: str) -> bool:
         return any(
@@ -123,4 +130,5 @@ def convert(
         matrix = values.t() if slot.is_transposed else values
         layout = layout_for(real_type(matrix), dtype, group_size)
         slot.assign_packed(pack_as(matrix, layout), quantize_a)
+    return_freed_memory()
     return model

@@ -11,7 +11,7 @@ from torch import Tensor, nn
 from .. import _core
 from .._file import Entry, Path, entries
 from .._weights import FLOATS, Weights, pack
-from ._convert import Model, Slot, slots_of
+from ._convert import Model, Slot, return_freed_memory, slots_of
 from ._tensor import FLOAT_DTYPES, takes_quantized_a
 
 
@@ -93,4 +93,5 @@ def load(model: Model, path: Path, quantize_a: bool = False) -> Model:
             slot.assign_packed(value, quantize_a and takes_quantized_a(value.descriptor.dst))
         else:
             slot.assign(value.to(slot.tensor.dtype))
+    return_freed_memory()
     return model

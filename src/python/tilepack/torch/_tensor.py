@@ -18,6 +18,7 @@ from . import _operators
 aten = torch.ops.aten
 FLOAT_DTYPES = (torch.float32, torch.bfloat16, torch.float16)
 
+_SET_DATA = vars(torch._C.TensorBase)["data"].__set__
 _WRITES = re.compile(r".*[a-z]_|__(setitem|iadd|isub|imul|itruediv|ipow)__")
 
 
@@ -75,6 +76,14 @@ class PackedTensor(Tensor):
     # Having one keeps PyTorch's fused transformer layers from unpacking at each call.
     @classmethod
     def __torch_function__(cls, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        # Either would lead to new elements beside the old packed bytes.
+        if func is torch._has_compatible_shallow_copy_type:
+            return False
+        if func == _SET_DATA:
+            if args[1].shape != args[0].shape:
+                _refuse_change(args[0])
+            with torch.no_grad():
+                return args[0].copy_(args[1])
         return _with_read_only_views(func, args, kwargs)
 
     @classmethod
@@ -107,6 +116,9 @@ class PackedTensor(Tensor):
 
     def numpy(self, *, force: bool = False) -> Any:
         return self.unpack().numpy(force=force)
+
+    def __dlpack__(self, **options: Any) -> Any:  # type: ignore[override]
+        return self.unpack().__dlpack__(**options)
 
     def tolist(self) -> list[Any]:
         return self.unpack().tolist()
