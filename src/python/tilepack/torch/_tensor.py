@@ -110,6 +110,9 @@ class PackedTensor(Tensor):
     def __tensor_unflatten__(inner: dict[str, Tensor], form: Form, *_: object) -> PackedTensor:
         return PackedTensor(inner["packed"], form)
 
+    def _stable_hash_for_caching(self) -> str:
+        return repr((self.form, self.requires_grad))
+
     # transformers asks each tensor that it saves for this, which a wrapper would refuse to show.
     def untyped_storage(self) -> torch.UntypedStorage:
         return self._own_storage
