@@ -173,7 +173,7 @@ void transform::execute(const transform_args& args, const transform_bytes& sizes
   packing::check_group_indices(self.valid, asked.window, args.indices);
   packing::check_zero_points_in_range(self.valid, asked, args);
   packing::ask_address_sanitizer(self.valid, args);
-  execute(args);
+  packing::execute(self, args);
 }
 
 void transform::execute(const transform_args& args, std::size_t src_bytes, std::size_t dst_bytes,
