@@ -5,6 +5,7 @@
 
 #include "src/core/numbers.hpp"
 #include "src/pack/buffers.hpp"
+#include "src/pack/column_shares.hpp"
 #include "src/pack/plan/window_cutter.hpp"
 #include "src/pack/reference.hpp"
 #include "src/pack/scaled_calls.hpp"
@@ -31,14 +32,9 @@ void set_operands(const transform_args& args, kernel_call& call) {
                    args.zero_points, args.indices};
 }
 
-// Any call at all.
-[[gnu::noinline]] void run_measured(const prepared_transform& self, const call& asked,
-                                    const transform_args& args) {
+[[gnu::always_inline]] inline void run_window(const prepared_transform& self, const call& asked,
+                                              const transform_args& args) {
   const valid_desc& valid = self.valid;
-  if (lacks_a_buffer(valid, args)) check_pointers(valid, asked, args);
-  if (valid.has_format()) check_group_indices(valid, asked.window, args.indices);
-  if (valid.sums()) reference::start_column_sums(valid, asked, args);
-  if (asked.window.empty()) return;
   if (self.chosen.target == isa::reference) return reference::pack_window(valid, asked, args);
   if (valid.desc.dst.scales) return run_scaled(self, valid, asked, args);
   std::optional<reference::ieee_arithmetic> modes;
@@ -48,6 +44,26 @@ void set_operands(const transform_args& args, kernel_call& call) {
     return run_specialised_kernel(self, args);
   }
   run_general_kernel(self.general(), asked, args);
+}
+
+[[gnu::noinline]] void run_shared(const prepared_transform& self, const call& asked,
+                                  const transform_args& args) {
+  const column_shares shares(self.valid, asked, args.threads);
+  run_tasks(args.threads, shares.size(), [&](dim index) {
+    run_window(self, {asked.matrix, shares.at(index), asked.grids}, args);
+  });
+}
+
+// Any call at all.
+[[gnu::noinline]] void run_measured(const prepared_transform& self, const call& asked,
+                                    const transform_args& args) {
+  const valid_desc& valid = self.valid;
+  check_pool(args.threads);
+  if (lacks_a_buffer(valid, args)) check_pointers(valid, asked, args);
+  if (valid.has_format()) check_group_indices(valid, asked.window, args.indices);
+  if (valid.sums()) reference::start_column_sums(valid, asked, args);
+  if (asked.window.empty()) return;
+  args.threads.workers > 1 ? run_shared(self, asked, args) : run_window(self, asked, args);
 }
 
 [[gnu::noinline]] void run_converting(jit::pack_kernel kernel, const transform_args& args,
@@ -79,7 +95,8 @@ void execute(const prepared_transform& self, const transform_args& args) {
   const bool has_all_of_k = (args.window.k_begin | ~args.window.k_end) == 0;
   const bool has_all_of_n = (args.window.n_begin | ~args.window.n_end) == 0;
   if (self.call && !has_operands(args) && args.src != nullptr && args.dst != nullptr &&
-      args.stores < store_hint::streaming) {
+      args.stores < store_hint::streaming && args.threads.parallel_for == nullptr &&
+      args.threads.workers == 0) {
     static constexpr std::array runs{run_as_prepared<false, false>, run_as_prepared<false, true>,
                                      run_as_prepared<true, false>, run_as_prepared<true, true>};
     if (runs[(has_all_of_k ? 2U : 0U) + (has_all_of_n ? 1U : 0U)](self, *self.call, args)) return;
