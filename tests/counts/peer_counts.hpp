@@ -1,5 +1,5 @@
-// What oneDNN's and libxsmm's kernels execute, from the tables beside this file. docs/estimates.md
-// says how they were counted.
+// What oneDNN's and libxsmm's kernels execute, from the tables beside this file.
+// docs/development.md says how they were counted.
 #pragma once
 
 #include <cstdint>

@@ -1,4 +1,5 @@
-// The code that the manual shows, in its surroundings. .dev/check_docs.py finds its lines here.
+// The code that the manual shows, in its surroundings, and a call of each preset that it lists.
+// .dev/check_docs.py finds its lines here.
 #include <gmock/gmock.h>
 
 #include <algorithm>

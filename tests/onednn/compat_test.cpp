@@ -125,7 +125,7 @@ TEST(DropInSizes, AreZeroForAnEmptyMatrix) {
   EXPECT_EQ(transform(4, 0, pack_type::no_trans, 0, 16, dt::s8, dt::s8).required_bytes(), 0U);
 }
 
-// docs/onednn.md shows these lines.
+// docs/presets.md shows these lines.
 TEST(DropInPanels, AreAStrideApartAndEndInZerosIfAsked) {
   using dnnl_compat::transform;
   const dim k = 4;
