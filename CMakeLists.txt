@@ -1,6 +1,6 @@
 cmake_minimum_required(VERSION 3.22)
 set(parent_version "${CMAKE_PROJECT_VERSION}")
-project(tilepack VERSION 0.1.0 LANGUAGES CXX
+project(tilepack VERSION 0.2.0 LANGUAGES CXX
         DESCRIPTION "Exact run-time generated x86 kernels for VNNI matrix packing")
 # CMake gives our version to a parent that has none, whose packages would then carry it.
 if(NOT PROJECT_IS_TOP_LEVEL AND parent_version STREQUAL "")

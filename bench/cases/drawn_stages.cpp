@@ -33,7 +33,7 @@ class drawer {
     if (one_in(8)) add(one_of({"dst.tail=zero_filled dst.k_align=32", "dst.tail=narrowed"}));
     if (one_in(10)) add(one_of({"dst.k_block=64", "dst.k_block=256"}));
     if (one_in(6)) add("kind=unpack");
-    const std::size_t offset_bytes = one_of<std::size_t>({0, 0, 16});
+    const auto offset_bytes = one_of<std::size_t>({0, 0, 16});
     return {fields, transform(parse_transform_desc(fields), {isa::reference}).desc(), false,
             offset_bytes};
   }
@@ -53,8 +53,8 @@ class drawer {
          "src.type=f8_e4m3 dst.type=bf16", "src.type=u8 dst.type=s8", "src.type=s4 dst.type=s8",
          "src.type=s8 column_sums=true", "src.type=bf16 gather=s32",
          "src.type=f32 dst.type=s8 scales.n=1", "src.type=s8 dst.type=bf16 scales.k=128 scales.n=1",
-         "src.type=u4 dst.type=bf16 scales.type=f16 scales.k=32 scales.n=1 zero_points.type=u4 "
-         "zero_points.k=32 zero_points.n=1"});
+         ("src.type=u4 dst.type=bf16 scales.type=f16 scales.k=32 scales.n=1 zero_points.type=u4 "
+          "zero_points.k=32 zero_points.n=1")});
   }
 
   std::mt19937 random_;

@@ -31,7 +31,8 @@ class TILEPACK_API multiplication {
   /// the shape is invalid or missing.
   gemm_sizes sizes(const gemm_args& args = {}) const;
 
-  /// The level whose multiply instructions run. f32 needs none above `avx512`, for example.
+  /// The highest level that these types use: `avx512` at most for f32. Few rows may take a lower
+  /// one, as `inspect()` shows.
   isa selected_isa() const noexcept;
 
   /// Why no higher level runs: a ceiling, the CPU, or what the operating system refused. Empty if

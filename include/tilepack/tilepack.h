@@ -631,7 +631,7 @@ TILEPACK_API tilepack_status
 tilepack_multiplication_sizes(const tilepack_multiplication* multiplication,
                               const tilepack_gemm_args* args, tilepack_gemm_sizes* needed);
 
-/// The level whose multiply instructions run. f32 needs none above AVX512, for example.
+/// The highest level that these types use: AVX512 at most for f32. Few rows may take a lower one.
 TILEPACK_API tilepack_status
 tilepack_multiplication_selected_isa(const tilepack_multiplication* multiplication, int32_t* level);
 

@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "jit/emit/words.hpp"
+#include "src/pack/plan/kernel_key.hpp"
 
 namespace tilepack::jit {
 

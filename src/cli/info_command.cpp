@@ -10,10 +10,13 @@
 namespace tilepack::cli {
 namespace {
 
-job_level multiply_level(data_type a, data_type b, data_type c, const options& opts) {
-  const gemm product({1, 16, 16, a, gemm::preferred_layout(a, b, opts), c}, opts);
-  return {"multiply " + to_string(a) + " x " + to_string(b), product.selected_isa(),
-          product.why_no_better_isa()};
+job_level multiply_level(data_type a, data_type b, data_type c, const options& opts,
+                         bool quantize_a = false) {
+  gemm_desc desc{1, 16, 16, a, gemm::preferred_layout(a, b, opts), c};
+  desc.quantize_a = quantize_a;
+  const gemm product(desc, opts);
+  return {"multiply " + to_string(a) + " x " + to_string(b) + (quantize_a ? ", quantize_a" : ""),
+          product.selected_isa(), product.why_no_better_isa()};
 }
 
 std::string feature_names(const cpu_info& cpu, bool present) {
@@ -37,6 +40,9 @@ machine_report examine_machine(const std::string& version, const options& kernel
     for (const data_type b : {s8, u8})
       report.jobs.push_back(multiply_level(a, b, s32, kernel_options));
   }
+  report.jobs.push_back(multiply_level(f16, f16, f32, kernel_options));
+  for (const bool quantize_a : {false, true})
+    report.jobs.push_back(multiply_level(bf16, s4, f32, kernel_options, quantize_a));
   for (const char* name :
        {"TILEPACK_MAX_ISA", "TILEPACK_VERIFY", "TILEPACK_VERBOSE", "TILEPACK_PERF_MAP"}) {
     const char* value = ::secure_getenv(name);  // As the library reads them.

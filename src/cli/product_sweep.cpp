@@ -1,5 +1,6 @@
 #include "src/cli/product_sweep.hpp"
 
+#include <algorithm>
 #include <array>
 #include <string>
 
@@ -18,9 +19,11 @@ constexpr auto input_types = std::to_array<sweep_row>({
     {inputs::floats, "a_type=bf16 src.type=bf16"},
     {inputs::floats, "a_type=f16 src.type=f16"},
     {inputs::floats, "a_type=f32 src.type=bf16"},
+    {inputs::floats, "a_type=f32 src.type=f16"},
     {inputs::scaled, "a_type=bf16 dst.type=s4 dst.scales.k=32"},
     {inputs::scaled, "a_type=f16 dst.type=u8 dst.scales.k=128 dst.scales.zero_points=true"},
     {inputs::scaled, "a_type=bf16 dst.type=f8_e4m3 dst.scales.k=64 dst.scales.type=f32"},
+    {inputs::scaled, "a_type=f32 dst.type=f8_e5m2 dst.scales.k=automatic"},
     {inputs::scaled, "quantize_a=true dst.type=s4 dst.scales.k=32"},
     {inputs::scaled, "quantize_a=true dst.type=u4 dst.scales.k=128 dst.scales.zero_points=true"},
     {inputs::scaled, "quantize_a=true dst.type=s8 dst.scales.k=automatic dst.scales.type=bf16"},
@@ -61,7 +64,8 @@ constexpr auto product_forms = std::to_array<sweep_row>({
 }  // namespace
 
 void for_each_product(double share, const std::function<void(const any_desc&)>& visit) {
-  double forms_left = share * product_forms.size();
+  // The first two forms take all the types.
+  double forms_left = std::max(share * product_forms.size(), 2.0);
   for (const sweep_row& form : product_forms) {
     std::string fields = form.fields;
     if (!fields.starts_with("m=")) fields += " m=at_run_time n=at_run_time k=at_run_time";

@@ -25,6 +25,9 @@ constexpr dim most_strips = 4;
 constexpr dim widest_fixed_panel = 64;
 constexpr dim most_short_column_bytes = 1024;
 
+// A longer group of scales is the same to a kernel, whose constants have 32 bits.
+constexpr dim beyond_any_pass_rows = dim{1} << 30;
+
 // The product of fixed extents, or more than any limit here.
 dim fixed_volume(std::initializer_list<dim> extents) {
   constexpr dim large = dim{1} << 30;
@@ -174,8 +177,8 @@ class planner {
     const std::optional<group_scales>& scales = valid_.b_scales();
     if (!scales) return {};
     return {row.method == dot_method::byte_pairs ? scale_rows_multiple : a_group_rows(*scales),
-            scales->k == automatic ? 0 : scales->k, scales->type, scales->zero_points,
-            valid_.quantizes_a};
+            scales->k == automatic ? 0 : std::min(scales->k, beyond_any_pass_rows), scales->type,
+            scales->zero_points, valid_.quantizes_a};
   }
 
   // The usual panels get kernels of their own, whose loads need no pointer moved.

@@ -10,6 +10,20 @@
 #include "src/pack/whole_bytes.hpp"
 
 namespace tilepack::packing {
+namespace {
+
+void check_plain_can_be_window(const valid_desc& valid) {
+  const auto refuse_if = [](bool applies, const char* reason) {
+    if (!applies) return;
+    refuse(status::invalid_argument, "plain_is_window is true, but ", reason, "; leave it false");
+  };
+  refuse_if(valid.gathers(), "with gather the indices say where each row is");
+  refuse_if(valid.has_format(), "src.format is not plain");
+  refuse_if(valid.desc.kind == transform_kind::convert_packed,
+            "convert_packed has no plain buffer");
+}
+
+}  // namespace
 
 geometry measure(const valid_desc& valid, const run_time_shape& shape,
                  const matrix_window* plain_window) {
@@ -68,14 +82,7 @@ geometry measure(const valid_desc& valid, const run_time_shape& shape,
 }
 
 call measure_args(const valid_desc& valid, const transform_args& args) {
-  if (args.plain_is_window && (valid.gathers() || valid.has_format() ||
-                               valid.desc.kind == transform_kind::convert_packed)) {
-    refuse(status::invalid_argument, "plain_is_window is true, but ",
-           valid.gathers()      ? "with gather the indices say where each row is"
-           : valid.has_format() ? "src.format is not plain"
-                                : "convert_packed has no plain buffer",
-           "; leave it false");
-  }
+  if (args.plain_is_window) check_plain_can_be_window(valid);
   if (args.stores > store_hint::streaming) {
     refuse(status::invalid_argument, "stores is ", static_cast<unsigned>(args.stores),
            ", which is no store_hint; use by_size, cached or streaming");

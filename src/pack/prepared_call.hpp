@@ -90,16 +90,10 @@ class prepared_call {
       add(panel, 1, first, end - first, tail == column_tail::narrowed ? left : ld);
       return tail != column_tail::zero_filled || end != left;
     };
-    dim panel = window.n_begin == 0 ? 0 : divide(window.n_begin, width);
-    if (const dim first = window.n_begin - panel * width; first != 0) {
-      if (!add_part(panel, first, std::min(window.n_end - panel * width, width))) return false;
-      ++panel;
-    }
-    const dim end_panel = divide(window.n_end, width);
-    if (end_panel > panel) add(panel, end_panel - panel, 0, width, ld);
-    const dim last_columns = window.n_end - end_panel * width;
-    if (last_columns != 0 && end_panel >= panel && !add_part(end_panel, 0, last_columns))
-      return false;
+    const auto add_panels = [&](dim panel, dim panels) __attribute__((always_inline)) {
+      add(panel, panels, 0, width, ld);
+    };
+    if (!cut_columns(window, width, add_part, add_panels)) return false;
     next->taken = route::end_of_queue;
     return true;
   }
@@ -108,6 +102,20 @@ class prepared_call {
   // No such extent times such a stride reaches a limit, even as bytes.
   static constexpr dim extents_below = 1 << 20;
   static constexpr dim strides_below = 1 << 25;
+
+  // Into part of a panel, whole panels, and part of another. False if a part is declined.
+  [[gnu::always_inline]] static bool cut_columns(const region& window, dim width,
+                                                 const auto& add_part, const auto& add_panels) {
+    dim panel = window.n_begin == 0 ? 0 : divide(window.n_begin, width);
+    if (const dim first = window.n_begin - panel * width; first != 0) {
+      if (!add_part(panel, first, std::min(window.n_end - panel * width, width))) return false;
+      ++panel;
+    }
+    const dim end_panel = divide(window.n_end, width);
+    if (end_panel > panel) add_panels(panel, end_panel - panel);
+    const dim last_columns = window.n_end - end_panel * width;
+    return last_columns == 0 || end_panel < panel || add_part(end_panel, 0, last_columns);
+  }
 
   // No rule refuses a small stride that is at least the automatic one.
   static bool settle(dim& stride, dim dense) {

@@ -18,6 +18,7 @@
 #include "src/pack/scaled_calls.hpp"
 #include "src/pack/self_check_inputs.hpp"
 #include "src/pack/sizes.hpp"
+#include "src/pack/source_formats.hpp"
 
 namespace tilepack::packing {
 namespace {

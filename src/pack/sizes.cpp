@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "src/core/steps.hpp"
+#include "src/pack/source_formats.hpp"
 
 namespace tilepack::packing {
 namespace {

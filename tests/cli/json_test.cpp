@@ -62,7 +62,7 @@ TEST_F(Json, InfoAgreesWithTheLibraryAndNamesTheCeiling) {
 
   const auto capped = json_of(run_in_shell("TILEPACK_MAX_ISA=Scalar tilepack info --json"));
   EXPECT_EQ(capped.at("environment").at("TILEPACK_MAX_ISA"), "Scalar");
-  EXPECT_EQ(capped.at("jobs").size(), 7U);
+  EXPECT_EQ(capped.at("jobs").size(), 10U);
   for (const auto& job : capped.at("jobs")) {
     EXPECT_EQ(job.at("isa"), "reference");
     EXPECT_EQ(job.at("why_no_better"), "TILEPACK_MAX_ISA is reference");

@@ -64,21 +64,24 @@ TEST(Sweep, EachProductComesBackFromItsText) {
 
 // So a pair of types that the library learns cannot be forgotten.
 TEST(Sweep, EvenTheShortestMultipliesEveryPairOfTypesThatTheLibraryTakes) {
+  constexpr data_type any_float = data_type::f32;  // A B with scales is read apart from A.
   std::set<std::pair<data_type, data_type>> swept;
   for_each_product(0, [&](const any_desc& desc) {
-    swept.emplace(std::get<gemm_desc>(desc).a_type, std::get<gemm_desc>(desc).b.type);
+    const auto& product = std::get<gemm_desc>(desc);
+    swept.emplace(product.b.scales ? any_float : product.a_type, product.b.type);
   });
   constexpr int type_count = static_cast<int>(data_type::f8_e8m0) + 1;
   for (int pair = 0; pair < type_count * type_count; ++pair) {
     const auto a = static_cast<data_type>(pair / type_count);
     const auto b = static_cast<data_type>(pair % type_count);
-    bool is_taken = true;
+    bool has_scales = false;
     try {
-      gemm::preferred_layout(a, b);
+      has_scales = gemm::preferred_layout(a, b).scales.has_value();
     } catch (const error&) {
-      is_taken = false;
+      EXPECT_FALSE(swept.contains({a, b})) << a << " x " << b;
+      continue;
     }
-    EXPECT_EQ(swept.contains({a, b}), is_taken) << a << " x " << b;
+    EXPECT_TRUE(swept.contains({has_scales ? any_float : a, b})) << a << " x " << b;
   }
 }
 

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <cstdint>
 #include <limits>
+#include <numbers>
 #include <random>
 #include <thread>
 #include <vector>
@@ -226,7 +227,7 @@ TEST_P(OutputStage, RoundsToBf16ByIeeeRulesInTheBodyAndTheTail) {
 double exact_activation(activation_function function, double x) {
   if (function == activation_function::relu) return std::max(x, 0.0);
   if (function == activation_function::silu) return x / (1 + std::exp(-x));
-  if (function == activation_function::gelu_erf) return x * std::erfc(-x / std::sqrt(2.0)) / 2;
+  if (function == activation_function::gelu_erf) return x * std::erfc(-x / std::numbers::sqrt2) / 2;
   return x * (1 + std::tanh(std::sqrt(2 / M_PI) * (x + 0.044715 * x * x * x))) / 2;
 }
 

@@ -50,6 +50,30 @@ std::vector<std::byte> narrowed(floats& values, data_type type) {
   return elements;
 }
 
+std::pair<double, double> dot_with_bound(const float* row, const float* column, dim ldb, dim k,
+                                         bool quantize_a) {
+  double exact = 0;
+  double bound = 0;
+  for (dim first = 0; first < k; first += 32) {
+    double a_size = 0;
+    double a_sum = 0;
+    double b_size = 0;
+    double b_sum = 0;
+    for (dim i = first; i < std::min(first + 32, k); ++i) {
+      const double weight = column[i * ldb];
+      exact += row[i] * weight;
+      a_size = std::max<double>(a_size, std::abs(row[i]));
+      a_sum += std::abs(row[i]);
+      b_size = std::max(b_size, std::abs(weight));
+      b_sum += std::abs(weight);
+    }
+    // The largest weight of a group is at most 2^bits scales, so this is the tighter bound.
+    bound += static_cast<double>(k + 8) * 0x1p-23 * a_sum * b_size +
+             (quantize_a ? a_size / 254 * b_sum : 0);
+  }
+  return {exact, bound};
+}
+
 TILEPACK_EACH_MULTIPLY_ISA(QuantizedProduct);
 
 TEST_P(QuantizedProduct, MeetsTheDocumentedBounds) {
@@ -69,25 +93,8 @@ TEST_P(QuantizedProduct, MeetsTheDocumentedBounds) {
       floats c(static_cast<std::size_t>(m * n));
       multiply(desc, {given.data(), b.packed.data(), c.data()});
       for (std::size_t at = 0; at < c.size(); ++at) {
-        const auto row = a.begin() + static_cast<dim>(at) / n * k;
-        double exact = 0;
-        double bound = 0;
-        for (dim first = 0; first < k; first += 32) {
-          double a_size = 0;
-          double a_sum = 0;
-          double b_size = 0;
-          double b_sum = 0;
-          for (dim i = first; i < std::min(first + 32, k); ++i) {
-            const double weight = b.real[static_cast<std::size_t>(i * n) + at % n];
-            exact += row[i] * weight;
-            a_size = std::max<double>(a_size, std::abs(row[i]));
-            a_sum += std::abs(row[i]);
-            b_size = std::max(b_size, std::abs(weight));
-            b_sum += std::abs(weight);
-          }
-          // The largest weight of a group is at most 2^bits scales, so this is the tighter bound.
-          bound += (k + 8) * 0x1p-23 * a_sum * b_size + (quantize_a ? a_size / 254 * b_sum : 0);
-        }
+        const auto [exact, bound] =
+            dot_with_bound(&a[at / n * k], &b.real[at % n], n, k, quantize_a);
         ASSERT_NEAR(c[at], exact, bound)
             << desc.a_type << " by " << type << ", quantize_a " << quantize_a << ", element " << at;
       }
@@ -101,39 +108,54 @@ TEST_P(QuantizedProduct, NothingSaturatesAtTheEndsOfTheRanges) {
   for (const data_type type : {s4, u4, s8, u8}) {
     const int span = (1 << element_bits(type)) - 1;
     const int lowest = type == s4 || type == s8 ? -(span + 1) / 2 : 0;
-    for (const dim m : {1, 6}) {
-      for (const bool has_zero_points : {false, true}) {
-        // The first column is all the least code, less the greatest; the second the reverse.
-        gemm_desc desc = layer_desc(m, 2, k, f32, type, true);
-        desc.b.scales = group_scales{128, f32, has_zero_points};
-        transform_desc packing{k, 2, {f32}, desc.b};
-        packing.scales = block_values{f32, automatic, automatic};
-        if (has_zero_points) packing.zero_points = block_values{s32, automatic, 1};
-        const std::vector<std::int32_t> zero_points{lowest + span, lowest};
-        const floats column_values =
-            has_zero_points ? floats{static_cast<float>(-span), static_cast<float>(span)}
-                            : floats{static_cast<float>(lowest), static_cast<float>(lowest + span)};
-        floats weights;
-        for (dim i = 0; i < k; ++i)
-          weights.insert(weights.end(), column_values.begin(), column_values.end());
-        const float one = 1;
-        std::vector<std::byte> packed(transform::required_bytes(packing));
-        transform(packing, {isa::reference})
-            .execute({.src = weights.data(),
-                      .dst = packed.data(),
-                      .scales = &one,
-                      .zero_points = has_zero_points ? zero_points.data() : nullptr});
-        for (const float input : {127.0F, -127.0F}) {
-          const floats a(static_cast<std::size_t>(m * k), input);
-          floats c(static_cast<std::size_t>(m * 2));
-          multiply(desc, {a.data(), packed.data(), c.data()});
-          for (std::size_t at = 0; at < c.size(); ++at) {
-            ASSERT_EQ(c[at], input * k * column_values[at % 2])
-                << type << ", m=" << m << ", zero points " << has_zero_points;
-          }
+    for (const auto& [m, has_zero_points] :
+         {std::pair{dim{1}, false}, {1, true}, {6, false}, {6, true}}) {
+      // The first column is all the least code, less the greatest; the second the reverse.
+      gemm_desc desc = layer_desc(m, 2, k, f32, type, true);
+      desc.b.scales = group_scales{128, f32, has_zero_points};
+      transform_desc packing{k, 2, {f32}, desc.b};
+      packing.scales = block_values{f32, automatic, automatic};
+      if (has_zero_points) packing.zero_points = block_values{s32, automatic, 1};
+      const std::vector<std::int32_t> zero_points{lowest + span, lowest};
+      const floats column_values =
+          has_zero_points ? floats{static_cast<float>(-span), static_cast<float>(span)}
+                          : floats{static_cast<float>(lowest), static_cast<float>(lowest + span)};
+      floats weights;
+      for (dim i = 0; i < k; ++i)
+        weights.insert(weights.end(), column_values.begin(), column_values.end());
+      const float one = 1;
+      std::vector<std::byte> packed(transform::required_bytes(packing));
+      transform(packing, {isa::reference})
+          .execute({.src = weights.data(),
+                    .dst = packed.data(),
+                    .scales = &one,
+                    .zero_points = has_zero_points ? zero_points.data() : nullptr});
+      for (const float input : {127.0F, -127.0F}) {
+        const floats a(static_cast<std::size_t>(m * k), input);
+        floats c(static_cast<std::size_t>(m * 2));
+        multiply(desc, {a.data(), packed.data(), c.data()});
+        for (std::size_t at = 0; at < c.size(); ++at) {
+          ASSERT_EQ(c[at], input * k * column_values[at % 2])
+              << type << ", m=" << m << ", zero points " << has_zero_points;
         }
       }
     }
+  }
+}
+
+TEST_P(QuantizedProduct, TakesAGroupThatIsFarLongerThanK) {
+  constexpr dim n = 3;
+  constexpr dim k = 160;
+  std::mt19937 random(1);
+  for (const bool quantize_a : {false, true}) {
+    gemm_desc desc = layer_desc(1, n, k, data_type::f32, data_type::s4, quantize_a);
+    desc.b.scales = group_scales{dim{1} << 31, data_type::f32};
+    const quantized_layer b(desc, normal_numbers(k * n, random));
+    const floats a = normal_numbers(k, random);
+    floats c(n);
+    multiply(desc, {a.data(), b.packed.data(), c.data()});
+    const auto [exact, bound] = dot_with_bound(a.data(), b.real.data(), n, k, quantize_a);
+    EXPECT_NEAR(c[0], exact, quantize_a ? 4 * bound : bound);
   }
 }
 

@@ -51,7 +51,7 @@ TEST_F(ProductWork, ASmallBatchIsOneKernelThatStoresCOnce) {
       EXPECT_EQ(seen.kernel_calls, 1);
       std::size_t written = 0;
       for (const simulator::access& each : seen.writes) written += each.bytes;
-      EXPECT_EQ(written, 4 * 64 * sizeof(float));
+      EXPECT_EQ(written, sizeof(float) * 4 * 64);
     }
   }
 }

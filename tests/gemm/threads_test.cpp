@@ -87,7 +87,7 @@ TEST(TaskGrid, For64WorkersIsEvenAndNoTaskIsTooSmall) {
         }
         EXPECT_EQ(std::count(owners.begin(), owners.end(), 1), rows * columns);
         // Rows and columns are dealt out in tiles, which limits how even few of them can be.
-        const bool is_large = rows * columns >= 128 * 1024 || (columns >= 4096 && depth >= 4096);
+        const bool is_large = rows * columns >= 128 << 10 || (columns >= 4096 && depth >= 4096);
         const dim ideal = rows * columns / (is_large ? 64 : grid.size());
         EXPECT_LE(100 * largest, (is_large ? 120 : 150) * ideal);
       }

@@ -28,8 +28,8 @@ TEST(PackingOnThreads, GivesTheBytesOfOneThread) {
            "src.type=s4 dst.k_group=1 dst.panel_width=6 dst.tail=narrowed",
            "src.type=s8 dst.panel_width=32 column_sums=true sums_at=after_each_panel",
            "src.type=f16 dst.panel_width=64 dst.k_block=64 dst.column_interleave=2 kind=unpack",
-           "src.type=bf16 src.order=n_by_k dst.type=u4 dst.panel_width=16 "
-           "dst.scales.zero_points=true",
+           ("src.type=bf16 src.order=n_by_k dst.type=u4 dst.panel_width=16 "
+            "dst.scales.zero_points=true"),
            "src.type=s8 src.order=n_by_k src.format=gguf dst.panel_width=32 dst.scales.k=32",
        }) {
     const transform packer(parse_transform_desc(std::string("k=288 n=1010 ") + text));

@@ -138,20 +138,27 @@ class product_check {
     }
   }
 
+  // Into the latest buffer.
+  void put(byte_span memory, dim first_bit, int bits, std::uint32_t code) {
+    for (int bit = 0; bit < bits; bit += 4) {
+      const auto at = static_cast<std::size_t>((first_bit + bit) / 8);
+      const int shift = static_cast<int>((first_bit + bit) % 8);
+      const std::uint32_t nibble = (code >> bit & 0xF) << shift;
+      memory[at] = static_cast<std::uint8_t>((memory[at] & (0xF0U >> shift)) | nibble);
+      buffers_.back().usable[at] = 1;
+    }
+  }
+
+  std::uint32_t random_code(data_type type) {
+    return element_bits(type) == 8 && float_fields_of(type)
+               ? whole_element(static_cast<dim>(random_() % 15) - 7, type)
+               : static_cast<std::uint32_t>(random_());
+  }
+
   // By the manual's formulas. Scales are small powers of two, so that sums stay exact.
   const void* place_scaled_b(std::size_t size, const group_scales& scales) {
     const byte_span memory = place(size, byte_set(size));
     if (size == 0) return memory.data();
-    byte_set& usable = buffers_.back().usable;
-    const auto put = [&](dim first_bit, int bits, std::uint32_t code) {
-      for (int bit = 0; bit < bits; bit += 4) {
-        const auto at = static_cast<std::size_t>((first_bit + bit) / 8);
-        const int shift = static_cast<int>((first_bit + bit) % 8);
-        memory[at] = static_cast<std::uint8_t>((memory[at] & (0xF0U >> shift)) | (code >> bit & 0xF)
-                                                                                     << shift);
-        usable[at] = 1;
-      }
-    };
     const packed_layout b = resolve(call_.b_desc());
     const int bits = element_bits(b.type);
     const int scale_bits = element_bits(scales.type);
@@ -161,21 +168,20 @@ class product_check {
       const dim column = n % b.panel_width;
       for (dim k = 0; k < desc_.k || k % b.k_group != 0; ++k) {
         const dim in_group = k % b.k_group;
-        const std::uint32_t code = bits == 8 && float_fields_of(b.type)
-                                       ? whole_element(static_cast<dim>(random_() % 15) - 7, b.type)
-                                       : static_cast<std::uint32_t>(random_());
-        put(panel_bit + ((k - in_group) * b.ld + column * b.k_group + in_group) * bits, bits,
-            k < desc_.k ? code : poison);
+        const std::uint32_t code = random_code(b.type);
+        put(memory, panel_bit + ((k - in_group) * b.ld + column * b.k_group + in_group) * bits,
+            bits, k < desc_.k ? code : poison);
         if (k % group_rows != 0 || k >= desc_.k) continue;
         const dim record_bit =
             panel_bit + b.panel_stride * bits -
             (k / group_rows + 1) * b.ld * (scale_bits + (scales.zero_points ? 8 : 0));
         const auto exponent = static_cast<std::uint32_t>(random_() % 2);
-        put(record_bit + column * scale_bits, scale_bits,
+        put(memory, record_bit + column * scale_bits, scale_bits,
             scale_bits == 8 ? 127 + exponent : whole_element(exponent + 1, scales.type));
         const auto zero_point = static_cast<std::uint32_t>(random_() % (1U << bits)) -
                                 (b.type == data_type::s4 ? 8 : 0);
-        if (scales.zero_points) put(record_bit + b.ld * scale_bits + column * 8, 8, zero_point);
+        if (scales.zero_points)
+          put(memory, record_bit + b.ld * scale_bits + column * 8, 8, zero_point);
       }
     }
     return memory.data();

@@ -15,6 +15,7 @@ namespace tilepack::test {
 inline void on_new_threads(void* pool, dim tasks, thread_pool::task_function task, void* context) {
   *static_cast<dim*>(pool) += tasks;
   std::vector<std::thread> threads;
+  threads.reserve(static_cast<std::size_t>(tasks));
   for (dim i = 0; i < tasks; ++i) {
     threads.emplace_back([=] {
       constexpr unsigned odd_modes = 0xDFC0;
