@@ -1,10 +1,10 @@
 // tilepack.linear. A model calls it hundreds of times for each token, so all of it is C++.
-#include <nanobind/stl/optional.h>
 #include <nanobind/stl/string_view.h>
 
 #include <algorithm>
 #include <array>
 #include <map>
+#include <optional>
 #include <string>
 #include <tuple>
 #include <utility>
@@ -62,9 +62,11 @@ struct packed_weights {
   throw error(status::invalid_argument, message);
 }
 
-activation_function activation_named(std::optional<std::string_view> name) {
+activation_function activation_named(nb::handle given) {
   using enum activation_function;
-  if (!name) return none;
+  if (given.is_none()) return none;
+  std::string_view name;
+  const bool is_text = nb::try_cast(given, name);
   constexpr auto known =
       std::to_array<std::pair<std::string_view, activation_function>>({{"relu", relu},
                                                                        {"silu", silu},
@@ -72,10 +74,10 @@ activation_function activation_named(std::optional<std::string_view> name) {
                                                                        {"gelu_erf", gelu_erf},
                                                                        {"gelu_tanh", gelu_tanh}});
   for (const auto& [spelling, function] : known) {
-    if (spelling == *name) return function;
+    if (is_text && spelling == name) return function;
   }
-  refuse_value("activation is '" + std::string(*name) +
-               "', but must be None, 'relu', 'silu', 'gelu', 'gelu_erf' or 'gelu_tanh'");
+  refuse_value("activation is " + std::string(nb::repr(given).c_str()) +
+               ", but must be None, 'relu', 'silu', 'gelu', 'gelu_erf' or 'gelu_tanh'");
 }
 
 data_type float_type(const array& given, const char* name) {
@@ -129,8 +131,8 @@ std::span<std::byte> scratch_of_thread(std::size_t bytes) {
   return scratch;
 }
 
-nb::object linear(nb::handle input, nb::handle packed, nb::handle bias_input,
-                  std::optional<std::string_view> activation, bool quantize_a) {
+nb::object linear(nb::handle input, nb::handle packed, nb::handle bias_input, nb::handle activation,
+                  bool quantize_a) {
   const packed_weights* weights = nullptr;
   if (!nb::try_cast(packed, weights) || weights == nullptr) {
     nb::raise_type_error("weights is a %s, but must be what tilepack.pack() returns",

@@ -157,6 +157,12 @@ def test_weights_are_values(clone):
     assert np.array_equal(tilepack.linear(x, twin), tilepack.linear(x, packed))
 
 
+def test_weights_take_their_bytes_in_any_type():
+    packed, x = tilepack.pack(normal(N, K)), normal(2, K)
+    twin = copy.deepcopy(tilepack.Weights(packed.descriptor, packed.data.view(np.float32)))
+    assert np.array_equal(tilepack.linear(x, twin), tilepack.linear(x, packed))
+
+
 def test_threads_share_weights():
     weight, x = normal(512, 512), normal(8, 64, 512)
     packed = tilepack.pack(weight, "int8")
@@ -199,13 +205,13 @@ X = normal(2, K)
         (lambda: tilepack.linear(X, W, X[0]), ValueError, r"bias.*\(75,\)"),
         (lambda: tilepack.linear(X, W, np.zeros(N, int)), TypeError, "bias.*int64"),
         (lambda: tilepack.linear(X, W, activation="swish"), ValueError, "'swish'.*'silu'"),
+        (lambda: tilepack.linear(X, W, activation=abs), ValueError, "function abs.*'silu'"),
         (lambda: tilepack.linear(X, W, quantize_a=True), ValueError, "quantize_a"),
         (lambda: tilepack.linear(X, tilepack.Weights(W.descriptor, W.data[:64])), ValueError, "64"),
-        (
-            lambda: tilepack.linear(X, tilepack.Weights(W.descriptor, W.data[::-1])),
-            ValueError,
-            "bytes",
-        ),
+        (lambda: tilepack.Weights(W.descriptor, W.data[::-1]), ValueError, "contiguous"),
+        (lambda: tilepack.Weights(W.descriptor, W.data.repeat(2)[::2]), ValueError, "contiguous"),
+        (lambda: tilepack.Weights(W.descriptor, b""), TypeError, "data is a bytes"),
+        (lambda: tilepack.Weights("k=4 n=at_run_time src.type=f32", X), ValueError, "n is at_run"),
         (lambda: tilepack.pack(X[0]), ValueError, r"\[N, K\]"),
         (lambda: tilepack.pack(X.astype(float)), TypeError, "float64.*float32"),
         (lambda: tilepack.pack(X, "int3"), ValueError, "int3"),

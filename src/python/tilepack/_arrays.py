@@ -50,6 +50,17 @@ def dense(array: Array) -> Array:
     return np.ascontiguousarray(array) if is_numpy(array) else array.contiguous()
 
 
+def as_bytes(array: Array, name: str) -> Array:
+    """The same memory, in one dimension. It may be a tensor that is only being traced."""
+    if not hasattr(array, "itemsize") or not hasattr(array, "dtype"):
+        kind = type(array).__name__
+        raise TypeError(f"{name} is a {kind}, but must be a NumPy array or a PyTorch tensor")
+    if not is_dense(array):
+        raise ValueError(f"{name} has the strides {strides_bytes(array)}, but must be contiguous")
+    byte = np.uint8 if is_numpy(array) else sys.modules["torch"].uint8
+    return array if array.ndim == 1 and array.dtype == byte else array.reshape(-1).view(byte)
+
+
 def converted(array: Array, dtype: str) -> Array:
     if is_numpy(array):
         return array.astype(dtype, copy=False)

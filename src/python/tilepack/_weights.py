@@ -22,7 +22,10 @@ _FORMATS = {"fp8": "f8_e4m3", "mxfp4": "f4_e2m1"}
 
 @lru_cache(maxsize=256)
 def _prepared(text: str) -> tuple[Descriptor, _core.Products]:
-    return Descriptor.parse(text), _core.Products(text)
+    desc = Descriptor.parse(text)
+    if AT_RUN_TIME in (desc.k, desc.n):
+        raise ValueError(f"k is {desc.k} and n is {desc.n}, but weights need numbers for both")
+    return desc, _core.Products(text)
 
 
 @lru_cache(maxsize=256)
@@ -40,7 +43,7 @@ class Weights(_core.Weights):
     def __init__(self, descriptor: Descriptor | str, data: Array) -> None:
         self._text = str(descriptor)
         self.descriptor, products = _prepared(self._text)
-        super().__init__(products, data)
+        super().__init__(products, _arrays.as_bytes(data, "data"))
 
     @property
     def shape(self) -> tuple[int, int]:
