@@ -43,6 +43,10 @@ struct pytorch_api {
   nb::handle dispatch_of_plain_tensors;
   nb::handle is_grad_enabled;
   nb::handle is_neg;
+  nb::handle is_tracing;
+  nb::handle count_dispatch_modes;
+  nb::handle forward_ad;
+  nb::handle level_name;
   nb::handle dispatch_name;
   nb::handle requires_grad_name;
   const exchange_api* exchange = nullptr;
@@ -81,6 +85,11 @@ void connect(nb::handle module) {
   found.dispatch_of_plain_tensors = nb::getattr(tensor_type, found.dispatch_name).release();
   found.is_grad_enabled = nb::getattr(module, "is_grad_enabled").release();
   found.is_neg = nb::getattr(tensor_type, "is_neg").release();
+  found.is_tracing = nb::getattr(module.attr("_C"), "_is_tracing").release();
+  found.count_dispatch_modes =
+      nb::getattr(module.attr("_C"), "_len_torch_dispatch_stack").release();
+  found.forward_ad = nb::getattr(module.attr("autograd"), "forward_ad").release();
+  found.level_name = PyUnicode_InternFromString("_current_level");
   found.tensor_type = reinterpret_cast<PyTypeObject*>(tensor_type.inc_ref().ptr());
   torch = found;
 }
@@ -100,6 +109,17 @@ bool is_true(const nb::object& flag) { return flag.ptr() == Py_True; }
 bool is_plain(nb::handle tensor) {
   return Py_TYPE(tensor.ptr()) == torch.tensor_type ||
          nb::getattr(tensor.type(), torch.dispatch_name).is(torch.dispatch_of_plain_tensors);
+}
+
+// PyTorch does not see the call that fills a result, so nothing may be following its operators.
+void refuse_observers() {
+  if (nb::cast<int>(nb::getattr(torch.forward_ad, torch.level_name)) >= 0)
+    nb::raise("forward-mode differentiation is on, but tilepack computes no gradient");
+  if (is_true(torch.is_tracing()) || nb::cast<int>(torch.count_dispatch_modes()) != 0) {
+    nb::raise(
+        "PyTorch is recording operators, and would take the result of tilepack.linear for a "
+        "constant; use the layers of tilepack.torch.convert");
+  }
 }
 
 }  // namespace
@@ -123,8 +143,8 @@ array view_tensor(nb::handle tensor, const char* name) {
       (is_float() && is_true(torch.is_neg(tensor)))) {
     PyErr_Clear();
     nb::raise_type_error(
-        "%s is a %s of layout %s on the device %s, but must hold plain elements on the CPU; use "
-        ".cpu(), .to_dense() or .contiguous()",
+        "%s is a %s of layout %s on the device %s, but must hold plain elements on the CPU, and "
+        "not be nested, quantized or under vmap; use .cpu(), .to_dense() or .contiguous()",
         name, Py_TYPE(tensor.ptr())->tp_name, attribute_text(tensor, "layout").c_str(),
         attribute_text(tensor, "device").c_str());
   }
@@ -148,6 +168,7 @@ array view_tensor(nb::handle tensor, const char* name) {
 }
 
 new_array empty_tensor(data_type type, std::span<const dim> shape) {
+  refuse_observers();
   const dltensor prototype{
       .device = {nb::device::cpu::value, 0},
       .ndim = static_cast<std::int32_t>(shape.size()),

@@ -16,6 +16,8 @@ transformers = pytest.importorskip("transformers")
 
 from tilepack.torch import PackedTensor, convert, load  # noqa: E402
 from torch import nn  # noqa: E402
+from torch.autograd import forward_ad  # noqa: E402
+from torch.fx.experimental.proxy_tensor import make_fx  # noqa: E402
 from torch.testing import assert_close  # noqa: E402
 
 FULL = bool(os.environ.get("TILEPACK_TEST_FULL"))
@@ -191,6 +193,14 @@ def test_a_folder_for_another_model_changes_nothing(model, tmp_path, pack_with_p
     assert not any(isinstance(each, PackedTensor) for each in model.parameters())
 
 
+def test_a_meta_buffer_that_no_file_fills_is_refused(tmp_path, pack_with_program):
+    transformers.LlamaModel(CONFIGS["llama"]).save_pretrained(tmp_path / "plain")
+    with torch.device("meta"):
+        blank = transformers.LlamaModel(CONFIGS["llama"])
+    with pytest.raises(ValueError, match="inv_freq is on the meta device"):
+        load(blank, pack_with_program(tmp_path / "plain"))
+
+
 @pytest.mark.parametrize("backend", ["aot_eager", "inductor"] if FULL else ["aot_eager"])
 def test_compile(model, backend):
     wanted = logits(convert(model, "int4"))
@@ -203,6 +213,34 @@ def test_a_trace_follows_its_input():
     with torch.no_grad():
         assert torch.equal(torch.export.export(layer, (x,)).module()(-x), layer(-x))
         assert torch.equal(torch.jit.trace(layer, x)(-x), layer(-x))
+
+
+@pytest.mark.filterwarnings("ignore:.*torch.jit")
+@pytest.mark.parametrize("record", [torch.jit.trace, lambda f, x: make_fx(f)(x)])
+def test_a_direct_call_is_never_recorded_as_a_constant(record):
+    packed = tilepack.pack(torch.randn(4, 8))
+    with pytest.raises(RuntimeError, match="constant"):
+        record(lambda x: tilepack.linear(x, packed) + 1, torch.randn(2, 8))
+
+
+@pytest.mark.filterwarnings("ignore:.*torch.jit")
+@pytest.mark.parametrize(
+    "record", [torch.jit.trace, lambda layer, x: torch.export.export(layer, (x,)).module()]
+)
+def test_a_gradient_through_a_trace_is_an_error(record):
+    x = torch.randn(2, 4)
+    with torch.no_grad():
+        traced = record(convert(nn.Linear(4, 4)), x)
+    with pytest.raises(RuntimeError, match="no gradient"):
+        (traced(x.requires_grad_()) + x).sum().backward()
+
+
+@pytest.mark.filterwarnings("ignore:.*torch.jit")
+@pytest.mark.parametrize("mode", [torch.no_grad, torch.enable_grad])
+def test_a_forward_gradient_is_an_error(mode):
+    layer, x = convert(nn.Linear(4, 4)), torch.randn(2, 4)
+    with forward_ad.dual_level(), mode(), pytest.raises(RuntimeError, match="no gradient"):
+        layer(forward_ad.make_dual(x, x))
 
 
 @pytest.mark.parametrize("wrap", [lambda m: m, lambda m: torch.compile(m, backend="aot_eager")])
@@ -224,19 +262,42 @@ def test_code_that_reads_weights_itself_multiplies_them_packed(mode, monkeypatch
         assert_near(convert(layer)(x), wanted)
 
 
-def test_a_packed_weight_reads_as_its_values_and_refuses_changes():
+@pytest.mark.parametrize("converting", [torch.no_grad, torch.inference_mode])
+@pytest.mark.parametrize("using", [torch.no_grad, torch.inference_mode])
+def test_a_packed_weight_reads_as_its_values_and_refuses_changes(converting, using):
     layer = nn.Linear(8, 4).requires_grad_(False)
     values = layer.weight.clone()
-    weight = convert(layer).weight
-    assert torch.equal(weight[1:3] * 2, values[1:3] * 2) and weight.tolist() == values.tolist()
-    for change in (
-        weight.zero_,
-        lambda: weight.data.mul_(2),
-        lambda: weight.__setitem__(0, 1),
-        lambda: weight.data[1:][0].zero_(),
-    ):
-        with pytest.raises(RuntimeError, match="in place"):
-            change()
+    with converting():
+        weight = convert(layer).weight
+    with using():
+        assert torch.equal(weight[1:3] * 2, values[1:3] * 2) and weight.tolist() == values.tolist()
+        assert torch.equal(layer.state_dict()["weight"], values)
+        assert torch.equal(copy.deepcopy(weight[1]).neg_(), -values[1])
+        assert torch.equal(nn.Parameter(weight[:2]), values[:2])
+        for change in (
+            weight.zero_,
+            lambda: weight.data.mul_(2),
+            lambda: weight.__setitem__(0, 1),
+            lambda: weight.data[1:][0].zero_(),
+            lambda: weight[0].data.zero_(),
+            lambda: weight[0].detach()[1:].zero_(),
+            lambda: nn.init.uniform_(weight[0]),
+            lambda: torch.neg(values[0], out=weight[0]),
+        ):
+            with pytest.raises(RuntimeError, match="in place"):
+                change()
+
+
+def test_a_copy_into_an_alias_reaches_the_layer():
+    layer, other = convert(nn.Linear(8, 4)), convert(nn.Linear(8, 4), "int8")
+    layer.weight.data.copy_(other.weight)
+    assert torch.equal(layer.weight.unpack(), other.weight.unpack())
+
+
+def test_a_plain_layer_that_takes_a_packed_weight_s_memory_gives_nan():
+    layer = nn.Linear(8, 4)
+    layer.weight.data = convert(nn.Linear(8, 4)).weight.data
+    assert layer(torch.ones(8)).isnan().all()
 
 
 def test_a_weight_that_is_replaced_is_the_one_that_multiplies():
@@ -258,6 +319,7 @@ def test_a_refused_conversion_changes_nothing():
         ({}, TypeError, "1.weight.*float64"),
         ({"quantize_a": True}, ValueError, "'int8' or 'int4'"),
         ({"exclude": "head"}, ValueError, "'head'"),
+        ({"exclude": [nn.Linear]}, TypeError, "exclude has <class"),
     ]:
         with pytest.raises(kind, match=message):
             convert(model, **options)

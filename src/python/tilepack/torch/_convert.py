@@ -56,7 +56,9 @@ class Slot:
             setattr(module, name, tensor)
 
     def assign_packed(self, weights: Weights, quantize_a: bool) -> None:
-        form = Form(str(weights.descriptor), self.tensor.dtype, self.is_transposed, quantize_a)
+        form = Form(
+            str(weights.descriptor), self.tensor.dtype, self.is_transposed, bool(quantize_a)
+        )
         self.assign(PackedTensor(weights.data, form))
         # In place, which keeps hooks and references. A subclass keeps its own `forward`.
         for module, _ in self.places:
@@ -93,6 +95,8 @@ def _without(slots: list[Slot], patterns: Iterable[str]) -> list[Slot]:
 
     kept = slots
     for pattern in patterns:
+        if not isinstance(pattern, str):
+            raise TypeError(f"exclude has {pattern!r}, but must have names, such as 'lm_head'")
         if not any(matches(slot, pattern) for slot in slots):
             raise ValueError(f"exclude has {pattern!r}, which matches no linear layer's name")
         kept = [slot for slot in kept if not matches(slot, pattern)]
@@ -104,7 +108,7 @@ def convert(
     dtype: DType | None = None,
     quantize_a: bool = False,
     group_size: int | None = 32,
-    exclude: str | Iterable[str] = (),
+    exclude: str | Iterable[str] | None = None,
 ) -> Model:
     """Packs the weight of each `nn.Linear` and GPT-2 `Conv1D`, in place, and returns the model.
 
@@ -113,7 +117,7 @@ def convert(
     of modules to leave alone. After an error the model is as it was.
     """
     slots = [slot for slot in slots_of(model) if slot.is_linear_weight]
-    slots = _without(slots, [exclude] if isinstance(exclude, str) else exclude)
+    slots = _without(slots, [exclude] if isinstance(exclude, str) else exclude or ())
     if not takes_quantized_a(layout_for("f32", dtype, group_size)) and quantize_a:
         raise ValueError(f"quantize_a is set, but dtype is {dtype}; use 'int8' or 'int4'")
     for slot in slots:

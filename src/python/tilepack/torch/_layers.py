@@ -1,7 +1,5 @@
 """The layers that `convert` leaves in a model. They go straight to the kernel."""
 
-from typing import Any
-
 import torch
 from torch import Tensor, is_grad_enabled, nn
 from torch._C import _is_tracing, _len_torch_dispatch_stack
@@ -13,17 +11,14 @@ from ._tensor import PackedTensor
 
 
 class _Product(torch.autograd.Function):
-    """Its result joins the graph, so that asking for a gradient fails instead of giving none."""
+    """Unlike the operator, it also refuses a gradient that only the weight asks for."""
 
     @staticmethod
-    def forward(ctx: Any, x: Tensor, weight: PackedTensor, bias: Tensor | None) -> Tensor:
-        ctx.shapes = [None if each is None else each.shape for each in (x, weight, bias)]
+    def forward(x: Tensor, weight: PackedTensor, bias: Tensor | None) -> Tensor:
         return weight.linear(x, bias)
 
-    @staticmethod
-    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
-        refused = _operators.refuse_gradient(gradient)
-        return tuple(None if shape is None else refused.expand(shape) for shape in ctx.shapes)
+    setup_context = staticmethod(_operators.remember_shapes)
+    backward = staticmethod(_operators.refuse_backward)
 
 
 def _multiply(x: Tensor, weight: Tensor, bias: Tensor | None, transposed: bool) -> Tensor:

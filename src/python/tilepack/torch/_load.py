@@ -1,5 +1,6 @@
 """Fills a model from what `tilepack pack` wrote."""
 
+import os
 import warnings
 from typing import Any
 
@@ -69,16 +70,27 @@ def _tensor_for(slot: Slot, entry: Entry) -> Weights | Tensor:
 def load(model: Model, path: Path, quantize_a: bool = False) -> Model:
     """Gives `model` the tensors of a packed file or folder, and returns it converted.
 
-    Its parameters may be on the meta device. `quantize_a` applies to the layers that can take it.
-    After an error the model is as it was.
+    Tensors that the file holds may be on the meta device. `quantize_a` applies to the layers that
+    can take it. After an error the model is as it was.
     """
+    slots = slots_of(model)
+    # Some operators read a meta tensor without an error, and give garbage.
+    filled = {id(slot.tensor) for slot in slots}
+    for name, buffer in model.named_buffers():
+        if buffer.is_meta and id(buffer) not in filled:
+            raise ValueError(
+                f"{name} is on the meta device, but no checkpoint holds it; make it on the CPU"
+            )
     stored = {entry.name: entry for entry in entries(path, verify_checksums=True)}
     unused = dict.fromkeys(stored)
     loaded = []
-    for slot in slots_of(model):
+    for slot in slots:
         names = [each for name in slot.names for each in _spellings(name, model) if each in stored]
         if not names:
-            raise ValueError(f"the model needs {slot.names[0]}, which {path!r} lacks")
+            raise ValueError(
+                f"the model needs {slot.names[0]}, which {os.fsdecode(path)} lacks; if transformers"
+                " renames this model's tensors, use `tilepack unpack`, from_pretrained and convert"
+            )
         loaded.append((slot, _tensor_for(slot, stored[names[0]])))
         for name in names:
             unused.pop(name, None)

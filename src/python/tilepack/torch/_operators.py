@@ -59,3 +59,17 @@ unpack = _define(
 refuse_gradient = _define(
     "refuse_gradient(Tensor gradient)", _refuse_gradient, lambda gradient: gradient.new_empty(())
 )
+
+
+def remember_shapes(ctx: Any, inputs: tuple[Any, ...], output: Tensor) -> None:
+    ctx.shapes = [each.shape if isinstance(each, Tensor) else None for each in inputs]
+
+
+def refuse_backward(ctx: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
+    refused = refuse_gradient(gradient)
+    wanted = zip(ctx.shapes, ctx.needs_input_grad, strict=True)
+    return tuple(refused.expand(shape) if needed else None for shape, needed in wanted)
+
+
+# An exported or traced model holds only the operator, which by default would drop the gradient.
+torch.library.register_autograd(linear, refuse_backward, setup_context=remember_shapes)

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import copy
-import re
+import math
 from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any, NamedTuple, NoReturn
 
 import torch
 from torch import Tensor
-from torch.utils._pytree import tree_map_only
+from torch.utils._pytree import tree_leaves, tree_map_only
 
 from .._descriptor import Layout
 from .._weights import Weights, pack_as
@@ -19,7 +20,6 @@ aten = torch.ops.aten
 FLOAT_DTYPES = (torch.float32, torch.bfloat16, torch.float16)
 
 _SET_DATA = vars(torch._C.TensorBase)["data"].__set__
-_WRITES = re.compile(r".*[a-z]_|__(setitem|iadd|isub|imul|itruediv|ipow)__")
 
 
 class Form(NamedTuple):
@@ -35,6 +35,11 @@ def takes_quantized_a(layout: Layout) -> bool:
     return layout.scales is not None and not str(layout.type).startswith("f8")
 
 
+def _tracking_views() -> AbstractContextManager[Any]:
+    """A tensor made in inference mode has no base or version, and cannot view one that has."""
+    return torch.inference_mode(False) if torch.is_inference_mode_enabled() else nullcontext()
+
+
 class PackedTensor(Tensor):
     """Products and look-ups read the packed bytes. Other operations get a copy of the values."""
 
@@ -45,18 +50,20 @@ class PackedTensor(Tensor):
     @staticmethod
     def __new__(cls, packed: Tensor, form: Form) -> PackedTensor:
         n, k = Weights(form.descriptor, packed).shape
-        # With these strides it is not contiguous, so code that wants its memory asks for a copy.
-        return Tensor._make_wrapper_subclass(
-            cls,
-            (k, n) if form.transposed else (n, k),
-            (0, 0),
-            dtype=form.dtype,
-            device=packed.device,
-        )
+        shape = (k, n) if form.transposed else (n, k)
+        with _tracking_views():
+            # These strides are not contiguous, so code that wants its memory asks for a copy.
+            self = Tensor._make_wrapper_subclass(
+                cls, shape, (0, 0), dtype=form.dtype, device=packed.device
+            )
+        # What takes its memory unasked, as `plain.data = self` does, gets NaN and not a crash.
+        if type(packed) is Tensor:
+            with torch._C._DisableTorchDispatch(), torch._C.DisableTorchFunction():
+                nan = torch.full((), math.nan, dtype=form.dtype, device=packed.device)
+                self.set_(nan.untyped_storage(), 0, shape, (0, 0))
+        return self
 
     def __init__(self, packed: Tensor, form: Form) -> None:
-        device = "cpu" if type(packed) is Tensor else "meta"
-        self._own_storage = torch.UntypedStorage(1, device=device)  # type: ignore[no-untyped-call]
         self._hold(packed, form)
 
     def _hold(self, packed: Tensor, form: Form) -> None:
@@ -97,8 +104,9 @@ class PackedTensor(Tensor):
             if formal.alias_info is not None and formal.alias_info.is_write:
                 given = args[index] if index < len(args) else kwargs.get(formal.name)
                 tree_map_only(cls, _refuse_change, given)
-        args, kwargs = tree_map_only(cls, cls.unpack, (args, kwargs))
-        return func(*args, **kwargs)
+        with _tracking_views() if func.is_view else nullcontext():
+            args, kwargs = tree_map_only(cls, cls.unpack, (args, kwargs))
+            return func(*args, **kwargs)
 
     def __setitem__(self, index: Any, value: Any) -> NoReturn:
         _refuse_change(self)
@@ -112,10 +120,6 @@ class PackedTensor(Tensor):
 
     def _stable_hash_for_caching(self) -> str:
         return repr((self.form, self.requires_grad))
-
-    # transformers asks each tensor that it saves for this, which a wrapper would refuse to show.
-    def untyped_storage(self) -> torch.UntypedStorage:
-        return self._own_storage
 
     def numpy(self, *, force: bool = False) -> Any:
         return self.unpack().numpy(force=force)
@@ -143,20 +147,30 @@ class _ReadOnlyView(Tensor):
 
     @classmethod
     def __torch_function__(cls, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
-        if _WRITES.fullmatch(func.__name__) and args and isinstance(args[0], cls):
-            _refuse_change(args[0])
-        tree_map_only(cls, _refuse_change, (kwargs or {}).get("out"))
         return _with_read_only_views(func, args, kwargs)
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Tensor:
+        return self.detach().clone()
 
 
 def _with_read_only_views(func: Any, args: Any, kwargs: Any) -> Any:
     def guarded(result: Tensor) -> Tensor:
-        is_view = type(result) is Tensor and type(result._base) is PackedTensor
+        is_view = type(result) is Tensor and (
+            type(result._base) is PackedTensor
+            or any(torch._C._is_alias_of(result, view) for view, _ in given)
+        )
         return result.as_subclass(_ReadOnlyView) if is_view else result
 
     with torch._C.DisableTorchFunctionSubclass():
+        if torch.compiler.is_compiling():
+            return func(*args, **(kwargs or {}))
+        leaves = tree_leaves((args, kwargs))
+        given = [(each, each._version) for each in leaves if isinstance(each, _ReadOnlyView)]
         result = func(*args, **(kwargs or {}))
-        return result if torch.compiler.is_compiling() else tree_map_only(Tensor, guarded, result)
+        for view, version in given:
+            if view._version != version:
+                _refuse_change(view)
+        return tree_map_only(Tensor, guarded, result)
 
 
 def _rebuild(
@@ -194,17 +208,23 @@ def _to_copy(self: PackedTensor, dtype: torch.dtype | None = None, **options: An
 def _copy(self: Tensor, source: Tensor, non_blocking: bool = False) -> Any:
     if not isinstance(self, PackedTensor):
         return NotImplemented
-    is_alike = isinstance(source, PackedTensor) and source.form.transposed == self.form.transposed
-    if not isinstance(source, PackedTensor) or not is_alike or source.shape != self.shape:
-        values = source.expand(self.shape).to("cpu", self.dtype)
-        matrix = values.t() if self.form.transposed else values
-        self.packed.copy_(pack_as(matrix, self.weights.descriptor.dst).data)
-    elif source.weights.descriptor.dst == self.weights.descriptor.dst:
-        self.packed.copy_(source.packed)
-    else:  # Quantizing again would round again.
-        quantize_a = self.form.quantize_a and takes_quantized_a(source.weights.descriptor.dst)
-        form = self.form._replace(descriptor=source.form.descriptor, quantize_a=quantize_a)
-        self._hold(source.packed.clone(), form)
+    if isinstance(source, PackedTensor) and (
+        (source.shape, source.form.transposed) == (self.shape, self.form.transposed)
+    ):
+        layout = source.weights.descriptor.dst
+        if layout == self.weights.descriptor.dst:
+            self.packed.copy_(source.packed)
+            return self
+        # Quantizing again would round again. An alias cannot change its owner's form.
+        if isinstance(self, torch.nn.Parameter):
+            quantize_a = self.form.quantize_a and takes_quantized_a(layout)
+            form = self.form._replace(descriptor=source.form.descriptor, quantize_a=quantize_a)
+            self._hold(source.packed.clone(), form)
+            return self
+    values = source.unpack() if isinstance(source, PackedTensor) else source
+    values = values.expand(self.shape).to("cpu", self.dtype)
+    matrix = values.t() if self.form.transposed else values
+    self.packed.copy_(pack_as(matrix, self.weights.descriptor.dst).data)
     return self
 
 
