@@ -50,7 +50,7 @@ array view(nb::handle object, const char* name) {
   if (PyDataType_REFCHK(PyArray_DESCR(given)))
     nb::raise_type_error("%s holds Python objects, but must hold numbers", name);
   return {.object = object,
-          .is_writable = PyArray_ISWRITEABLE(given),
+          .is_writable = PyArray_ISWRITEABLE(given) != 0,
           .data = PyArray_DATA(given),
           .float_type = float_type_of(given),
           .element_bytes = PyArray_ITEMSIZE(given),

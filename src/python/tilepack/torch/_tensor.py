@@ -124,7 +124,7 @@ class PackedTensor(Tensor):
     def numpy(self, *, force: bool = False) -> Any:
         return self.unpack().numpy(force=force)
 
-    def __dlpack__(self, **options: Any) -> Any:  # type: ignore[override]
+    def __dlpack__(self, **options: Any) -> Any:
         return self.unpack().__dlpack__(**options)
 
     def tolist(self) -> list[Any]:
@@ -157,7 +157,7 @@ def _with_read_only_views(func: Any, args: Any, kwargs: Any) -> Any:
     def guarded(result: Tensor) -> Tensor:
         is_view = type(result) is Tensor and (
             type(result._base) is PackedTensor
-            or any(torch._C._is_alias_of(result, view) for view, _ in given)
+            or any(torch._C._is_alias_of(result, view) for view, _ in given)  # type: ignore[attr-defined]
         )
         return result.as_subclass(_ReadOnlyView) if is_view else result
 
