@@ -28,7 +28,7 @@ class TorchInt8(nn.Module):
         return aten._weight_int8pack_mm(rows, self.packed, self.scales)
 
     def forward(self, x: Tensor) -> Any:
-        y = self.multiply(x.reshape(-1, x.shape[-1])).view(*x.shape[:-1], -1)
+        y = self.multiply(x.reshape(-1, x.shape[-1]).contiguous()).view(*x.shape[:-1], -1)
         return y if self.bias is None else y + self.bias
 
 

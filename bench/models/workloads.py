@@ -41,12 +41,12 @@ def timed(work: Callable[[], object], repeats: int = 1) -> float:
 
 def decoder_jobs(model: Any, batch: int) -> dict[str, Job]:
     prompt = tokens_of(model, batch, PROMPT_TOKENS)
-    cache = model(prompt[:1], logits_to_keep=1).past_key_values
+    cache = model(prompt[:1], logits_to_keep=1).cache
     cache.batch_repeat_interleave(batch)
 
     def decode() -> float:
         growing = copy.deepcopy(cache)
-        return timed(lambda: model(prompt[:, :1], past_key_values=growing), repeats=4)
+        return timed(lambda: model(prompt[:, :1], cache=growing), repeats=4)
 
     return {"a token": decode, "a prompt": lambda: timed(lambda: model(prompt, logits_to_keep=1))}
 
@@ -74,8 +74,8 @@ def transcribe(model: Any, batch: int) -> Callable[[], Any]:
     def run() -> Any:
         encoded, cache = model.model.encoder(sound.to(model.dtype)), None
         for token in tokens.split(1, dim=1):
-            step = model(encoder_outputs=encoded, decoder_input_ids=token, past_key_values=cache)
-            cache = step.past_key_values
+            step = model(encoder_outputs=encoded, decoder_input_ids=token, cache=cache)
+            cache = step.cache
         return step.logits
 
     return run
