@@ -54,7 +54,7 @@ machine_report examine_machine(const std::string& version, const options& kernel
 
 void print_text(std::ostream& out, const machine_report& report) {
   const auto row = [&](const std::string& label) -> std::ostream& {
-    return out << "  " << std::left << std::setw(22) << label;
+    return out << "  " << std::left << std::setw(32) << label;
   };
   const cpu_info& cpu = report.cpu;
   out << "tilepack " << report.version << "\n\nCPU\n";

@@ -121,4 +121,24 @@ dim packed_slot_bytes(const route& way, dim columns) {
   return columns * (way.kc * element_bytes(way.kernel.b_type) + sum_bytes);
 }
 
+dim packed_slots(const scratch_layout& scratch, const route& way) {
+  return scratch.packed_b_bytes / packed_slot_bytes(way, way.kernel.nr());
+}
+
+scratch_layout share_of(scratch_layout scratch, const route& way, dim rows, dim tasks, dim index) {
+  const dim first_row = index * rows;
+  scratch.partials_bytes = rows * (scratch.partials_bytes / way.mc & -cache_line_bytes);
+  scratch.partials += index * scratch.partials_bytes;
+  scratch.packed_b_bytes = packed_share_bytes(scratch, tasks);
+  scratch.packed_b += index * scratch.packed_b_bytes;
+  scratch.row_sums += first_row * sum_bytes;
+  if (!way.a_copy) return scratch;
+  const a_copy_plan& copy = *way.a_copy;
+  scratch.a_copy += first_row * a_copy_ld_bytes(copy, way.kc);
+  scratch.a_tail += first_row * copy.chunk * element_bytes(copy.a_type);
+  if (copy.segment_rows != 0)
+    scratch.a_records += way.kc / copy.segment_rows * first_row * dim{sizeof(a_record)};
+  return scratch;
+}
+
 }  // namespace tilepack::multiplying

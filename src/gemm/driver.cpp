@@ -60,17 +60,33 @@ void bind_output(const epilogue_steps& steps, const selection& part, const gemm_
   args.most_bits = bound_bits(steps, bounds.most, given.c_zero_point);
 }
 
+struct task {
+  gemm_range range;
+  std::byte* slot;  // for what it packs of B
+  dim slot_bytes;
+};
+
+// Some of K, of some of the batch.
+struct pass {
+  std::span<const gemm_term> terms;
+  dim k_begin;
+  dim depth;
+  bool is_first;
+  bool is_last;
+};
+
 class driver {
  public:
   // NOLINTNEXTLINE(*-member-init): each pass sets what its kernel reads
   driver(const runnable_product& self, std::size_t index, const product& shape,
-         const selection& part, const gemm_args& call)
+         const selection& part, const gemm_args& call, const scratch_layout& layout)
       : self_(self),
         way_(self.plan.routes[index]),
         code_(self.kernels->each[index]),
         shape_(shape),
         part_(part),
         call_(call),
+        layout_(layout),
         scratch_(static_cast<std::byte*>(call.scratch) +
                  -origin_of(call.scratch) % cache_line_bytes),
         tiles_(call.keep_tiles) {
@@ -86,9 +102,9 @@ class driver {
     choose_passes();
   }
 
-  void run() {
+  void run(dim most_rows) {
     const gemm_range& all = part_.range;
-    const dim mc = even_block(all.m_end - all.m_begin, way_.mc, kernel_.mr);
+    const dim mc = even_block(all.m_end - all.m_begin, most_rows, kernel_.mr);
     for (dim m = all.m_begin; m < all.m_end; m += mc) {
       const dim rows = std::min(mc, all.m_end - m);
       const dim nc = even_block(all.n_end - all.n_begin, most_columns(rows), kernel_.nr());
@@ -147,107 +163,113 @@ class driver {
   dim most_columns(dim rows) const {
     const dim all = self_.valid.sums_b_itself() ? most_nc : shape_.b.n;
     if (!keeps_partials_in_scratch()) return all;
-    const dim lines = self_.plan.scratch.partials_bytes / rows / cache_line_bytes;
+    const dim lines = layout_.partials_bytes / rows / cache_line_bytes;
     return std::min(all, (lines - 1) * word_line_columns);
   }
 
   std::uint32_t* row_array(dim index) const {
-    return reinterpret_cast<std::uint32_t*>(scratch_ + self_.plan.scratch.row_sums) +
-           index * self_.plan.scratch.rows;
+    return reinterpret_cast<std::uint32_t*>(scratch_ + layout_.row_sums) + index * layout_.rows;
   }
 
   void run_block(const gemm_range& block) {
-    const scratch_layout& layout = self_.plan.scratch;
     const dim columns = block.n_end - block.n_begin;
     args_.partials = args_.c;
     args_.partials_ld_bytes = given_.ldc_bytes;
     if (kernel_.has_epilogue()) {
       args_.partials_ld_bytes = (steps_over(columns, word_line_columns) | 1) * cache_line_bytes;
       args_.partials =
-          origin_of(scratch_ + layout.partials,
+          origin_of(scratch_ + layout_.partials,
                     block.m_begin * args_.partials_ld_bytes + block.n_begin * group_bytes);
     }
     if (self_.valid.sums_b_itself()) {
-      std::fill_n(scratch_ + layout.column_sums, columns * sum_bytes, std::byte{});
-      args_.column_sums = origin_of(scratch_ + layout.column_sums, block.n_begin * sum_bytes);
+      std::fill_n(scratch_ + layout_.column_sums, columns * sum_bytes, std::byte{});
+      args_.column_sums = origin_of(scratch_ + layout_.column_sums, block.n_begin * sum_bytes);
     }
     if (sums_rows()) std::fill_n(row_array(0), block.m_end - block.m_begin, 0);
 
-    args_.adds_partials = !kernel_.has_epilogue() && steps_.accumulate ? 1 : 0;
-    for (dim first = 0; first < std::ssize(terms_); first += pass_terms_) {
-      const dim count = std::min(pass_terms_, std::ssize(terms_) - first);
+    // Tasks meet only at a copy of A. Without one, each runs all the passes by itself.
+    if (!copies_a_) {
+      return for_each_task(block, k_ * std::ssize(terms_), [&](const task& own) {
+        for_each_pass([&](const pass& next) { run_pass(own, next); });
+      });
+    }
+    for_each_pass([&](pass next) {
+      std::array<std::byte, most_copied_terms * sizeof(gemm_term)> room;  // NOLINT(*-member-init)
+      next.terms = copy_a(block, next, room.data());
+      if (next.is_last && sums_rows()) finish_row_sums(block);
+      for_each_task(block, next.depth * std::ssize(next.terms),
+                    [&](const task& own) { run_pass(own, next); });
+    });
+  }
+
+  void for_each_pass(auto visit) const {
+    for (std::span<const gemm_term> left = terms_; !left.empty();) {
+      const bool has_first = left.size() == terms_.size();
+      const auto terms = left.first(std::min(static_cast<std::size_t>(pass_terms_), left.size()));
+      left = left.subspan(terms.size());
       for (dim k = 0; k == 0 || k < k_; k += depth_) {
-        args_.shape.k = std::min(depth_, k_ - k);
-        args_.keeps_partials = first + count < std::ssize(terms_) || k + depth_ < k_ ? 1 : 0;
-        run_pass(block,
-                 terms_.subspan(static_cast<std::size_t>(first), static_cast<std::size_t>(count)),
-                 k);
-        args_.adds_partials = 1;
+        visit(pass{terms, k, std::min(depth_, k_ - k), has_first && k == 0,
+                   left.empty() && k + depth_ >= k_});
       }
     }
   }
 
-  void run_pass(const gemm_range& block, std::span<const gemm_term> terms, dim k_begin) {
-    std::array<std::byte, most_copied_terms * sizeof(gemm_term)>
-        room;  // NOLINT(*-member-init): mostly unused
-    args_.a_offset_bytes = k_begin * element_bytes(self_.valid.a_type);
-    if (copies_a_) terms = copy_a(block, terms, k_begin, room.data());
-    args_.terms = terms.data();
-    args_.terms_end = terms.data() + terms.size();
-    if (args_.keeps_partials == 0 && sums_rows()) finish_row_sums(block);
-    if (kernel_.has_scales()) {
-      const geometry& b = shape_.b;
-      args_.zero_points_offset_bytes = b.ld * b.scale_bytes;
-      args_.record_bytes = b.record_bytes();
-      args_.first_group_rows = b.scale_rows - k_begin % b.scale_rows;
-    }
-
+  void for_each_task(const gemm_range& block, dim depth, auto visit) {
     thread_pool threads = call_.threads;
-    const dim slots_bytes = self_.plan.scratch.packed_b_bytes;
-    if (way_.packs_b)
-      threads.workers =
-          std::min(threads.workers, slots_bytes / packed_slot_bytes(way_, kernel_.nr()));
+    if (way_.packs_b) threads.workers = std::min(threads.workers, packed_slots(layout_, way_));
     // A column's sum has one writer.
-    const task_grid grid(block, args_.shape.k * std::ssize(terms),
-                         self_.valid.sums_b_itself() ? 0 : kernel_.mr, threads);
+    const task_grid grid(block, depth, self_.valid.sums_b_itself() ? 0 : kernel_.mr, threads);
     run_tasks(threads, grid.size(), [&](dim index) {
-      // Only the calling thread keeps tiles for a later call.
+      // A pool may run other libraries' work on any thread, so with one each task borrows tiles.
       std::optional<borrowed_tiles> of_task;
-      if (kernel_.method == dot_method::tiles)
-        (grid.size() == 1 ? tiles_ : of_task.emplace(false)).configure();
-      const dim slot_bytes = way_.packs_b ? slots_bytes / grid.size() & -cache_line_bytes : 0;
-      run_task(grid.at(index), k_begin, index * slot_bytes, slot_bytes);
+      if (call_.threads.workers > 1) of_task.emplace(call_.keep_tiles && grid.size() == 1);
+      if (kernel_.method == dot_method::tiles) (of_task ? *of_task : tiles_).configure();
+      const dim slot_bytes = way_.packs_b ? packed_share_bytes(layout_, grid.size()) : 0;
+      visit(task{grid.at(index), scratch_ + layout_.packed_b + index * slot_bytes, slot_bytes});
     });
   }
 
-  void run_task(const gemm_range& task, dim k_begin, dim slot_offset_bytes, dim slot_bytes) const {
-    b_sweep sweep{way_, code_.multiply.get(), shape_.b, k_begin, args_};
-    sweep.args.first_row = task.m_begin;
-    sweep.args.shape.m = task.m_end - task.m_begin;
-    if (way_.packs_b && self_.b_packer) {
-      std::byte* slot = scratch_ + self_.plan.scratch.packed_b + slot_offset_bytes;
-      return sweep.packing(*self_.b_packer, task.n_begin, task.n_end, slot, slot_bytes);
+  void run_pass(const task& own, const pass& part) const {
+    const geometry& b = shape_.b;
+    b_sweep sweep{way_, code_.multiply.get(), b, part.k_begin, args_};
+    kernel_args& args = sweep.args;
+    args.first_row = own.range.m_begin;
+    args.shape.m = own.range.m_end - own.range.m_begin;
+    args.shape.k = part.depth;
+    args.terms = part.terms.data();
+    args.terms_end = args.terms + part.terms.size();
+    args.adds_partials = !part.is_first || (!kernel_.has_epilogue() && steps_.accumulate) ? 1 : 0;
+    args.keeps_partials = part.is_last ? 0 : 1;
+    if (!copies_a_) args.a_offset_bytes = part.k_begin * element_bytes(self_.valid.a_type);
+    if (kernel_.has_scales()) {
+      args.zero_points_offset_bytes = b.ld * b.scale_bytes;
+      args.record_bytes = b.record_bytes();
+      args.first_group_rows = b.scale_rows - part.k_begin % b.scale_rows;
     }
-    self_.valid.b_is_plain ? sweep.over_plain(task.n_begin, task.n_end)
-                           : sweep.over_packed(task.n_begin, task.n_end);
+    const dim begin = own.range.n_begin;
+    const dim end = own.range.n_end;
+    if (way_.packs_b && self_.b_packer)
+      return sweep.packing(*self_.b_packer, begin, end, own.slot, own.slot_bytes);
+    self_.valid.b_is_plain ? sweep.over_plain(begin, end) : sweep.over_packed(begin, end);
   }
 
   // Once for all threads. The terms lie side by side in the copy's rows.
-  std::span<const gemm_term> copy_a(const gemm_range& block, std::span<const gemm_term> terms,
-                                    dim k_begin, std::byte* room) {
+  std::span<const gemm_term> copy_a(const gemm_range& block, const pass& part, std::byte* room) {
+    const std::span<const gemm_term> terms = part.terms;
     const a_copy_plan& plan =
         *way_.a_copy;  // NOLINT(*-unchecked-optional-access): `copies_a_` says so
-    const dim k = args_.shape.k;
+    const dim k = part.depth;
     const dim rows = block.m_end - block.m_begin;
     const dim padded_k = round_up(k, plan.chunk);
     const dim term_bytes = padded_k * plan.copied_element_bytes();
     const a_block copy{plan,
                        code_.a_copy.get(),
-                       self_.plan.scratch,
+                       layout_,
                        scratch_,
                        a_copy_ld_bytes(plan, padded_k * std::ssize(terms)),
                        round_up(rows, kernel_.mr) * dim{sizeof(a_record)}};
-    const dim first_bytes = block.m_begin * given_.lda_bytes + k_begin * element_bytes(plan.a_type);
+    const dim first_bytes =
+        block.m_begin * given_.lda_bytes + part.k_begin * element_bytes(plan.a_type);
     const dim tasks = std::min(
         rows, tasks_for(call_.threads, rows * k * std::ssize(terms), least_copied_elements));
     run_tasks(call_.threads, tasks, [&](dim index) {
@@ -297,6 +319,7 @@ class driver {
   const product& shape_;
   const selection& part_;
   const gemm_args& call_;
+  const scratch_layout& layout_;
   const kernel_plan& kernel_ = way_.kernel;
   const epilogue_steps& steps_ = self_.valid.steps;
   block given_ = block_of(self_.valid, shape_);
@@ -315,7 +338,25 @@ class driver {
 
 void run_route(const runnable_product& self, std::size_t index, const product& shape,
                const selection& part, const gemm_args& args) {
-  driver(self, index, shape, part, args).run();
+  const route& way = self.plan.routes[index];
+  const scratch_layout& scratch = self.plan.scratch;
+  const gemm_range& all = part.range;
+  const dim tasks = args.threads.workers > 1 && !self.valid.sums_b_itself()
+                        ? tasks_down(way, scratch, all, shape.b.k, args.threads)
+                        : 1;
+  if (tasks == 1) return driver(self, index, shape, part, args, scratch).run(way.mc);
+
+  gemm_args alone = args;
+  alone.threads = {};
+  alone.keep_tiles = false;
+  const dim rows = way.mc / tasks / way.kernel.mr * way.kernel.mr;
+  run_tasks(args.threads, tasks, [&](dim i) {
+    selection own = part;
+    own.range.m_begin = share_begin(all.m_begin, all.m_end, way.kernel.mr, tasks, i);
+    own.range.m_end = share_begin(all.m_begin, all.m_end, way.kernel.mr, tasks, i + 1);
+    driver(self, index, shape, own, alone, share_of(scratch, way, rows, tasks, i)).run(rows);
+  });
+  if (!args.keep_tiles) end_kept_tiles();
 }
 
 void run_product(const runnable_product& self, const product& shape, const selection& part,

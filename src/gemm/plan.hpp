@@ -80,6 +80,15 @@ dim a_copy_ld_bytes(const a_copy_plan& copy, dim elements);
 // The least that a task needs of `packed_b`.
 dim packed_slot_bytes(const route& way, dim columns);
 
+// How many tasks `packed_b` serves, and what each of so many gets.
+dim packed_slots(const scratch_layout& scratch, const route& way);
+inline dim packed_share_bytes(const scratch_layout& scratch, dim tasks) {
+  return scratch.packed_b_bytes / tasks & -cache_line_bytes;
+}
+
+// For one of several tasks that each run their own blocks, of `rows` rows.
+scratch_layout share_of(scratch_layout scratch, const route& way, dim rows, dim tasks, dim index);
+
 // The most columns of a block whose partials or column sums wait in the scratch.
 inline constexpr dim most_nc = 16384;
 

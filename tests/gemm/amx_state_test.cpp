@@ -108,6 +108,28 @@ TEST_F(AmxState, SurvivesAnotherLibraryBetweenCalls) {
   EXPECT_EQ(multiply(20, 20, 40, true).tile_configurations, 1);
 }
 
+// A pool that steals work may run it on the thread that waits.
+TEST_F(AmxState, SurvivesAnotherLibraryWithinThePool) {
+  constexpr dim m = 63;
+  constexpr dim k = 4096;
+  const gemm product(
+      {m, 8, k, data_type::u8, {.type = data_type::s8, .panel_width = 32}, data_type::s32});
+  const std::vector<char> ones(m * k, 1);
+  std::vector<char> scratch(product.scratch_bytes());
+  std::vector<std::int32_t> c(m * 8);
+  gemm_args args{ones.data(), ones.data(), c.data(), scratch.data()};
+  int visits = 0;
+  args.threads = {[](void* pool, dim tasks, thread_pool::task_function task, void* context) {
+                    for (dim i = 0; i < tasks; ++i) task(context, i);
+                    simulator::clobber_tiles();
+                    ++*static_cast<int*>(pool);
+                  },
+                  &visits, 4};
+  EXPECT_EQ(simulator::observe(isa::amx, [&] { product.execute(args); }).fault, "");
+  EXPECT_GT(visits, 1);
+  EXPECT_THAT(c, testing::Each(k));
+}
+
 TEST_F(AmxState, ALayoutQueryAsksForNoPermission) {
   const int before = simulator::amx_requests();
   EXPECT_EQ(gemm::preferred_layout(data_type::bf16, data_type::bf16).panel_width, 32);

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <cstdint>
 #include <random>
 #include <vector>
 
@@ -13,43 +14,69 @@
 namespace tilepack::test {
 namespace {
 
-TEST(ProductOnThreads, GivesWhatOneThreadDoesWhateverTheWorkersModes) {
-  if (describe_cpu().best == isa::reference)
-    GTEST_SKIP() << "the reference runs on the calling thread";
-  constexpr dim m = 24;
-  constexpr dim n = 512;
-  constexpr dim k = 2048;
-  gemm_desc desc{m,
-                 n,
-                 k,
-                 data_type::f32,
-                 gemm::preferred_layout(data_type::f32, data_type::s4),
-                 data_type::f32};
-  desc.quantize_a = true;
-  desc.output.activation = activation_function::silu;
+// Returns how many tasks the pool ran.
+dim expect_what_one_thread_gives(const multiplication& product) {
+  const gemm_sizes sizes = product.sizes();
   std::mt19937 random(1);
-  std::vector<float> numbers(k * n);
-  for (float& each : numbers) each = std::normal_distribution<float>()(random);
-  const transform pack({k, n, {data_type::f32}, desc.b});
-  std::vector<std::byte> packed(pack.required_bytes());
-  pack.execute(numbers.data(), packed.data());
-
-  const gemm product(desc);
+  std::vector<std::uint8_t> inputs(std::max(sizes.a_bytes, sizes.b_bytes));
+  // These bytes make ordinary numbers of any type.
+  for (std::uint8_t& each : inputs) each = static_cast<std::uint8_t>(0x38 + random() % 8);
   std::vector<std::byte> scratch(product.scratch_bytes());
-  std::vector<float> alone(m * n);
-  std::vector<float> shared(m * n);
-  product.execute(numbers.data(), packed.data(), alone.data(), scratch.data());
+  std::vector<std::byte> alone(sizes.c_bytes);
+  std::vector<std::byte> shared(sizes.c_bytes);
+  product.execute(inputs.data(), inputs.data(), alone.data(), scratch.data());
   dim tasks = 0;
-  product.execute({.a = numbers.data(),
-                   .b = packed.data(),
+  product.execute({.a = inputs.data(),
+                   .b = inputs.data(),
                    .c = shared.data(),
                    .scratch = scratch.data(),
                    .threads = {on_new_threads, &tasks, 4}});
-  EXPECT_GE(tasks, 4);
-  EXPECT_EQ(shared, alone);
+  EXPECT_TRUE(shared == alone);
+  return tasks;
 }
 
-TEST(ProductOnThreads, ASmallOneStaysOnTheCallingThread) {
+gemm_desc quantized_product(dim m, dim n, dim k) {
+  using enum data_type;
+  gemm_desc desc{m, n, k, f32, gemm::preferred_layout(f32, s4), f32};
+  desc.quantize_a = true;
+  desc.output.activation = activation_function::silu;
+  return desc;
+}
+
+class ProductOnThreads : public testing::Test {
+  void SetUp() override {
+    if (describe_cpu().best == isa::reference)
+      GTEST_SKIP() << "the reference runs on the calling thread";
+  }
+};
+
+TEST_F(ProductOnThreads, GivesWhatOneThreadDoesWhateverTheWorkersModes) {
+  EXPECT_GE(expect_what_one_thread_gives(gemm(quantized_product(24, 512, 2048))), 4);
+}
+
+TEST_F(ProductOnThreads, FewRowsByLongRowsOfBAreCutOnce) {
+  using enum data_type;
+  for (const dim m : {1, 4}) {
+    gemm_desc desc = plain_product(m, 2048, 512, bf16, bf16);
+    desc.c_type = bf16;
+    EXPECT_EQ(expect_what_one_thread_gives(gemm(desc)), 4);
+    EXPECT_EQ(expect_what_one_thread_gives(matmul(as_matmul(desc, {bf16}))), 4);
+  }
+}
+
+TEST_F(ProductOnThreads, ATallThinOneIsCutOnce) {
+  using enum data_type;
+  constexpr dim m = 3001;
+  gemm_desc narrowing = plain_product(m, 20, 75, bf16, bf16);
+  narrowing.c_type = bf16;
+  for (const gemm_desc& desc :
+       {narrowing, plain_product(m, 20, 75, s8, s8), quantized_product(m, 20, 75)}) {
+    EXPECT_EQ(expect_what_one_thread_gives(gemm(desc)), 4) << desc.a_type;
+  }
+  EXPECT_EQ(expect_what_one_thread_gives(matmul(as_matmul(narrowing, {bf16}))), 4);
+}
+
+TEST_F(ProductOnThreads, ASmallOneStaysOnTheCallingThread) {
   const gemm product(plain_product(4, 64, 64, data_type::f32, data_type::f32));
   const std::vector<float> ones(std::size_t{64} * 64, 1);
   std::vector<float> c(std::size_t{4} * 64);
