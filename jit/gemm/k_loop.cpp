@@ -18,6 +18,9 @@ constexpr int rows_per_pointer = 3;
 constexpr int stream_ahead_bytes = 4096;
 constexpr int streams_ahead_bytes = 1280;
 
+// A tile that skips part of each row of its panel outruns the prefetcher of L1.
+constexpr dim strided_ahead_rows = 16;
+
 value walk_field(dim prefetch_walk::*field) {
   return argument(field, offset_of(&kernel_args::prefetch));
 }
@@ -116,7 +119,13 @@ Xbyak::RegExp b_pointers::at(int vector) const {
 }
 
 void b_pointers::prefetch_ahead() const {
-  if (f_.plan.prefetch != prefetching::streams) return;
+  const kernel_plan& plan = f_.plan;
+  if (plan.prefetch == prefetching::walk && plan.b_type == data_type::f32 && !plan.has_masks() &&
+      plan.fixed.ldb_bytes > plan.nr() * word_bytes) {
+    f_.code().prefetcht0(
+        f_.code().ptr[moved(at(0), to_int32(strided_ahead_rows * plan.fixed.ldb_bytes))]);
+  }
+  if (plan.prefetch != prefetching::streams) return;
   // Each row of a plain B is a stream.
   const bool has_several = columns_.strips.size() > 1 || !ldb_bytes().is_constant();
   const int ahead_bytes = has_several ? streams_ahead_bytes : stream_ahead_bytes;

@@ -19,8 +19,10 @@ constexpr dim inner_ahead_bytes = 8 << 10;
 // A plain B is packed at least this much at a time, to spread the cost of each call.
 constexpr dim least_packed_bytes = 16 << 10;
 
-// Of a row-major B: its rows are read in runs of several lines.
-constexpr dim least_packed_run = 128;
+// The hardware follows several runs this long at once. A walk is one stream, which only gains if a
+// tile has enough work to do meanwhile.
+constexpr dim long_run_bytes = 8 << 10;
+constexpr dim most_rows_of_little_work = 4;
 
 }  // namespace
 
@@ -34,6 +36,12 @@ void b_sweep::run(dim n_begin, dim n_end) {
 void b_sweep::plan_walk(origin first, dim runs, dim run_bytes, dim stride_bytes, dim columns) {
   const kernel_plan& plan = way.kernel;
   const bool is_inner = plan.order == b_order::columns;
+  if (!plan.has_masks() && run_bytes >= long_run_bytes &&
+      args.shape.m <= most_rows_of_little_work &&
+      (is_inner || reads_in_order() || plan.order == b_order::rows)) {
+    args.prefetch = {origin_of(&args), 0, run_bytes, 0};
+    return;
+  }
   const dim tiles =
       steps_over(args.shape.m, plan.mr) * steps_over(columns, is_inner ? inner_columns : plan.nr());
   const dim iterations =
@@ -134,7 +142,7 @@ void b_sweep::packing(const transform& packer, dim n_begin, dim n_end, std::byte
   const dim size = b.element_bytes();
   const bool is_row_major = b.order == source_order::k_by_n;
   const dim wanted = std::max(least_packed_bytes / std::max<dim>(k * size, 1),
-                              is_row_major ? least_packed_run : nr);
+                              is_row_major ? way.packed_columns : nr);
   const dim most_columns =
       std::min(round_up(wanted, nr), slot_bytes / packed_slot_bytes(way, nr) * nr);
   auto* sums = packer.desc().column_sums

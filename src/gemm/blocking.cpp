@@ -55,7 +55,7 @@ void choose_blocks(const valid_product& valid, const cpu::description& cpu, rout
   const kernel_plan& kernel = way.kernel;
   dim kc = std::min(deepest_block(way, cpu), most_kc);
   // What has been packed waits in L2.
-  if (way.packs_b) kc = std::min(kc, depth_in(cpu.level2_bytes / 2, 128, kernel));
+  if (way.packs_b) kc = std::min(kc, depth_in(cpu.level2_bytes / 2, way.packed_columns, kernel));
   way.kc = fitted(kc, valid.b.desc.k, way.k_multiple());
   // The lines of a strip of a wide B are far apart: they take many pages and few cache sets.
   way.wide_kc = std::min(way.kc, fitted(depth_in(cpu.level1_bytes / 2, word_line_columns, kernel),

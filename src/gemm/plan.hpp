@@ -18,6 +18,7 @@ struct route {
   std::optional<a_copy_plan> a_copy{};
   bool always_copies_a = false;
   bool packs_b = false;
+  dim packed_columns = 128;  // at a time, so that the rows of a plain B are read in long runs
 
   dim mc = 0;
   dim kc = 0;

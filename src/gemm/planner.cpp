@@ -72,6 +72,8 @@ class planner {
   }
   bool b_stays_in_cache() const { return b_bytes() <= cpu_.level2_bytes / 4; }
 
+  bool b_comes_from_memory() const { return b_bytes() > cpu_.usable_last_level_bytes() / 4; }
+
   route with_prefetch(route way, prefetching kind) const {
     if (!b_stays_in_cache()) way.kernel.prefetch = kind;
     return way;
@@ -90,9 +92,8 @@ class planner {
     const bool has_masks = row.level >= isa::avx512;
     // Decoding to floats is slower than memory, and faster with registers to spare.
     const bool is_widest = order == b_order::groups && (!valid_.b_scales() || valid_.quantizes_a);
-    if (order == b_order::rows && b_bytes() > cpu_.usable_last_level_bytes() / 4) {
-      add(with_prefetch(tile(1, has_masks ? 4 : 8), prefetching::streams));
-    }
+    if (order == b_order::rows && has_masks && b_comes_from_memory())
+      add(with_prefetch(tile(1, 4), prefetching::streams));
     add(tile(1, has_masks && is_widest ? 16 : 8));
     if (!has_masks) add(tile(tile(1, 1).kernel.needs_temporary() ? 2 : 3, 2 * row.vectors));
     add(tile(static_cast<int>(most_rows), row.vectors));
@@ -121,7 +122,7 @@ class planner {
       add_streaming_routes(row, b_order::rows);
       if (!is_f32) return;
       route way = route_of(row, b_order::rows, row.mr, row.vectors);
-      way.most_rows = b_stays_in_cache() ? 128 : 32;
+      way.most_rows = b_stays_in_cache() ? 128 : 2 * row.mr;
       return add(with_prefetch(way, prefetching::walk));
     }
     // Each element of C costs a sum across a vector, which a short K does not repay.
@@ -137,6 +138,8 @@ class planner {
     const int vectors = valid_.quantizes_a ? 2 : row.vectors;
     route way =
         with_prefetch(route_of(row, b_order::groups, row.mr, vectors, true), prefetching::walk);
+    if (valid_.b.desc.src.order == source_order::k_by_n && b_comes_from_memory())
+      way.packed_columns *= 2;
     way.packs_b = valid_.b_is_plain;
     return way;
   }

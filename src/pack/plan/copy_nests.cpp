@@ -151,7 +151,8 @@ std::vector<level> transpose_by_source_lines(const kernel_key& key, const tile_s
             each_line,
             {axis::rows, rows, remainder::none, each_line.step / rows}};
   }
-  each_line.prefetched = next_columns;
+  // Beside AVX2's many narrow loads, prefetches cost more than they save.
+  if (has_masks(key)) each_line.prefetched = next_columns;
   std::vector<level> levels{each_panel};
   // Down a wide panel, stores would be a page or so apart. Across it they are a few streams.
   const bool is_wide = extent.columns == at_run_time || extent.columns > most_folded_columns;
