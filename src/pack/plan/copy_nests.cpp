@@ -21,6 +21,9 @@ constexpr dim most_straight_line_tiles = 8;
 constexpr dim visit_rows = 32;
 constexpr dim visit_panels = 8;
 
+// Beside AVX2's many narrow loads, prefetches cost more than they save.
+bool prefetches(const kernel_key& key) { return has_masks(key); }
+
 // Column sums about double a tile's code, so half as many tiles are unrolled.
 dim unrolled(const kernel_key& key, dim tiles) { return key.has(role::sums) ? tiles / 2 : tiles; }
 
@@ -76,7 +79,7 @@ std::vector<level> interleave_in_strips(const kernel_key& key, const tile_shape&
   const bool visits = !is_tall && !streams(taken);
   level strip{axis::rows, is_tall ? most_strip_rows : most_lines_in_set, remainder::none};
   level panel = each_panel;
-  if (!is_tall && key.source().gathered_rows == 0) {
+  if (!is_tall && key.source().gathered_rows == 0 && prefetches(key)) {
     // In the caches, a prefetch for every narrow panel would cost more than it saves.
     level& asking = visits && is_narrow(key, extent.columns) ? strip : panel;
     asking.prefetched = {visits ? visit_rows : most_lines_in_set, most_lines_in_set};
@@ -151,8 +154,7 @@ std::vector<level> transpose_by_source_lines(const kernel_key& key, const tile_s
             each_line,
             {axis::rows, rows, remainder::none, each_line.step / rows}};
   }
-  // Beside AVX2's many narrow loads, prefetches cost more than they save.
-  if (has_masks(key)) each_line.prefetched = next_columns;
+  if (prefetches(key)) each_line.prefetched = next_columns;
   std::vector<level> levels{each_panel};
   // Down a wide panel, stores would be a page or so apart. Across it they are a few streams.
   const bool is_wide = extent.columns == at_run_time || extent.columns > most_folded_columns;
