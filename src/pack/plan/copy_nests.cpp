@@ -158,8 +158,8 @@ std::vector<level> transpose_by_source_lines(const kernel_key& key, const tile_s
   std::vector<level> levels{each_panel};
   // Down a wide panel, stores would be a page or so apart. Across it they are a few streams.
   const bool is_wide = extent.columns == at_run_time || extent.columns > most_folded_columns;
-  if (is_wide && !streams(taken))
-    levels.push_back({axis::rows, 2 * each_line.step, remainder::shared});
+  if (is_wide)
+    levels.push_back({axis::rows, (streams(taken) ? 4 : 2) * each_line.step, remainder::shared});
   // Beyond L1, AVX2's lane inserts keep more misses in flight. AVX-512 takes half of a line at
   // once, so that it is done with an aliased one before that is pushed out.
   const dim rows = has_masks(key) ? 2 * tile.rows : tile.rows;
