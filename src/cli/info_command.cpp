@@ -15,7 +15,7 @@ job_level multiply_level(data_type a, data_type b, data_type c, const options& o
   gemm_desc desc{1, 16, 16, a, gemm::preferred_layout(a, b, opts), c};
   desc.quantize_a = quantize_a;
   const gemm product(desc, opts);
-  return {"multiply " + to_string(a) + " x " + to_string(b) + (quantize_a ? ", quantize_a" : ""),
+  return {(quantize_a ? "quantize_a " : "multiply ") + to_string(a) + " x " + to_string(b),
           product.selected_isa(), product.why_no_better_isa()};
 }
 
@@ -54,7 +54,7 @@ machine_report examine_machine(const std::string& version, const options& kernel
 
 void print_text(std::ostream& out, const machine_report& report) {
   const auto row = [&](const std::string& label) -> std::ostream& {
-    return out << "  " << std::left << std::setw(32) << label;
+    return out << "  " << std::left << std::setw(22) << label;
   };
   const cpu_info& cpu = report.cpu;
   out << "tilepack " << report.version << "\n\nCPU\n";

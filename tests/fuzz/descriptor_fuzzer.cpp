@@ -130,6 +130,7 @@ void check_input(std::string_view input) {
     }
     const transform packer(call.desc, {level});
     require(packer.selected_isa() == level, "no ", level, " kernel for ", call.desc);
+    call.desc = packer.desc();  // with implied types named
     check_call(call, packer);
   }
 }
