@@ -98,19 +98,21 @@ class driver {
                  : std::span(call.batch, static_cast<std::size_t>(part.terms));
     args_.shape = given_;
     bind_output(steps_, part, call, args_);
+    args_.partials = args_.c;
+    args_.partials_ld_bytes = given_.ldc_bytes;
     copies_a_ = way_.always_copies_a || (way_.a_copy && wants_copy());
     choose_passes();
   }
 
-  void run(dim most_rows) {
-    const gemm_range& all = part_.range;
-    const dim mc = even_block(all.m_end - all.m_begin, most_rows, kernel_.mr);
-    for (dim m = all.m_begin; m < all.m_end; m += mc) {
-      const dim rows = std::min(mc, all.m_end - m);
-      const dim nc = even_block(all.n_end - all.n_begin, most_columns(rows), kernel_.nr());
-      for (dim n = all.n_begin; n < all.n_end; n += nc)
-        run_block({m, m + rows, n, n + std::min(nc, all.n_end - n)});
-    }
+  // Tasks meet only where they share the scratch.
+  void run() {
+    if (copies_a_ || keeps_partials_in_scratch() || self_.valid.sums_b_itself())
+      return for_each_block(part_.range, [&](const gemm_range& block) { run_block(block); });
+    for_each_task(part_.range, k_ * std::ssize(terms_), [&](const task& own) {
+      for_each_block(own.range, [&](const gemm_range& block) {
+        run_passes({block, own.slot, own.slot_bytes});
+      });
+    });
   }
 
  private:
@@ -173,8 +175,7 @@ class driver {
 
   void run_block(const gemm_range& block) {
     const dim columns = block.n_end - block.n_begin;
-    args_.partials = args_.c;
-    args_.partials_ld_bytes = given_.ldc_bytes;
+
     if (kernel_.has_epilogue()) {
       args_.partials_ld_bytes = (steps_over(columns, word_line_columns) | 1) * cache_line_bytes;
       args_.partials =
@@ -187,12 +188,9 @@ class driver {
     }
     if (sums_rows()) std::fill_n(row_array(0), block.m_end - block.m_begin, 0);
 
-    // Tasks meet only at a copy of A. Without one, each runs all the passes by itself.
-    if (!copies_a_) {
-      return for_each_task(block, k_ * std::ssize(terms_), [&](const task& own) {
-        for_each_pass([&](const pass& next) { run_pass(own, next); });
-      });
-    }
+    if (!copies_a_)
+      return for_each_task(block, k_ * std::ssize(terms_),
+                           [&](const task& own) { run_passes(own); });
     for_each_pass([&](pass next) {
       std::array<std::byte, most_copied_terms * sizeof(gemm_term)> room;  // NOLINT(*-member-init)
       next.terms = copy_a(block, next, room.data());
@@ -200,6 +198,17 @@ class driver {
       for_each_task(block, next.depth * std::ssize(next.terms),
                     [&](const task& own) { run_pass(own, next); });
     });
+  }
+
+  void for_each_block(const gemm_range& all, auto visit) const {
+    const dim mc =
+        even_block(all.m_end - all.m_begin, std::min(way_.mc, layout_.most_rows), kernel_.mr);
+    for (dim m = all.m_begin; m < all.m_end; m += mc) {
+      const dim rows = std::min(mc, all.m_end - m);
+      const dim nc = even_block(all.n_end - all.n_begin, most_columns(rows), kernel_.nr());
+      for (dim n = all.n_begin; n < all.n_end; n += nc)
+        visit(gemm_range{m, m + rows, n, n + std::min(nc, all.n_end - n)});
+    }
   }
 
   void for_each_pass(auto visit) const {
@@ -227,6 +236,10 @@ class driver {
       const dim slot_bytes = way_.packs_b ? packed_share_bytes(layout_, grid.size()) : 0;
       visit(task{grid.at(index), scratch_ + layout_.packed_b + index * slot_bytes, slot_bytes});
     });
+  }
+
+  void run_passes(const task& own) const {
+    for_each_pass([&](const pass& next) { run_pass(own, next); });
   }
 
   void run_pass(const task& own, const pass& part) const {
@@ -344,7 +357,7 @@ void run_route(const runnable_product& self, std::size_t index, const product& s
   const dim tasks = args.threads.workers > 1 && !self.valid.sums_b_itself()
                         ? tasks_down(way, scratch, all, shape.b.k, args.threads)
                         : 1;
-  if (tasks == 1) return driver(self, index, shape, part, args, scratch).run(way.mc);
+  if (tasks == 1) return driver(self, index, shape, part, args, scratch).run();
 
   gemm_args alone = args;
   alone.threads = {};
@@ -354,7 +367,7 @@ void run_route(const runnable_product& self, std::size_t index, const product& s
     selection own = part;
     own.range.m_begin = share_begin(all.m_begin, all.m_end, way.kernel.mr, tasks, i);
     own.range.m_end = share_begin(all.m_begin, all.m_end, way.kernel.mr, tasks, i + 1);
-    driver(self, index, shape, own, alone, share_of(scratch, way, rows, tasks, i)).run(rows);
+    driver(self, index, shape, own, alone, share_of(scratch, way, rows, tasks, i)).run();
   });
   if (!args.keep_tiles) end_kept_tiles();
 }

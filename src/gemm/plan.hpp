@@ -45,6 +45,7 @@ struct scratch_layout {
   dim packed_b;     // what each task has just packed of a plain B
 
   dim rows;
+  dim most_rows;  // of a block: fewer than that in a share
   dim partials_bytes;
   dim packed_b_bytes;
   dim total_bytes;

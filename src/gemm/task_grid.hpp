@@ -10,7 +10,7 @@
 
 namespace tilepack::multiplying {
 
-// Reading B takes about as long as multiplying it by this many rows.
+// Reading B takes about as long as multiplying it by this many rows, and A by as many columns.
 inline constexpr dim rows_of_reading = 8;
 
 // Of a task, in products: a few microseconds.
@@ -22,7 +22,6 @@ inline dim work_of(dim rows, dim columns, dim depth) {
          std::min(depth, plenty);
 }
 
-// The tasks of one block.
 class task_grid {
  public:
   // Tasks take whole tiles of `mr` rows, or all rows if that is 0.
@@ -35,8 +34,9 @@ class task_grid {
     for (dim down = 1; tasks > 1 && down <= std::min(tasks, mr == 0 ? 1 : steps_over(rows, mr));
          ++down) {
       const dim across = std::min(tasks / down, steps_over(columns, column_unit));
-      const dim longest = (steps_over(rows, down) + rows_of_reading) *
-                          steps_over(steps_over(columns, column_unit), across);
+      const dim longest =
+          (steps_over(rows, down) + rows_of_reading) *
+          (steps_over(steps_over(columns, column_unit), across) * column_unit + rows_of_reading);
       if (longest >= least) continue;
       least = longest;
       down_ = down;
