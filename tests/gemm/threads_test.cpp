@@ -2,6 +2,7 @@
 #include <gmock/gmock.h>
 
 #include <algorithm>
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <random>
@@ -18,9 +19,10 @@ namespace {
 dim expect_what_one_thread_gives(const multiplication& product) {
   const gemm_sizes sizes = product.sizes();
   std::mt19937 random(1);
-  std::vector<std::uint8_t> inputs(std::max(sizes.a_bytes, sizes.b_bytes));
-  // These bytes make ordinary numbers of any type.
-  for (std::uint8_t& each : inputs) each = static_cast<std::uint8_t>(0x38 + random() % 8);
+  std::vector<std::uint16_t> inputs(std::max(sizes.a_bytes, sizes.b_bytes) / 2 + 1);
+  // Ordinary numbers of any type. In bf16 they are whole, so the order of a sum does not show.
+  constexpr std::array<std::uint16_t, 4> numbers{0xBF80, 0x3F80, 0x4000, 0xC040};
+  for (std::uint16_t& each : inputs) each = numbers.at(random() % numbers.size());
   std::vector<std::byte> scratch(product.scratch_bytes());
   std::vector<std::byte> alone(sizes.c_bytes);
   std::vector<std::byte> shared(sizes.c_bytes);
