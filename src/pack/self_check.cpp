@@ -196,6 +196,8 @@ void check_general_kernel(const prepared_transform& prepared) {
   using enum store_hint;
   // 63 columns and 76 rows hold every half of a tile; the rows after them begin a group.
   for (const dim width : {usual != 0 ? usual : 64, dim{63}}) {
+    // No call gives such a kernel a wider panel, part of which it would take for a whole one.
+    if (direct.general.orders_columns() && width != usual) continue;
     for (const dim k : {77, 78, 79}) {
       // The reference takes most of the time, so only one matrix has a second panel.
       matrix_check matrix = probe(k, width, k == 77 ? 2 : 1);

@@ -73,6 +73,13 @@ TEST_P(Stages, PackedNibblesThatAreAnOddNumberApart) {
   EXPECT_NO_THROW(transform(desc, {.max_isa = GetParam(), .verify = true}));
 }
 
+TEST_P(Stages, TheSelfCheckPassesInterleavedPanelsWithBlocksOfScales) {
+  const transform_desc desc = parse_transform_desc(
+      "k=16 n=16 src.type=f16 dst.type=s4 dst.panel_width=8 dst.column_interleave=4 "
+      "scales.k=14 scales.n=128");
+  EXPECT_NO_THROW(transform(desc, {.max_isa = GetParam(), .verify = true}));
+}
+
 TEST_P(Stages, AnyMixture) {
   sweep(9000, [](case_source& random) { return random.any_staged_case(small_extent); });
 }
