@@ -16,7 +16,7 @@ for name in xbyak CpuFeatures; do
     fail "the build took another $name than that in $new"
 done
 cmake --build "$build" --parallel 2 --target tilepack_cli tilepack_shared \
-  example_linear_layer simulated_tests
+  tilepack_file tilepack_file_shared example_linear_layer simulated_tests
 cmake --install "$build" --prefix installed
 expect_notices installed
 
