@@ -86,7 +86,7 @@ class prepared_call {
     };
     const auto add_part = [&](dim panel, dim first, dim end) __attribute__((always_inline)) {
       const dim left = shape.n - panel * width;
-      const column_tail tail = left < width ? desc.dst.tail : column_tail::untouched;
+      const column_tail tail = tail_of_panel(left, width);
       add(panel, 1, first, end - first, tail == column_tail::narrowed ? left : ld);
       return tail != column_tail::zero_filled || end != left;
     };
@@ -115,6 +115,10 @@ class prepared_call {
     if (end_panel > panel) add_panels(panel, end_panel - panel);
     const dim last_columns = window.n_end - end_panel * width;
     return last_columns == 0 || end_panel < panel || add_part(end_panel, 0, last_columns);
+  }
+
+  column_tail tail_of_panel(dim columns_left, dim width) const {
+    return columns_left < width ? valid_.desc.dst.tail : column_tail::untouched;
   }
 
   // No rule refuses a small stride that is at least the automatic one.
