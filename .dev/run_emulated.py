@@ -51,7 +51,7 @@ COMPARES_FORMS = r"^SimulatorMatchesHardware\.(?!GeneralAndAvx2|Bmi2|Fma)"
 SLOW = (
     r"Large|EveryValue|SeveralBlocks|Threads|KernelCode|UpTo70|ScaledValues"
     r"|Presets|Cache\.|FloatModes|VerifyOption|AnyStage|AnyScales|AnyCall\.(?!Equals)|InRanges"
-    r"|Activations|GatesC|FewRowsBy"
+    r"|Activations|GatesC|FewRowsBy|DocumentedBounds|OddNumberApart|SelfCheckPasses"
 )
 
 
