@@ -46,6 +46,7 @@ gemm_desc quantized_product(dim m, dim n, dim k) {
 }
 
 class ProductOnThreads : public testing::Test {
+ protected:
   void SetUp() override {
     if (describe_cpu().best == isa::reference)
       GTEST_SKIP() << "the reference runs on the calling thread";
