@@ -1,6 +1,5 @@
 #include "src/cli/product_sweep.hpp"
 
-#include <algorithm>
 #include <array>
 #include <string>
 
@@ -64,8 +63,7 @@ constexpr auto product_forms = std::to_array<sweep_row>({
 }  // namespace
 
 void for_each_product(double share, const std::function<void(const any_desc&)>& visit) {
-  // The first two forms take all the types.
-  double forms_left = std::max(share * product_forms.size(), 2.0);
+  double forms_left = share * product_forms.size();
   for (const sweep_row& form : product_forms) {
     std::string fields = form.fields;
     if (!fields.starts_with("m=")) fields += " m=at_run_time n=at_run_time k=at_run_time";

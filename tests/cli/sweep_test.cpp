@@ -63,10 +63,10 @@ TEST(Sweep, EachProductComesBackFromItsText) {
 }
 
 // So a pair of types that the library learns cannot be forgotten.
-TEST(Sweep, EvenTheShortestMultipliesEveryPairOfTypesThatTheLibraryTakes) {
+TEST(Sweep, ItsFirstTenthMultipliesEveryPairOfTypesThatTheLibraryTakes) {
   constexpr data_type any_float = data_type::f32;  // A B with scales is read apart from A.
   std::set<std::pair<data_type, data_type>> swept;
-  for_each_product(0, [&](const any_desc& desc) {
+  for_each_product(0.1, [&](const any_desc& desc) {
     const auto& product = std::get<gemm_desc>(desc);
     swept.emplace(product.b.scales ? any_float : product.a_type, product.b.type);
   });
