@@ -38,7 +38,7 @@ void b_sweep::plan_walk(origin first, dim runs, dim run_bytes, dim stride_bytes,
   const bool is_inner = plan.order == b_order::columns;
   if (!plan.has_masks() && run_bytes >= long_run_bytes &&
       args.shape.m <= most_rows_of_little_work &&
-      (is_inner || reads_in_order() || plan.order == b_order::rows)) {
+      (plan.order != b_order::groups || reads_in_order())) {
     args.prefetch = {origin_of(&args), 0, run_bytes, 0};
     return;
   }

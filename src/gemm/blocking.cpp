@@ -91,7 +91,6 @@ scratch_layout lay_out_scratch(const valid_product& valid, const std::vector<rou
     if (copy.segment_rows != 0)
       raise(most.a_records, way.kc / copy.segment_rows * way.mc * dim{sizeof(a_record)});
   }
-  most.most_rows = most.rows;
   most.partials_bytes = most.partials;
   most.packed_b_bytes = most.packed_b;
   most.row_sums = valid.steps.has_integer_accumulators() ? 3 * most.rows * sum_bytes : 0;
@@ -128,12 +127,12 @@ dim packed_slots(const scratch_layout& scratch, const route& way) {
 
 scratch_layout share_of(scratch_layout scratch, const route& way, dim rows, dim tasks, dim index) {
   const dim first_row = index * rows;
-  scratch.most_rows = rows;
+  scratch.rows = rows;
   scratch.partials_bytes = rows * (scratch.partials_bytes / way.mc & -cache_line_bytes);
   scratch.partials += index * scratch.partials_bytes;
   scratch.packed_b_bytes = packed_share_bytes(scratch, tasks);
   scratch.packed_b += index * scratch.packed_b_bytes;
-  scratch.row_sums += first_row * sum_bytes;
+  scratch.row_sums += 3 * first_row * sum_bytes;
   if (!way.a_copy) return scratch;
   const a_copy_plan& copy = *way.a_copy;
   scratch.a_copy += first_row * a_copy_ld_bytes(copy, way.kc);

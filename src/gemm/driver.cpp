@@ -175,7 +175,6 @@ class driver {
 
   void run_block(const gemm_range& block) {
     const dim columns = block.n_end - block.n_begin;
-
     if (kernel_.has_epilogue()) {
       args_.partials_ld_bytes = (steps_over(columns, word_line_columns) | 1) * cache_line_bytes;
       args_.partials =
@@ -201,8 +200,7 @@ class driver {
   }
 
   void for_each_block(const gemm_range& all, auto visit) const {
-    const dim mc =
-        even_block(all.m_end - all.m_begin, std::min(way_.mc, layout_.most_rows), kernel_.mr);
+    const dim mc = even_block(all.m_end - all.m_begin, std::min(way_.mc, layout_.rows), kernel_.mr);
     for (dim m = all.m_begin; m < all.m_end; m += mc) {
       const dim rows = std::min(mc, all.m_end - m);
       const dim nc = even_block(all.n_end - all.n_begin, most_columns(rows), kernel_.nr());

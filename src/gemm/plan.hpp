@@ -44,8 +44,7 @@ struct scratch_layout {
   dim column_sums;  // of a plain B, over the columns of those
   dim packed_b;     // what each task has just packed of a plain B
 
-  dim rows;
-  dim most_rows;  // of a block: fewer than that in a share
+  dim rows;  // the most of a block
   dim partials_bytes;
   dim packed_b_bytes;
   dim total_bytes;

@@ -79,7 +79,7 @@ TEST_F(ProductOnThreads, ATallThinOneIsCutOnce) {
   EXPECT_EQ(expect_what_one_thread_gives(matmul(as_matmul(narrowing, {bf16}))), 4);
 }
 
-TEST_F(ProductOnThreads, ASmallOneStaysOnTheCallingThread) {
+TEST(SmallProductOnThreads, StaysOnTheCallingThread) {
   const gemm product(plain_product(4, 64, 64, data_type::f32, data_type::f32));
   const std::vector<float> ones(std::size_t{64} * 64, 1);
   std::vector<float> c(std::size_t{4} * 64);
