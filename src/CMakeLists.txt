@@ -57,8 +57,8 @@ add_library(tilepack_portable OBJECT
   pack/transform.cpp
   pack/validate.cpp
   pack/whole_bytes.cpp
-  pack/plan/converting_nests.cpp
-  pack/plan/copy_nests.cpp
+  pack/plan/row_nests.cpp
+  pack/plan/column_nests.cpp
   pack/plan/kernel_key.cpp
   pack/plan/pack_plan.cpp
   pack/plan/planner.cpp

@@ -105,16 +105,6 @@ void vector_backend::store_pieces(const Xbyak::RegExp& to, const Xbyak::Xmm& vec
   log_.end_run(direction::store);
 }
 
-void vector_backend::copy_scalar(const Xbyak::RegExp& to, const Xbyak::RegExp& from,
-                                 int bytes) const {
-  const general_register held = owner_.new_general();
-  const Xbyak::AddressFrame memory(static_cast<std::uint32_t>(8 * bytes));
-  bytes == 4 ? code().mov(held.cvt32(), memory[from]) : code().movzx(held.cvt32(), memory[from]);
-  code().mov(memory[to], held.changeBit(8 * bytes));
-  log_.whole(direction::load, bytes);
-  log_.whole(direction::store, bytes);
-}
-
 void vector_backend::shift_lane_down(const Xbyak::Xmm& result, const Xbyak::Xmm& lane,
                                      int bytes) const {
   if (bytes == 0) return;

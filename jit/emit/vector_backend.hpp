@@ -88,9 +88,6 @@ class vector_backend {
   void store_pieces(const Xbyak::RegExp& to, const Xbyak::Xmm& vector, int first_byte,
                     int bytes) const;
 
-  // 1, 2 or 4 bytes by way of a general register, whose stores are twice as fast as a vector's.
-  void copy_scalar(const Xbyak::RegExp& to, const Xbyak::RegExp& from, int bytes) const;
-
   // Replaces 1, 2, 4 or 8 bytes of the lowest lane, and clears the lanes above.
   void insert_piece(const Xbyak::Xmm& vector, const Xbyak::RegExp& from, int first_byte,
                     int bytes) const;

@@ -112,14 +112,6 @@ class pack_generator {
     const packing::block& extent = nest.extent;
     const axis_values lengths{{field(nest, extent.bands), field(nest, extent.panels),
                                field(nest, extent.rows), field(nest, extent.columns)}};
-    std::optional<leased<frame_slot>> panel_end;
-    if (auto& source = buffers[packing::role::source];
-        source && source->form.lines_are_columns &&
-        nest.taken == packing::route::streamed_unaligned) {
-      source->wrap = {
-          field(nest, extent.wrap.after_bytes), field(nest, extent.wrap.by_bytes),
-          value::in_memory(code.rbp, panel_end.emplace(function_.new_slot()).offset_bytes())};
-    }
     const prefetch_limit limit(function_, nest, buffers, lengths);
     loop_driver(function_, *backend_, nest, buffers).walk(nest.levels, lengths);
 

@@ -109,51 +109,56 @@ void loop_driver::begin_step(const packing::level& loop, const value& part,
     fetch_gathered_rows(owner_, buffers_, part, extent[packing::axis::panels],
                         extent[packing::axis::columns]);
   }
-  if (loop.along == packing::axis::panels && nest_.taken == packing::route::streamed_unaligned) {
-    tile_buffer(owner_, buffers_, packing::role::source).note_panel_end();
-  }
+
   if (loop.prefetched.count != 0) prefetch(owner_, buffers_, loop.prefetched);
   if (loop.holds_rows) hold_rows(owner_, backend_, buffers_, part.most());
 }
 
-// The inner levels write to dense rows on the stack, which are then copied out in order.
-// NOLINTNEXTLINE(misc-no-recursion): no other level of a nest orders columns
-void loop_driver::walk_ordering(std::span<const packing::level> levels, const axis_values& extent) {
+// The inner levels take dense packed rows on the stack, which are copied there or from there.
+// NOLINTNEXTLINE(misc-no-recursion): no other level of a nest stages
+void loop_driver::walk_staged(std::span<const packing::level> levels, const axis_values& extent) {
   using namespace packing;
   assembler& code = owner_.code();
-  const dim group = nest_.key.destination().group;
-  const dim line_bytes = extent[axis::columns].most() * word_bytes;
-  const dim room_bytes = extent[axis::rows].most() / group * line_bytes + cache_line_bytes;
-  // NOLINTNEXTLINE(bugprone-unchecked-optional-access): every pass has a destination
-  const walked_buffer& dst = *buffers_[role::destination];
-  const Xbyak::Reg64& base = dst.position->base();
+  const std::size_t side = nest_.key.packed_role();
+  // NOLINTNEXTLINE(bugprone-unchecked-optional-access): every pass has a packed side
+  const walked_buffer& packed = *buffers_.at(side);
+  const dim line_bytes = extent[axis::columns].most() * packed.form.group_bits() / 8;
+  const dim room_bytes =
+      extent[axis::rows].most() / packed.form.group * line_bytes + cache_line_bytes;
+  const Xbyak::Reg64& base = packed.position->base();
   const auto point_at_rows = [&](const Xbyak::Reg64& reg) {
     code.lea(reg, code.ptr[code.rsp + cache_line_bytes - 1]);
     code.and_(reg, immediate(-cache_line_bytes));
   };
+  // NOLINTNEXTLINE(misc-no-recursion)
+  const auto copy_rows = [&](dim runs) {
+    const general_register rows = owner_.new_general();
+    point_at_rows(rows);
+    cursor position(owner_, rows);
+    walked_buffers sides{walked_buffer{packed.form, &position, line_bytes, 0, 0}, packed};
+    if (side == role::source) std::swap(sides[role::source], sides[role::destination]);
+    const pass ordering{nest_.taken,
+                        nest_.key,
+                        {},
+                        tile_kind::order,
+                        {{axis::rows, packed.form.group, remainder::none, 2}},
+                        runs};
+    loop_driver(owner_, backend_, ordering, sides).walk(ordering.levels, extent);
+  };
 
-  // Tiles have no register to spare, so the destination lends its own.
-  code.push(base);
-  code.sub(code.rsp, immediate(room_bytes));
+  code.sub(code.rsp, immediate(room_bytes + dim{sizeof(void*)}));
+  if (side == role::source) copy_rows(extent[axis::columns].most() / nest_.column_interleave);
+  // Tiles have no register to spare, so the packed buffer lends its own.
+  const Xbyak::Address lent = code.ptr[code.rsp + static_cast<std::size_t>(room_bytes)];
+  code.mov(lent, base);
   point_at_rows(base);
   cursor on_stack(owner_, base);
   walked_buffers staged = buffers_;
-  staged[role::destination] = {dst.form, &on_stack, line_bytes, 0, 0};
+  staged.at(side) = {packed.form, &on_stack, line_bytes, 0, 0};
   const pass staging{route::blocked, nest_.key, {}, nest_.tile, {}};
   loop_driver(owner_, backend_, staging, staged).walk(levels, extent);
-
-  const general_register rows = owner_.new_general();
-  point_at_rows(rows);
-  code.mov(base, code.ptr[code.rsp + static_cast<std::size_t>(room_bytes)]);
-  cursor unordered(owner_, rows);
-  const walked_buffers sides{walked_buffer{dst.form, &unordered, line_bytes, 0, 0}, dst};
-  const pass ordering{nest_.taken,
-                      nest_.key,
-                      {},
-                      tile_kind::order,
-                      {{axis::rows, group, remainder::none, 2}},
-                      nest_.column_interleave};
-  loop_driver(owner_, backend_, ordering, sides).walk(ordering.levels, extent);
+  code.mov(base, lent);
+  if (side == role::destination) copy_rows(nest_.column_interleave);
   code.add(code.rsp, immediate(room_bytes + dim{sizeof(void*)}));
 }
 
@@ -165,7 +170,7 @@ void loop_driver::walk(std::span<const packing::level> levels, const axis_values
   const value& length = extent[loop.along];
   const inner_levels inner = [&](const value& part) {
     begin_step(loop, part, extent);
-    if (loop.orders_columns) return walk_ordering(levels.subspan(1), extent.with(loop.along, part));
+    if (loop.stages) return walk_staged(levels.subspan(1), extent.with(loop.along, part));
     walk(levels.subspan(1), extent.with(loop.along, part));
   };
   const bool hands_on =
@@ -255,6 +260,7 @@ void loop_driver::walk_run_time(const loop_at_hand& loop, const value& extent,
     code.sub(left.place(), immediate(loop.step));
     code.jb(stepped, assembler::T_NEAR);
     const Xbyak::Label again = code.L();
+    if (loop.prefetched_columns != 0) prefetch_down(owner_, buffers_, loop, left.place());
     settled([&] { take(loop, loop.step, inner); });
     code.sub(left.place(), immediate(loop.step));
     code.jae(again);

@@ -44,7 +44,7 @@ class loop_driver {
   };
 
   void begin_step(const packing::level& loop, const value& part, const axis_values& extent);
-  void walk_ordering(std::span<const packing::level> levels, const axis_values& extent);
+  void walk_staged(std::span<const packing::level> levels, const axis_values& extent);
   void emit_innermost(const value& rows, const value& columns);
 
   // Returns how far it moved the cursors.

@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "src/core/cache_lines.hpp"
-
 namespace tilepack::jit {
 
 prefetch_limit::prefetch_limit(function& owner, const packing::pass& nest, walked_buffers& buffers,
@@ -20,9 +18,7 @@ prefetch_limit::prefetch_limit(function& owner, const packing::pass& nest, walke
   set_to(code, limit, extent[by_columns ? packing::axis::columns : packing::axis::rows]);
   set_to(code, factor, by_columns ? extent[packing::axis::panels] : value(1));
   code.imul(limit, factor);
-  // A block that wraps starts up to a cache line's columns late.
-  const dim late = source->wrap ? word_line_columns : 0;
-  code.sub(limit, immediate(loop->prefetched.distance + loop->prefetched.count + late - 1));
+  code.sub(limit, immediate(loop->prefetched.distance + loop->prefetched.count - 1));
   set_to(code, factor, source->line);
   code.imul(limit, factor);
   code.lea(factor, code.ptr[line_addresses(owner, *source->position, source->line).at(0)]);
@@ -47,6 +43,21 @@ void prefetch(function& owner, const walked_buffers& buffers, packing::lines_ahe
   ahead.settle(0);
   line_addresses addresses(owner, ahead, source.line);
   for (int line = 0; line < lines.count; ++line) code.prefetcht1(code.ptr[addresses.at(line)]);
+  code.L(too_few);
+}
+
+void prefetch_down(function& owner, const walked_buffers& buffers, const packing::level& loop,
+                   const Xbyak::Operand& rows_left) {
+  assembler& code = owner.code();
+  tile_buffer source(owner, buffers, packing::role::source);
+  constexpr dim steps_ahead = 2;
+  const int row = to_int32(steps_ahead * loop.step);
+  Xbyak::Label too_few;
+  code.cmp(rows_left, immediate(row));
+  code.jb(too_few, assembler::T_NEAR);
+  for (int column = 0; column < loop.prefetched_columns; ++column) {
+    code.prefetcht1(code.ptr[source.at(row, column)]);
+  }
   code.L(too_few);
 }
 

@@ -20,4 +20,8 @@ class prefetch_limit {
 // One cache line of each.
 void prefetch(function& owner, const walked_buffers& buffers, packing::lines_ahead lines);
 
+// The same columns, a few steps further down. `rows_left` follow the present step.
+void prefetch_down(function& owner, const walked_buffers& buffers, const packing::level& loop,
+                   const Xbyak::Operand& rows_left);
+
 }  // namespace tilepack::jit

@@ -91,15 +91,17 @@ class tile {
   // A whole line if both sides lie across their columns, and else a run of each column.
   void copy() {
     const packing::buffer_form& dst = dst_.form();
-    if (src_.form().lies_across()) {
-      return copy(0, 0, backend_.leading(columns_.count(), to_int32(dst.group_bits() / 8)));
-    }
-    if (dst.lies_across() && rows_.most() < dst.group) return through_words();  // to pad the group
-    const value run_rows = dst.lies_across() ? value(dst.group) : rows_;
-    const vector_part run = backend_.leading(run_rows, dst.bits() / 8);
-    columns_.for_each_below(columns_.count(), [&](int column) {
-      for (int row = 0; row < rows_.most(); row += to_int32(run_rows.most()))
-        copy(row, column, run);
+    const bool is_line = dst.lies_across();
+    const vector_part part =
+        is_line ? backend_.leading(columns_.count(), to_int32(dst.group_bits() / 8))
+                : backend_.leading(rows_, dst.bits() / 8);
+    columns_.for_each_below(is_line ? 1 : columns_.count(), [&](int column) {
+      const vector_register moved = columns_.owner().new_vector();
+      backend_.load(moved, src_.at(0, column), part);
+      if (flips())
+        flip_signs({columns_.owner(), backend_, vector_bytes_for(part.bytes) / word_bytes}, moved,
+                   word_bytes);
+      writer_.store(dst_.at(0, column), moved, part);
     });
   }
 
@@ -119,19 +121,6 @@ class tile {
     const arrangement placed{registers, columns_.vector_bytes() * registers / group};
     return backend_.interleave(reader_.load_lines(rows, columns_.count(), first_row, false, placed),
                                group, columns_.most());
-  }
-
-  void copy(int row, int column, const vector_part& part) {
-    if (!flips() && !part.mask && part.bytes <= word_bytes && part.bytes != 3) {
-      return backend_.copy_scalar(dst_.at(row, column), src_.at(row, column), part.bytes);
-    }
-    const vector_register vector = columns_.owner().new_vector();
-    backend_.load(vector, src_.at(row, column), part);
-    if (flips()) {
-      flip_signs({columns_.owner(), backend_, vector_bytes_for(part.bytes) / word_bytes}, vector,
-                 word_bytes);
-    }
-    writer_.store(dst_.at(row, column), vector, part);
   }
 
   void finish_sums(column_sums_stage& sums, int column) const {

@@ -88,7 +88,7 @@ Xbyak::RegExp tile_buffer::at(int row, int column) {
   const int line = f.lines_are_columns ? column : row / to_int32(f.group);
   const dim along = f.lines_are_columns ? row * f.step : column * f.step + row % f.group;
   const int offset = to_int32(f.units(along));
-  if (buffer_.wrap) return wrapped_at(*buffer_.wrap, line, offset);
+
   return f.gathered_rows != 0 ? gathered_at(line, offset) : lines_.at(line, offset);
 }
 
@@ -132,32 +132,6 @@ Xbyak::RegExp tile_buffer::gathered_at(int line, int offset) {
   if (line != found_line_) find_gathered(*found_, line);
   found_line_ = line;
   return displaced(*found_);
-}
-
-void tile_buffer::note_panel_end() {
-  if (!buffer_.wrap) return;
-  assembler& code = owner_.code();
-  const general_register end = owner_.new_general();
-  code.lea(end, code.ptr[lines_.at(0)]);
-  buffer_.wrap->after_bytes.with_operand([&](const Xbyak::Operand& by) { code.add(end, by); });
-  buffer_.wrap->end.with_operand([&](const Xbyak::Operand& slot) { code.mov(slot, end); });
-}
-
-// Lines are asked for in ascending order. The branches go the same way all down a panel.
-Xbyak::RegExp tile_buffer::wrapped_at(const line_wrap& wrap, int line, int offset) {
-  assembler& code = owner_.code();
-  if (!found_) code.lea(found_.emplace(owner_.new_general()), code.ptr[lines_.at(0)]);
-  const Xbyak::Reg64& start = *found_;
-  const auto add = [&](const Xbyak::Operand& bytes) { code.add(start, bytes); };
-  while (found_line_ < line) {
-    if (++found_line_ > 0) buffer_.line.with_operand(add);
-    Xbyak::Label inside;
-    wrap.end.with_operand([&](const Xbyak::Operand& end) { code.cmp(start, end); });
-    code.jb(inside);
-    wrap.by_bytes.with_operand(add);
-    code.L(inside);
-  }
-  return moved(start, offset);
 }
 
 }  // namespace tilepack::jit

@@ -9,13 +9,6 @@
 
 namespace tilepack::jit {
 
-// A `packing::column_wrap`, and the address at which the present panel ends.
-struct line_wrap {
-  value after_bytes;
-  value by_bytes;
-  value end;
-};
-
 // A buffer as the loops move through it. Its strides count the form's address units.
 struct walked_buffer {
   packing::buffer_form form;
@@ -29,7 +22,6 @@ struct walked_buffer {
   std::span<const vector_register> held_values{};
 
   value prefetch_limit = 0;  // see prefetch.hpp
-  std::optional<line_wrap> wrap{};
 
   // A gathered buffer stays where it is from line to line. Its indices move instead.
   value line_advance() const { return form.gathered_rows != 0 ? value(0) : line; }
@@ -54,22 +46,19 @@ class tile_buffer {
   // Works out what an address adds to the position, to reach a gathered line.
   void find_gathered(const Xbyak::Reg64& distance, int line) const;
 
-  // For a buffer that wraps, at the start of each panel.
-  void note_panel_end();
-
   // Gives up its register, as it must after code that may have been jumped over.
   void forget();
 
  private:
   Xbyak::RegExp gathered_at(int line, int offset);
-  Xbyak::RegExp wrapped_at(const line_wrap& wrap, int line, int offset);
+
   int address_scale() const;
 
   function& owner_;
   const walked_buffer& buffer_;
   const std::optional<walked_buffer>& indices_;
   line_addresses lines_;
-  std::optional<general_register> found_;  // for a line that is gathered, or may wrap
+  std::optional<general_register> found_;  // for a line that is gathered
   int found_line_ = -1;
 };
 

@@ -164,18 +164,6 @@ vector_list word_reader::read_along(int first_row, const value& rows) {
     return columns_.most() > ymm_words ? read_two_lanes_of_sixteen(first_row)
                                        : read_two_lanes(first_row);
   }
-  vector_list words;
-  if (form_.in_nibbles && rows.is(1) && !form_.high_nibble_first && form_.lines_are_columns &&
-      form_.gathered_rows == 0) {
-    words.emplace_back(insert_nibbles(first_row));
-    return words;
-  }
-  if (rows.is_constant() && !form_.in_nibbles &&
-      (run_bits == 8 || run_bits == 16 || run_bits == 32)) {
-    words.emplace_back(insert_columns(to_int32(run_bits / 8),
-                                      [&](int column) { return buffer_.at(first_row, column); }));
-    return words;
-  }
   return interleave_in_lanes(
       columns_.owner(),
       load_lines(columns_.count(), rows, first_row, true, {words_in_lane, lane_bytes}), word_bytes,
@@ -247,49 +235,6 @@ vector_list word_reader::read_two_lanes_of_sixteen(int first_row) {
     code.vshufi32x4(later, later, zmm(right[i]), odd_lanes);
   }
   return words;
-}
-
-// Runs of at most a word go straight to their places.
-vector_register word_reader::insert_columns(int run_bytes,
-                                            const std::function<Xbyak::RegExp(int)>& address_of) {
-  vector_backend& backend = columns_.backend();
-  vector_list lanes;
-  for (int column = 0; column < columns_.most(); column += words_in_lane) {
-    const vector_register& lane = lanes.emplace_back(columns_.owner().new_vector());
-    columns_.code().vpxor(lane, lane, lane);
-  }
-  columns_.for_each_below(columns_.count(), [&](int column) {
-    backend.insert_piece(lanes[static_cast<std::size_t>(column / words_in_lane)],
-                         address_of(column), column % words_in_lane * word_bytes, run_bytes);
-  });
-  for (std::size_t i = 1; i < lanes.size(); ++i) {
-    backend.insert(lanes.front(), lanes[i], static_cast<int>(i), lane_bytes);
-  }
-  return std::move(lanes.front());
-}
-
-// One element of each column. Columns two apart have it in the same half of their bytes.
-vector_register word_reader::insert_nibbles(int row) {
-  assembler& code = columns_.code();
-  const general_register place = columns_.owner().new_general();
-  vector_register bytes = insert_columns(1, [&](int column) {
-    code.lea(place, code.ptr[buffer_.at(row, column)]);
-    code.shr(place, 1);
-    return Xbyak::RegExp(place);
-  });
-  buffer_.forget();
-  const vector_register shifts = columns_.owner().new_vector();
-  for (const int column : {0, 1}) {
-    code.lea(place, code.ptr[buffer_.at(row, column)]);
-    column == 0 ? code.vmovd(shifts, place.cvt32())
-                : code.vpinsrd(shifts, shifts, place.cvt32(), 1);
-  }
-  code.vpbroadcastq(columns_.all(shifts), shifts);
-  columns_.keep(shifts, shifts, 1);
-  columns_.shift(shifts, shifts, 2);
-  code.vpsrlvd(columns_.all(bytes), columns_.all(bytes), columns_.all(shifts));
-  columns_.keep(bytes, bytes, 0xF);
-  return bytes;
 }
 
 vector_list word_reader::load_lines(const value& lines, const value& length, int first_row,

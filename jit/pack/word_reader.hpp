@@ -36,9 +36,6 @@ class word_reader {
   vector_list read_along(int first_row, const value& rows);
   vector_list read_two_lanes(int first_row);
   vector_list read_two_lanes_of_sixteen(int first_row);
-  vector_register insert_columns(int run_bytes,
-                                 const std::function<Xbyak::RegExp(int)>& address_of);
-  vector_register insert_nibbles(int row);
   void load_nibbles(const Xbyak::Xmm& vector, const Xbyak::RegExp& from, int count);
 
   const tile_columns& columns_;

@@ -32,8 +32,7 @@ void set_operands(const transform_args& args, kernel_call& call) {
                    args.zero_points, args.indices};
 }
 
-[[gnu::always_inline]] inline void run_window(const prepared_transform& self, const call& asked,
-                                              const transform_args& args) {
+void run_window(const prepared_transform& self, const call& asked, const transform_args& args) {
   const valid_desc& valid = self.valid;
   if (self.chosen.target == isa::reference) return reference::pack_window(valid, asked, args);
   if (valid.desc.dst.scales) return run_scaled(self, valid, asked, args);
@@ -46,14 +45,6 @@ void set_operands(const transform_args& args, kernel_call& call) {
   run_general_kernel(self.general(), asked, args);
 }
 
-[[gnu::noinline]] void run_shared(const prepared_transform& self, const call& asked,
-                                  const transform_args& args) {
-  const column_shares shares(self.valid, asked, args.threads);
-  run_tasks(args.threads, shares.size(), [&](dim index) {
-    run_window(self, {asked.matrix, shares.at(index), asked.grids}, args);
-  });
-}
-
 // Any call at all.
 [[gnu::noinline]] void run_measured(const prepared_transform& self, const call& asked,
                                     const transform_args& args) {
@@ -63,7 +54,11 @@ void set_operands(const transform_args& args, kernel_call& call) {
   if (valid.has_format()) check_group_indices(valid, asked.window, args.indices);
   if (valid.sums()) reference::start_column_sums(valid, asked, args);
   if (asked.window.empty()) return;
-  args.threads.workers > 1 ? run_shared(self, asked, args) : run_window(self, asked, args);
+  if (args.threads.workers <= 1) return run_window(self, asked, args);
+  const column_shares shares(valid, asked, args.threads);
+  run_tasks(args.threads, shares.size(), [&](dim index) {
+    run_window(self, {asked.matrix, shares.at(index), asked.grids}, args);
+  });
 }
 
 [[gnu::noinline]] void run_converting(jit::pack_kernel kernel, const transform_args& args,

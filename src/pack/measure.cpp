@@ -87,16 +87,16 @@ call measure_args(const valid_desc& valid, const transform_args& args) {
     refuse(status::invalid_argument, "stores is ", static_cast<unsigned>(args.stores),
            ", which is no store_hint; use by_size, cached or streaming");
   }
+  // Each part is made in its place, since compilers zero a whole call with a slow `rep stos`.
   call asked{measure(valid, agreed_shape(valid.desc, args.shape),
                      args.plain_is_window ? &args.window : nullptr),
-             {},
-             {}};
+             locate(asked.matrix.k, asked.matrix.n, args.window),
+             measure_operands(valid, asked.matrix)};
   const geometry& matrix = asked.matrix;
-  asked.window = locate(matrix.k, matrix.n, args.window);
   if (args.plain_is_window) check_append(valid, args.shape, matrix);
   if (matrix.scale_rows != 0 && !valid.unpacks()) check_whole_groups(matrix, asked.window);
   if (valid.has_nibbles()) check_whole_bytes(valid, matrix, asked.window);
-  if (valid.desc.scales || valid.desc.zero_points) asked.grids = measure_operands(valid, matrix);
+
   return asked;
 }
 

@@ -7,7 +7,7 @@
 
 #include "src/pack/append.hpp"
 #include "src/pack/measure.hpp"
-#include "src/pack/plan/routing.hpp"
+#include "src/pack/plan/window_cutter.hpp"
 
 namespace tilepack::packing {
 
@@ -70,30 +70,25 @@ class prepared_call {
     const dim src_origin = (window.k_begin - held.k_begin) * (by_k ? src_line : src_bytes_) -
                            held.n_begin * src_column;
     const dim dst_panel = panel_stride * dst_bytes_;
-    const auto add = [&](dim panel, dim panels, dim first, dim columns, dim panel_ld)
-        __attribute__((always_inline)) {
+    for (dim n = window.n_begin; n < window.n_end; ++next) {
+      const column_span span = columns_from(n, window.n_end, width);
+      const dim left = shape.n - span.panel * width;
+      const column_tail tail = left < width ? desc.dst.tail : column_tail::untouched;
+      if (tail == column_tail::zero_filled && window.n_end == shape.n) return false;
+      const dim panel_ld = tail == column_tail::narrowed ? left : ld;
       block& part = next->extent;
-      part.panels = panels;
+      part.panels = span.panels;
       part.rows = rows;
-      part.columns = columns;
-      set(part.walks[role::source], src_origin + (panel * width + first) * src_column, src_line,
-          width * src_column);
+      part.columns = span.columns;
+      set(part.walks[role::source], src_origin + n * src_column, src_line, width * src_column);
       set(part.walks[role::destination],
-          panel * dst_panel + ((window.k_begin - in_group) * panel_ld + in_group) * dst_bytes_ +
-              first * group_bytes_,
+          span.panel * dst_panel +
+              ((window.k_begin - in_group) * panel_ld + in_group) * dst_bytes_ +
+              span.first * group_bytes_,
           panel_ld * group_bytes_, dst_panel);
-      next++->taken = within_group ? route::within_group : route_small_block(routes_, part);
-    };
-    const auto add_part = [&](dim panel, dim first, dim end) __attribute__((always_inline)) {
-      const dim left = shape.n - panel * width;
-      const column_tail tail = tail_of_panel(left, width);
-      add(panel, 1, first, end - first, tail == column_tail::narrowed ? left : ld);
-      return tail != column_tail::zero_filled || end != left;
-    };
-    const auto add_panels = [&](dim panel, dim panels) __attribute__((always_inline)) {
-      add(panel, panels, 0, width, ld);
-    };
-    if (!cut_columns(window, width, add_part, add_panels)) return false;
+      next->taken = within_group ? route::within_group : route_small_block(routes_, part);
+      n += span.panels * span.columns;
+    }
     next->taken = route::end_of_queue;
     return true;
   }
@@ -102,24 +97,6 @@ class prepared_call {
   // No such extent times such a stride reaches a limit, even as bytes.
   static constexpr dim extents_below = 1 << 20;
   static constexpr dim strides_below = 1 << 25;
-
-  // Into part of a panel, whole panels, and part of another. False if a part is declined.
-  [[gnu::always_inline]] static bool cut_columns(const region& window, dim width,
-                                                 const auto& add_part, const auto& add_panels) {
-    dim panel = window.n_begin == 0 ? 0 : divide(window.n_begin, width);
-    if (const dim first = window.n_begin - panel * width; first != 0) {
-      if (!add_part(panel, first, std::min(window.n_end - panel * width, width))) return false;
-      ++panel;
-    }
-    const dim end_panel = divide(window.n_end, width);
-    if (end_panel > panel) add_panels(panel, end_panel - panel);
-    const dim last_columns = window.n_end - end_panel * width;
-    return last_columns == 0 || end_panel < panel || add_part(end_panel, 0, last_columns);
-  }
-
-  column_tail tail_of_panel(dim columns_left, dim width) const {
-    return columns_left < width ? valid_.desc.dst.tail : column_tail::untouched;
-  }
 
   // No rule refuses a small stride that is at least the automatic one.
   static bool settle(dim& stride, dim dense) {

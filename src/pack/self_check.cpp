@@ -205,8 +205,7 @@ void check_general_kernel(const prepared_transform& prepared) {
       matrix.run_general(blocked, {" on the route for larger matrices", 0, cached});
       matrix.run_general(blocked, {" with streaming stores", 0, streaming});
       if (k != 77) continue;
-      matrix.run_general(
-          direct, {" from inside a group", 0, cached, 1, direct.routes.has_one_column ? 1 : 0});
+      matrix.run_general(direct, {" from inside a group", 0, cached, 1});
       if (only_copies) matrix.run_general(blocked, {" with streaming stores", 16, streaming});
     }
   }

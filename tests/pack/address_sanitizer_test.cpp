@@ -72,6 +72,39 @@ TEST_F(AddressSanitizerDeathTest, IsAskedAboutPaddingButNotGaps) {
   }
 }
 
+TEST_F(AddressSanitizerDeathTest, IsAskedAboutTheScalesOfGatheredRowsAlone) {
+  const transform packer(
+      parse_transform_desc("k=2 n=4 src.type=s8 dst.type=bf16 gather=s32 scales.k=1 scales.n=2"));
+  const std::vector<std::int8_t> src(16);
+  const std::vector<std::int32_t> indices{3, 1};
+  std::vector<float> scales(8);
+  std::vector<std::uint8_t> dst(16);
+  const transform_args args{.src = src.data(),
+                            .dst = dst.data(),
+                            .scales = scales.data(),
+                            .indices = indices.data(),
+                            .source_rows = 4};
+  __asan_poison_memory_region(&scales[4], unit_bytes);
+  packer.execute(args, packer.buffer_bytes(args));
+  __asan_poison_memory_region(&scales[2], unit_bytes);
+  EXPECT_DEATH(packer.execute(args, packer.buffer_bytes(args)), "READ of size");
+}
+
+TEST_F(AddressSanitizerDeathTest, IsAskedAboutInterleavedColumnsButNotThoseBetween) {
+  const transform_desc desc = parse_transform_desc(
+      "k=3 n=8 src.type=f32 dst.k_group=2 dst.panel_width=8 dst.column_interleave=2");
+  const matrix_window window{.n_end = 4};
+  const footprint touched = footprint_of(desc, window);
+  const std::vector<float> src(24);
+  std::vector<std::uint8_t> dst = poisoned_outside(touched.written);
+  const auto pack = [&] {
+    transform(desc).execute({src.data(), dst.data(), {}, window}, 96, dst.size());
+  };
+  pack();
+  __asan_poison_memory_region(&dst[2 * unit_bytes], unit_bytes);
+  EXPECT_DEATH(pack(), "WRITE of size");
+}
+
 TEST_F(AddressSanitizerDeathTest, IsAskedAboutTheSumsOfTheWindow) {
   const transform packer(summed_desc(8, 4));
   std::vector<std::uint8_t> src(32);

@@ -165,9 +165,9 @@ TEST_P(LargeMatrix, IsExactWhenOneWidePanelStreamsOffACacheLine) {
 
 TEST_P(LargeMatrix, PutsInterleavedColumnsInOrder) {
   int index = 0;
-  for (const char* fields :
-       {"src.type=s8 column_sums=true", "src.type=bf16", "src.type=s4",
-        "src.type=f32 dst.type=bf16", "src.type=u4 dst.type=f32 scales.k=32 scales.n=1"}) {
+  for (const char* fields : {"src.type=s8 column_sums=true", "src.type=bf16", "src.type=s4",
+                             "src.type=f32 dst.type=bf16", "src.type=s8 dst.k_group=2",
+                             "src.type=u4 dst.type=f32 scales.k=32 scales.n=1"}) {
     for (const source_order order : both_orders) {
       for (const auto& [width, runs] :
            {std::pair{8, 2}, {24, 3}, {32, 16}, {48, 4}, {64, 2}, {64, 32}}) {
@@ -180,9 +180,51 @@ TEST_P(LargeMatrix, PutsInterleavedColumnsInOrder) {
         call.stores = index++ % 5 == 0 ? store_hint::streaming : store_hint::by_size;
         ASSERT_EQ(first_fault(call, GetParam()), "");
         if (GetParam() == isa::reference) continue;
-        EXPECT_THAT(make(call.desc_to_create()).inspect().plan, testing::HasSubstr("then ordered"))
+        EXPECT_THAT(make(call.desc_to_create()).inspect().plan,
+                    testing::HasSubstr("through the stack"))
             << call;
       }
+    }
+  }
+}
+
+TEST_P(LargeMatrix, PutsInterleavedGroupsOfEveryWidthInOrder) {
+  for (const char* fields : {"src.type=s8 dst.k_group=1 dst.panel_width=16",
+                             "src.type=u8 dst.type=s8 dst.k_group=1 dst.panel_width=256",
+                             "src.type=s4 dst.k_group=2 dst.panel_width=112",
+                             "src.type=bf16 dst.k_group=1 dst.panel_width=96",
+                             "src.type=f32 dst.type=bf16 dst.k_group=4 dst.panel_width=32",
+                             "src.type=s8 dst.k_group=16 dst.panel_width=16",
+                             "src.type=bf16 dst.k_group=2 dst.panel_width=16"}) {
+    for (const source_order order : both_orders) {
+      for (const dim runs : {2, 8, 16}) {
+        pack_case call{parse_transform_desc(fields + std::string(" k=83 n=270"))};
+        call.desc.src.order = order;
+        call.desc.dst.column_interleave = runs;
+        call.deferred = runs == 8 ? 0 : unsigned{defer_all};
+        call.stores = runs == 16 ? store_hint::streaming : store_hint::by_size;
+        ASSERT_EQ(first_fault(call, GetParam()), "");
+        if (GetParam() == isa::reference) continue;
+        EXPECT_THAT(make(call.desc_to_create()).inspect().plan,
+                    testing::HasSubstr("through the stack"))
+            << call;
+      }
+    }
+  }
+}
+
+TEST_P(LargeMatrix, IsExactWhenColumnsAreStreamedThroughTheStack) {
+  for (const char* fields : {"src.type=s8", "src.type=s8 column_sums=true", "src.type=f32",
+                             "src.type=f32 dst.type=bf16", "src.type=f8_e4m3 dst.type=f32",
+                             "src.type=bf16 dst.type=s8 scales.n=1", "src.type=f16 dst.type=s4"}) {
+    for (const dim panel_width : {automatic, dim{16}, dim{96}}) {
+      pack_case call{parse_transform_desc(fields + std::string(" k=330 n=208 src.order=n_by_k")), 0,
+                     std::nullopt, 16};
+      call.desc.dst.panel_width = panel_width;
+      call.stores = store_hint::streaming;
+      ASSERT_EQ(first_fault(call, GetParam()), "");
+      call.misalignment_bytes = 0;
+      ASSERT_EQ(first_fault(call, GetParam()), "");
     }
   }
 }

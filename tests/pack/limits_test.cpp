@@ -240,7 +240,7 @@ TEST(Limits, HoldForEveryCallThatIsQueuedAsPrepared) {
         random.one_of({column_tail::untouched, column_tail::zero_filled, column_tail::narrowed});
     const packing::valid_desc valid = packing::validate(desc);
     const packing::kernel_key key = packing::key_of(valid, isa::avx2);
-    const packing::routing routes = packing::direct_routing(key);
+    const packing::routing routes;
     ASSERT_TRUE(packing::prepared_call::serves(valid, routes));
     const packing::prepared_call prepared(valid, key, routes);
     for (int j = 0; j < 50; ++j) {

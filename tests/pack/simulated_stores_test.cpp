@@ -41,36 +41,24 @@ TEST_P(Stores, StreamOnlyWholeLinesOfAMatrixBeyondTheCaches) {
 }
 
 TEST_P(Stores, StreamByLanesIntoWhatMallocAligns) {
-  transform_desc large = plain_desc(128, 64);
-  large.dst.panel_width = 32;
-  EXPECT_EQ(observe_packing(large, GetParam(), 16).streaming_stores, 128 * 64 * 2 / 16);
-  EXPECT_EQ(observe_packing(large, GetParam(), 4).streaming_stores, 0);
-  // Rows with gaps between them would leave lines half written.
-  large.dst.ld = 36;
-  EXPECT_EQ(observe_packing(large, GetParam(), 16).streaming_stores, 0);
+  for (const source_order order : both_orders) {
+    transform_desc large = plain_desc(128, 64, data_type::bf16, order);
+    large.dst.panel_width = 32;
+    EXPECT_EQ(observe_packing(large, GetParam(), 16).streaming_stores, 128 * 64 * 2 / 16);
+    EXPECT_EQ(observe_packing(large, GetParam(), 4).streaming_stores, 0);
+    // Rows with gaps between them would leave lines half written.
+    large.dst.ld = 36;
+    EXPECT_EQ(observe_packing(large, GetParam(), 16).streaming_stores, 0);
+  }
 }
 
 TEST_P(Stores, StreamAllButTheEdgeColumnsOfOneWidePanel) {
   const int vector_bytes = GetParam() == isa::avx2 ? 32 : 64;
   for (const source_order order : both_orders) {
-    transform_desc large = plain_desc(128, 160, data_type::bf16, order);
-    large.dst.ld = 176;
+    transform_desc large = plain_desc(128, 176, data_type::bf16, order);
+    large.dst.ld = 192;
     EXPECT_EQ(observe_packing(large, GetParam(), 16).streaming_stores,
-              128 * (160 - 16) * 2 / vector_bytes);
-  }
-}
-
-TEST_P(Stores, StreamAllButTheLastRowsOfATransposeIntoAnyAlignedGroups) {
-  const int vector_bytes = GetParam() == isa::avx2 ? 32 : 64;
-  for (const dim panel_width : {16, 32, 80}) {
-    transform_desc large = plain_desc(128, 160, data_type::bf16, source_order::n_by_k);
-    large.dst.panel_width = panel_width;
-    for (const std::size_t offset_bytes : {4U, 16U, 60U}) {
-      EXPECT_EQ(observe_packing(large, GetParam(), offset_bytes).streaming_stores,
-                (128 - 32) * 160 * 2 / vector_bytes);
-    }
-    large.dst.ld = 176;
-    EXPECT_EQ(observe_packing(large, GetParam(), 16).streaming_stores, 0);
+              128 * (176 - 16) * 2 / vector_bytes);
   }
 }
 

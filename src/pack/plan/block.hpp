@@ -25,13 +25,6 @@ inline buffer_walk in_bytes(const buffer_walk& nibbles) {
   return {nibbles.offset / 2, nibbles.line / 2, nibbles.panel / 2, nibbles.band / 2};
 }
 
-// Of an `n_by_k` source whose block starts in the middle of a panel's row. The columns past the
-// panel's last are its first ones again, one group on, as in a destination with dense rows.
-struct column_wrap {
-  dim after_bytes;  // from the block's start in each panel
-  dim by_bytes;
-};
-
 // The same rows and columns of one or more panels, in one or more bands: rows that share their
 // scales (see `kernel_key::band_rows`). Every buffer is linear along
 // each of those four axes. Only the walks of the key's buffers are filled in.
@@ -41,7 +34,6 @@ struct block {
   dim rows;
   dim columns;
   for_each_role<buffer_walk> walks;
-  column_wrap wrap;  // for `route::streamed_unaligned`
 };
 
 // For a destination in 32-bit groups.
@@ -51,13 +43,13 @@ inline bool has_dense_rows(const block& part) {
 
 // The ways through a kernel. Generated code compares these as 64-bit numbers.
 enum class route : dim {
-  direct,              // any block that starts on a group
-  one_column,          // the same from `n_by_k`, as when a token is appended
+  direct,  // any block that starts on a group
+
   whole_panels,        // dense rows of `general_kernel::width`
   blocked,             // whole tiles, in an order that suits the caches
   aliased,             // the same, for a source whose lines share one set of the L1 cache
   streamed,            // the same, in whole lines that bypass the caches
-  streamed_unaligned,  // the same, for dense rows that do not start on a line
+  streamed_in_order,   // the same by lanes, for rows that are unaligned or far apart
   within_group,        // some of the rows of one group
   zeros,               // padding: nothing is read
   zeros_within_group,  // padding that shares its group
@@ -65,7 +57,7 @@ enum class route : dim {
 };
 
 constexpr bool streams(route taken) {
-  return taken == route::streamed || taken == route::streamed_unaligned;
+  return taken == route::streamed || taken == route::streamed_in_order;
 }
 constexpr bool is_for_large_blocks(route taken) {
   return taken == route::blocked || taken == route::aliased || streams(taken);
@@ -88,11 +80,9 @@ struct queued_block {
 // What a kernel's third argument points to.
 struct kernel_call {
   static constexpr std::size_t most_blocks = 8;
-  static constexpr std::size_t most_split_off = 2;  // from the last of those, as it is routed
 
   std::array<const void*, role::count - role::sums> operands;
-  std::array<queued_block, most_blocks + most_split_off + 1>
-      queue;  // for a kernel that takes blocks
+  std::array<queued_block, most_blocks + 1> queue;  // for a kernel that takes blocks
 };
 
 }  // namespace tilepack::packing

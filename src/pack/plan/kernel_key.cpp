@@ -101,8 +101,8 @@ kernel_key key_of(const valid_desc& valid, isa target) {
 kernel_key for_whole_tiles(const general_kernel& kernel) {
   kernel_key key = kernel.key;
   if (auto& source = key.forms[role::source]) source->in_nibbles = false;
-  if (auto& dst = key.forms[role::destination]; dst && kernel.orders_columns())
-    dst->step = dst->group;
+  if (auto& packed = key.forms.at(key.packed_role()); packed && kernel.orders_columns())
+    packed->step = packed->group;
   return key;
 }
 

@@ -78,6 +78,12 @@ struct kernel_key {
   const buffer_form& plain() const {
     return kind == transform_kind::unpack ? destination() : source();
   }
+  std::size_t packed_role() const {
+    return kind == transform_kind::unpack ? role::source : role::destination;
+  }
+  const buffer_form& packed() const {
+    return kind == transform_kind::unpack ? source() : destination();
+  }
   bool has(std::size_t buffer) const { return forms.at(buffer).has_value(); }
   bool operator==(const kernel_key&) const = default;
 };
@@ -89,10 +95,11 @@ inline constexpr dim most_folded_columns = 64;
 // too large to gain from constants. Many descriptors share each.
 struct general_kernel {
   kernel_key key;
-  dim width = 0;  // of the panels that its routes for whole tiles take, or 0 for any
+  dim width = 0;         // of the panels that its routes for whole tiles take, or 0 for any
+  bool is_wide = false;  // its panels may have more than `most_folded_columns`
 
-  // Those routes write interleaved columns side by side, and then put each row in order.
-  bool orders_columns() const { return width != 0 && key.destination().runs() > 1; }
+  // Their tiles take interleaved columns side by side on the stack, and each row is permuted.
+  bool orders_columns() const { return width != 0 && key.packed().runs() > 1; }
 
   bool operator==(const general_kernel&) const = default;
 };

@@ -8,16 +8,13 @@
 
 namespace tilepack::packing {
 
-// For a copy-only key (see `is_copy_only`): a nest tuned for each route but those that write zeros.
-// Fields of `extent` may be `at_run_time`.
-std::vector<level> copy_nest(const kernel_key& key, const tile_shape& tile, route taken,
-                             const block& extent);
+// For a pass with all but its levels, by how the plain matrix lies. A copy-only key has a nest
+// tuned for each route. Fields of the extent may be `at_run_time`.
+std::vector<level> along_rows(const pass& nest, const tile_shape& tile);
+std::vector<level> along_columns(const general_kernel& kernel, const pass& nest,
+                                 const tile_shape& tile);
 
-// Any other tiles are too much code for a nest for each size, so they always walk as for a large
-// block: along the lines of the plain matrix, a few at a time.
-std::vector<level> converting_nest(const kernel_key& key, const tile_shape& tile, route taken,
-                                   const block& extent);
-
+inline constexpr level each_band{axis::bands, 1};
 inline constexpr level each_panel{axis::panels, 1};
 
 // Enough to hide a loop's own instructions.
@@ -27,12 +24,8 @@ inline constexpr dim tiles_per_iteration = 4;
 // Prefetchers follow about this many streams.
 inline constexpr dim most_strip_rows = 16;
 
-// The cache lines that aliased columns are read for, before the next ones push them out. A line
-// that straddles two visits is fetched twice.
-inline constexpr dim visit_lines = 4;
-
-// The same rows of the next 16 columns, which may end before the CPU's prefetchers have found them.
-inline constexpr lines_ahead next_columns{word_line_columns, word_line_columns};
+// A block of this many tiles gets no loop. More would only take longer to generate.
+inline constexpr dim most_straight_line_tiles = 8;
 
 inline dim largest_group(const kernel_key& key) {
   return std::max(key.source().group, key.destination().group);
@@ -52,10 +45,19 @@ inline bool takes_tall_strips(const kernel_key& key, dim columns) {
   return is_narrow(key, columns) && (!has_masks(key) || key.has(role::sums));
 }
 
+// Its tiles can turn a cache line of each column into rows of words, on the stack.
+inline bool can_stage(const kernel_key& key) {
+  const buffer_form& src = key.source();
+  return key.kind == transform_kind::pack && src.lines_are_columns && src.bits() >= 8 &&
+         src.gathered_rows == 0 && key.destination().lies_across() &&
+         key.destination().group_bits() == 32 && key.band_rows == 0;
+}
+
 // The nests for large blocks have no row tails. They take multiples of this power of two.
 inline dim blocked_rows_multiple(const kernel_key& key) {
   if (is_copy_only(key)) return key.source().lines_are_columns ? line_rows(key) : most_strip_rows;
-  return std::max(tile_for(key, route::blocked).rows, largest_group(key));
+  return std::max({tile_for(key, route::blocked).rows, largest_group(key),
+                   can_stage(key) ? line_rows(key) : 1});
 }
 
 inline level across_columns(const tile_shape& tile, dim most_unrolled) {
@@ -66,6 +68,28 @@ inline level across_columns(const tile_shape& tile, dim most_unrolled) {
 inline level down_groups(const kernel_key& key, dim rows, dim most_unrolled = 1) {
   return {axis::rows,          rows, remainder::halved, most_unrolled, largest_group(key),
           key.completes_groups};
+}
+
+// Ends the nest of a converting key.
+inline std::vector<level> around_tile(std::vector<level> levels, const pass& nest,
+                                      const tile_shape& tile) {
+  const kernel_key& key = nest.key;
+  const dim rows = std::max(tile.rows, largest_group(key));
+  const bool has_tails = !is_for_large_blocks(nest.taken);
+  levels.push_back(has_tails ? down_groups(key, rows) : level{axis::rows, rows, remainder::none});
+  if (tile.rows < rows) levels.push_back({axis::rows, tile.rows, remainder::none});
+  levels.back().holds_rows = goes_through_f32(key.converts) && !writes_zeros(nest.taken) &&
+                             key.source().lies_across() &&
+                             levels.back().step <= rows_converted_together;
+  const bool is_cheap =
+      tile.kind == tile_kind::zeros || (tile.kind == tile_kind::copy && key.source().lies_across());
+  levels.push_back(across_columns(tile, is_cheap ? tiles_per_iteration : 1));
+  if (!has_tails && nest.extent.columns == at_run_time) {
+    for (level& loop : levels) {
+      if (loop.along == axis::columns && loop.step == tile.columns) loop.rest = remainder::none;
+    }
+  }
+  return levels;
 }
 
 }  // namespace tilepack::packing

@@ -34,9 +34,9 @@ struct level {
   bool masks_ragged = false;  // that part is one tile under a mask, not one for each size
   bool fetches_gathered_rows = false;  // each step starts by asking for all of its rows
   lines_ahead prefetched{};            // likewise, for a cache line of each of these
+  dim prefetched_columns = 0;          // likewise, for a cache line further down each of these
   bool holds_rows = false;  // the tiles of a step share its rows' places and scales, in registers
-  bool orders_columns =
-      false;  // its steps are whole rows of a panel: see `pass::column_interleave`
+  bool stages = false;      // its steps go to the stack, and from there to the destination in order
 };
 
 // How a tile gets from its loads to its stores.

@@ -18,17 +18,28 @@ constexpr std::size_t most_specialised_span_bytes = 1 << 25;
 // Each block that is not zeros puts a copy of the tile and its tails into a specialised kernel.
 constexpr int most_specialised_blocks = 4;
 
+std::vector<level> levels_of(const general_kernel& kernel, const pass& nest,
+                             const tile_shape& tile) {
+  if (nest.taken == route::within_group) {
+    // There is mostly one row, and one tile to a panel.
+    return {{axis::rows, tile.rows, remainder::halved}, across_columns(tile, 1), each_panel};
+  }
+  if (writes_zeros(nest.taken) || nest.key.kind == transform_kind::convert_packed)
+    return around_tile({each_panel}, nest, tile);
+  return nest.key.plain().lines_are_columns ? along_columns(kernel, nest, tile)
+                                            : along_rows(nest, tile);
+}
+
 // Rows wait on the stack to be put in order, so a nest takes a panel's rows a few at a time.
 void order_columns(const general_kernel& kernel, pass& nest) {
-  nest.column_interleave = kernel.key.destination().runs();
+  nest.column_interleave = kernel.key.packed().runs();
   const auto panel =
       std::ranges::find(nest.levels.rbegin(), nest.levels.rend(), axis::panels, &level::along);
-  level some_rows{axis::rows, most_ordered_groups * nest.key.destination().group,
-                  remainder::shared};
-  some_rows.orders_columns = true;
-  const bool is_strip = is_for_large_blocks(nest.taken) && !nest.key.source().lines_are_columns;
+  level some_rows{axis::rows, most_ordered_groups * nest.key.packed().group, remainder::shared};
+  some_rows.stages = true;
+  const bool is_strip = is_for_large_blocks(nest.taken) && !nest.key.plain().lines_are_columns;
   if (is_strip) {
-    panel->orders_columns = true;
+    panel->stages = true;
   } else {
     nest.levels.insert(panel.base(), {{axis::bands, 1}, some_rows});
   }
@@ -45,9 +56,8 @@ pass pass_for(const general_kernel& kernel, route taken, const block& extent) {
   const bool has_any_tails =
       extent.rows == at_run_time && (taken == route::direct || taken == route::within_group);
   if (has_any_tails) tile = for_any_tails(key, tile);
-  pass nest{taken, key, extent, tile.kind,
-            is_copy_only(key) && !writes_zeros(taken) ? copy_nest(key, tile, taken, extent)
-                                                      : converting_nest(key, tile, taken, extent)};
+  pass nest{taken, key, extent, tile.kind, {}};
+  nest.levels = levels_of(kernel, nest, tile);
   if (takes_whole_tiles(taken) && kernel.orders_columns()) order_columns(kernel, nest);
   return nest;
 }
@@ -56,8 +66,7 @@ pass pass_for(const general_kernel& kernel, route taken, const block& extent) {
 block any_block(const general_kernel& kernel, route taken) {
   const kernel_key& key = kernel.key;
   const bool has_bands = key.band_rows != 0 && !writes_zeros(taken) && !is_within_group(taken);
-  block extent{has_bands ? at_run_time : 1, at_run_time, at_run_time, at_run_time, {},
-               {at_run_time, at_run_time}};
+  block extent{has_bands ? at_run_time : 1, at_run_time, at_run_time, at_run_time, {}};
   for (std::size_t buffer = 0; buffer < role::count; ++buffer) {
     const std::optional<buffer_form>& form = key.forms.at(buffer);
     if (!form) continue;
@@ -66,10 +75,10 @@ block any_block(const general_kernel& kernel, route taken) {
             has_bands ? at_run_time : 0};
     if (is_within_group(taken) && form->group > 1) walk.line = form->units(form->step);
   }
-  if (taken == route::one_column) extent.columns = 1;
+
   if (!takes_whole_tiles(taken) || kernel.width == 0) return extent;
   extent.columns = kernel.width;
-  if (taken == route::whole_panels || taken == route::streamed_unaligned) {
+  if (taken == route::whole_panels) {
     extent.walks[role::destination].line = kernel.width * group_bytes;
   }
   return extent;
@@ -101,23 +110,26 @@ general_kernel general_kernel_for(const valid_desc& valid, isa target) {
   constexpr dim vector_columns = 8;
   dim width = std::max<dim>(desc.dst.panel_width, 0);
   if (desc.dst.column_interleave > 1) {
-    const bool can_order = key.kind == transform_kind::pack &&
-                           key.destination().group_bits() == 32 && width % vector_columns == 0 &&
-                           width <= most_folded_columns;
+    // A row must fit eight registers.
+    const dim row_bits = width * key.packed().group_bits();
+    const dim lanes = row_bits / 128;
+    const bool can_order = key.kind != transform_kind::convert_packed && row_bits % 128 == 0 &&
+                           lanes <= (lanes % 2 == 0 ? 16 : 8);
     return {key, can_order ? width : 0};
   }
   if (desc.n > 0 && (width == 0 || desc.n < width) && desc.n % vector_columns == 0 &&
       desc.n <= most_folded_columns) {
     width = desc.n;
   }
-  // Converting tiles hide the cost of a column loop, but not of a mask. Each bit of a width below
-  // a vector is one more tile in every pass.
-  const bool is_whole_tiles = width % tile_for(key, route::blocked).columns == 0;
+  // Converting tiles hide the cost of a column loop, but not of a mask or a narrow panel. Each bit
+  // of a width below a vector is one more tile in every pass.
+  const bool is_whole_tiles =
+      width >= word_line_columns && width % tile_for(key, route::blocked).columns == 0;
   const bool has_few_tails =
       width % vector_columns == 0 || std::popcount(static_cast<std::uint64_t>(width)) <= 2;
   const bool folds =
       width <= most_folded_columns && has_few_tails && (is_copy_only(key) || !is_whole_tiles);
-  return {key, folds ? width : 0};
+  return {key, folds ? width : 0, width == 0 || width > most_folded_columns};
 }
 
 pack_plan plan_general(const general_kernel& kernel, const routing& routes) {
@@ -129,14 +141,14 @@ pack_plan plan_general(const general_kernel& kernel, const routing& routes) {
   const bool pads = key.kind != transform_kind::unpack;
   add_if(routes.dense_columns != 0, route::whole_panels);
   add_if(true, route::direct);
-  add_if(routes.has_one_column, route::one_column);
+
   add_if(largest_group(key) > 1, route::within_group);
   add_if(true, route::blocked);
   add_if(pads, route::zeros);
   add_if(pads && largest_group(key) > 1, route::zeros_within_group);
   add_if(routes.has_aliased, route::aliased);
   add_if(routes.line_columns != 0, route::streamed);
-  add_if(routes.has_unaligned, route::streamed_unaligned);
+  add_if(routes.has_in_order, route::streamed_in_order);
   return plan;
 }
 

@@ -1,7 +1,5 @@
 #include "src/pack/plan/routing.hpp"
 
-#include <cstdint>
-
 #include "src/pack/plan/nests.hpp"
 
 namespace tilepack::packing {
@@ -27,11 +25,13 @@ dim line_columns(const kernel_key& key) {
 }
 
 // Whether the plain matrix's lines share one set of the L1 cache. Unpacking stores 16 bytes of
-// a column at a time, which gains from fewer lines at any stride.
+// a column at a time, which gains from fewer lines at any stride, unless it then rereads packed
+// rows that share a set or two.
 bool is_aliased(const kernel_key& key, const block& part) {
   constexpr dim way_bytes = 4096;
   constexpr dim most_drift_bytes = 8;
-  if (key.kind == transform_kind::unpack) return true;
+  if (key.kind == transform_kind::unpack)
+    return part.walks[role::source].line % (way_bytes / 2) != 0;
   const dim padded_bytes = part.walks[role::source].line + most_drift_bytes;
   return padded_bytes >= way_bytes && padded_bytes % way_bytes <= 2 * most_drift_bytes;
 }
@@ -41,123 +41,88 @@ bool needs_aliased_route(const general_kernel& kernel, const kernel_key& key, bo
   const buffer_form& plain = key.plain();
   if (!plain.lines_are_columns) return is_copy_only(key) && takes_tall_strips(key, kernel.width);
   // With operands, a kernel has no room for the code. A wide copy goes across its panel instead.
-  if (has_operands || kernel.orders_columns() ||
+  if (has_operands || (kernel.orders_columns() && key.kind == transform_kind::pack) ||
       tile_for(key, route::blocked).kind != tile_kind::words)
     return false;
   return kernel.width >= word_line_columns ||
          (kernel.width == 0 && !is_copy_only(key) && plain.bits() >= 8);
 }
 
-// Moves a block's start on to the first column that starts a cache line, so that the last line of
-// each row ends in the next. The columns before that start, and the last rows, which have no next
-// one, become two more blocks. Returns how many it made.
-int wrap_columns(const kernel_key& key, const routing& routes, dim past_line_bytes,
-                 queued_block* queued) {
-  block& part = queued->extent;
-  buffer_walk& src = part.walks[role::source];
-  buffer_walk& dst = part.walks[role::destination];
-  if ((dst.line | dst.panel) % cache_line_bytes != 0 || past_line_bytes % group_bytes != 0 ||
-      part.rows <= routes.rows_multiple) {
-    return 0;
-  }
-  const dim skipped = (cache_line_bytes - past_line_bytes) / group_bytes;
-  block& start = (queued[1] = {route::direct, part}).extent;
-  start.rows = key.destination().group;
-  start.columns = skipped;
-
-  block& end = (queued[2] = {route::direct, part}).extent;
-  end.rows = routes.rows_multiple;
-  part.rows -= end.rows;
-  end.walks[role::source].offset += key.source().units(part.rows);
-  end.walks[role::destination].offset += part.rows / key.destination().group * dst.line;
-
-  queued->taken = route::streamed_unaligned;
-  src.offset += skipped * src.line;
-  dst.offset += skipped * group_bytes;
-  part.wrap = {(part.columns - skipped) * src.line, group_bytes - part.columns * src.line};
-  return kernel_call::most_split_off;
-}
-
 }  // namespace
-
-routing direct_routing(const kernel_key& key) {
-  routing routes;
-  for (std::size_t buffer = 0; buffer < role::count; ++buffer) {
-    const std::optional<buffer_form>& form = key.forms.at(buffer);
-    if (!form) continue;
-    routes.units_of_eight.at(buffer) = form->units(8);
-    routes.has_operands |= buffer >= role::sums;
-  }
-  return routes;
-}
 
 routing routing_for(const cpu::description& cpu, const general_kernel& kernel) {
   const kernel_key key = for_whole_tiles(kernel);
   const bool copies = is_copy_only(key);
   const bool transposes = copies && key.source().lines_are_columns;
   const dim bits_moved = key.source().bits() + key.destination().bits();
-  routing routes = direct_routing(kernel.key);
+  routing routes;
+  for (std::size_t buffer = 0; buffer < role::count; ++buffer) {
+    const std::optional<buffer_form>& form = kernel.key.forms.at(buffer);
+    if (form) routes.units_of_eight.at(buffer) = form->units(8);
+    routes.has_operands |= form && buffer >= role::sums;
+  }
   routes.width = kernel.width;
   routes.dense_columns = copies ? kernel.width : 0;
-  routes.has_one_column = transposes && !kernel.orders_columns() && !has_stages(key);
+
   routes.has_aliased = needs_aliased_route(kernel, key, routes.has_operands);
   // Once a copy has outgrown L1, the order of its misses counts for more than its instructions.
   routes.blocked_from = copies ? 2 * cpu.level1_bytes * 8 / bits_moved : 0;
   if (!copies && !kernel.orders_columns() && !kernel.key.source().in_nibbles)
     routes.blocked_from = few_elements;
   routes.streamed_from = cpu.usable_last_level_bytes() / streaming_cache_shares * 8 / bits_moved;
-  if (copies)
+  if (copies || can_stage(key))
     routes.aligned_from = transposes ? cpu.level2_bytes * 8 / bits_moved : routes.streamed_from;
   routes.rows_multiple = blocked_rows_multiple(key);
   if (!copies && kernel.width == 0) routes.columns_multiple = tile_for(key, route::blocked).columns;
-  const dim columns = line_columns(key);
-  if (columns == 0 || kernel.width % columns != 0) return routes;
+  const dim columns = line_columns(key) * (can_stage(key) && kernel.is_wide ? 2 : 1);
+  const bool stages_source = kernel.orders_columns() && key.kind == transform_kind::unpack;
+  if (columns == 0 || kernel.width % columns != 0 || stages_source) return routes;
   routes.line_columns = columns;
-  // From `k_by_n`, lanes fill lines only within a run of the destination, so short runs gain
-  // nothing. A kernel with sums has no room for the code.
-  routes.has_unaligned = copies && !kernel.orders_columns() && !key.has(role::sums) &&
-                         (transposes || (kernel.width != 0 && !is_narrow(key, kernel.width)));
+  // Lanes fill lines only within a run of the destination, so short runs of `k_by_n` gain nothing.
+  // Nor does `n_by_k` with too many columns to prefetch. A kernel with sums has no room for the
+  // code.
+  routes.has_in_order =
+      copies && kernel.width != 0 && !kernel.orders_columns() && !key.has(role::sums) &&
+      (transposes ? kernel.width < most_folded_columns : !is_narrow(key, kernel.width));
   return routes;
 }
 
-int route_large_block(const kernel_key& key, const routing& routes, const geometry& matrix,
-                      const transform_args& args, queued_block* queued) {
+void route_large_block(const kernel_key& key, const routing& routes, const geometry& matrix,
+                       const transform_args& args, queued_block* queued) {
   block& part = queued->extent;
   buffer_walk& src = part.walks[role::source];
   const buffer_walk& dst = part.walks[role::destination];
   const bool has_whole_tiles = (routes.width == 0 || part.columns == routes.width) &&
                                (part.rows & (routes.rows_multiple - 1)) == 0 &&
                                (part.columns & (routes.columns_multiple - 1)) == 0;
-  if (!has_whole_tiles || queued->taken == route::one_column) return 0;
+  if (!has_whole_tiles) return;
   if (key.source().in_nibbles) {
     // Interleaved columns can be an odd number of nibbles apart.
     const dim step = key.source().step;
-    if (!starts_on_bytes(src) || (step > 1 && step % 2 != 0)) return 0;
+    if (!starts_on_bytes(src) || (step > 1 && step % 2 != 0)) return;
     src = in_bytes(src);
   }
   const bool aliases = routes.has_aliased && is_aliased(key, part);
   queued->taken = aliases ? route::aliased : route::blocked;
 
-  // A streamed transpose has no aliased form. On such a source it only gains once the matrix
-  // outgrows the whole cache.
-  const dim streamed_from =
-      routes.streamed_from *
-      (aliases && key.source().lines_are_columns ? streaming_cache_shares : 1);
+  // Two kinds gain from streaming only once the matrix outgrows the whole cache: a transpose, whose
+  // streamed form reads too many aliased lines, and one wide panel, which is written in order.
+  const bool streams_late = key.source().lines_are_columns
+                                ? aliases
+                                : matrix.panels() == 1 && part.columns > most_folded_columns;
+  const dim streamed_from = routes.streamed_from * (streams_late ? streaming_cache_shares : 1);
   const bool streams = args.stores == store_hint::by_size ? matrix.k * matrix.n >= streamed_from
                                                           : args.stores == store_hint::streaming;
-  if (!streams || routes.line_columns == 0 || part.columns % routes.line_columns != 0) return 0;
-  const dim past_line_bytes =
-      (static_cast<dim>(reinterpret_cast<std::uintptr_t>(args.dst) % cache_line_bytes) +
-       dst.offset) %
-      cache_line_bytes;
+  if (!streams || routes.line_columns == 0 || part.columns % routes.line_columns != 0) return;
+  const dim past_line_bytes = place_in_line(args.dst, dst.offset);
+  constexpr dim lane_bytes = 16;
+
   if ((past_line_bytes | dst.line | dst.panel) % cache_line_bytes == 0) {
     queued->taken = route::streamed;
-  } else if (routes.has_unaligned && has_dense_rows(part)) {
-    constexpr dim lane_bytes = 16;
-    if (key.source().lines_are_columns) return wrap_columns(key, routes, past_line_bytes, queued);
-    if ((past_line_bytes | dst.panel) % lane_bytes == 0) queued->taken = route::streamed_unaligned;
+  } else if (routes.has_in_order && has_dense_rows(part) &&
+             (past_line_bytes | dst.panel) % lane_bytes == 0) {
+    queued->taken = route::streamed_in_order;
   }
-  return 0;
 }
 
 }  // namespace tilepack::packing

@@ -1,26 +1,28 @@
 // Which routes a kernel has, and which of them a block takes.
 #pragma once
 
+#include <cstdint>
 #include <limits>
 
 #include <tilepack/transform.hpp>
 
+#include "src/core/cache_lines.hpp"
 #include "src/core/geometry.hpp"
 #include "src/cpu/host.hpp"
 #include "src/pack/plan/block.hpp"
 
 namespace tilepack::packing {
 
-// What cutting a window needs to know of a kernel. As it starts, every block is direct.
+// What cutting a window needs to know of a kernel.
 struct routing {
   for_each_role<dim> units_of_eight{};  // the address units that eight elements cover
   bool has_operands = false;
 
   dim width = 0;          // `general_kernel::width`
   dim dense_columns = 0;  // of `route::whole_panels`; 0 if there is no such route
-  bool has_one_column = false;
+
   bool has_aliased = false;
-  bool has_unaligned = false;
+  bool has_in_order = false;
 
   dim blocked_from = std::numeric_limits<dim>::max();  // elements of the window
   dim aligned_from = blocked_from;  // the same, for cutting at the cache lines of a call's buffers
@@ -30,20 +32,24 @@ struct routing {
   dim line_columns = 0;      // that fill a cache line of the destination; 0 if nothing streams
 };
 
-routing direct_routing(const kernel_key& key);
 routing routing_for(const cpu::description& cpu, const general_kernel& kernel);
+
+inline dim place_in_line(const void* buffer, dim offset_bytes) {
+  return (static_cast<dim>(reinterpret_cast<std::uintptr_t>(buffer) % cache_line_bytes) +
+          offset_bytes) %
+         cache_line_bytes;
+}
 
 // For a block that starts on a group.
 [[gnu::always_inline]] inline route route_small_block(const routing& routes, const block& part) {
-  if (part.columns == routes.dense_columns && has_dense_rows(part)) return route::whole_panels;
-  return part.columns == 1 && routes.has_one_column ? route::one_column : route::direct;
+  return part.columns == routes.dense_columns && has_dense_rows(part) ? route::whole_panels
+                                                                      : route::direct;
 }
 
 // Gives a better route, if it can, to a block of a large window. Those routes count a 4-bit source
-// in bytes, so its walk changes too. A block that streams may have its edges split off into the
-// places after it. Returns their number.
-int route_large_block(const kernel_key& key, const routing& routes, const geometry& matrix,
-                      const transform_args& args, queued_block* queued);
+// in bytes, so its walk changes too.
+void route_large_block(const kernel_key& key, const routing& routes, const geometry& matrix,
+                       const transform_args& args, queued_block* queued);
 
 inline dim elements_in(const region& window) {
   return (window.k_end - window.k_begin) * (window.n_end - window.n_begin);

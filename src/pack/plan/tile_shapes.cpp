@@ -10,9 +10,6 @@ namespace {
 constexpr dim word_bits = 32;
 constexpr dim lane_bits = 128;
 
-// Enough to hide the loop around them.
-constexpr dim groups_of_one_column = 16;
-
 // Converting a row, or moving a row of nibbles, takes about 100 bytes of code in every tail.
 constexpr dim most_costly_rows = 8;
 
@@ -82,9 +79,6 @@ dim word_rows(const kernel_key& key) {
     const dim in_lane = lane_bits / std::max(side->bits(), dst.bits());
     rows = std::max(rows, side->lines_are_columns ? in_lane : std::min(in_lane, side->group));
   }
-  // Interleaved columns are stored one by one, which leaves time for a loop's instructions to show.
-  const bool is_interleaved = !dst.lines_are_columns && dst.step != dst.group;
-  if (is_interleaved && !src.lines_are_columns) rows *= 2;
   if (goes_through_f32(key.converts)) rows = std::max(rows, rows_converted_together);
   // Without arithmetic, 4-bit rows are best read a whole word at a time.
   if (pairs_columns(src) && dst.bits() == 8 && !key.has(role::scales))
@@ -108,27 +102,6 @@ dim nibble_run_rows(const kernel_key& key) {
                                      most_ordered_groups * key.destination().group),
                             key.band_rows)
                  : 1;
-}
-
-// For whole bytes that are only moved: a tile that skips the words of `tile`, if there is one.
-tile_shape moving_tile(const kernel_key& key, tile_shape tile) {
-  const buffer_form& src = key.source();
-  const buffer_form& dst = key.destination();
-  if (src.lies_across() && dst.lies_across() && src.group == dst.group) {
-    constexpr dim most_masked_elements = 32;
-    tile = {tile_kind::copy, dst.group,
-            std::min(tile.columns * word_bits / dst.group_bits(), most_masked_elements),
-            tile.column_rest};
-  } else if (fills_halves_from_runs(key)) {
-    tile.kind = tile_kind::transpose;
-    tile.columns *= has_masks(key) ? 1 : 2;
-  } else if (!src.lies_across() && !dst.lies_across()) {
-    tile.kind = tile_kind::copy;
-    for (const buffer_form* side : {&src, &dst}) {
-      if (!side->lines_are_columns) tile.rows = std::min(tile.rows, side->group);
-    }
-  }
-  return tile;
 }
 
 tile_shape zeros_tile(const kernel_key& key, route taken) {
@@ -164,8 +137,6 @@ tile_shape tile_for(const kernel_key& key, route taken) {
     const bool only_stores = key.kind == transform_kind::unpack && !goes_through_f32(key.converts);
     tile.columns = std::min(tile.columns, most_lines_in_set / (only_stores ? 2 : 1));
   }
-  if (taken == route::one_column)
-    return {tile_kind::copy, groups_of_one_column * dst.group, 1, remainder::none};
   if (taken == route::within_group && has_masks(key) && src.lies_across() &&
       key.kind == transform_kind::pack && (dst.bits() == 8 || dst.bits() == 16) &&
       !has_scattered_values(key)) {
@@ -179,8 +150,21 @@ tile_shape tile_for(const kernel_key& key, route taken) {
   } else if (fills_words_from_nibble_rows(key)) {
     tile.kind = tile_kind::interleave;
     tile.columns = lane_bits / src.bits();
-  } else if (only_moves_bytes(key) && !key.has(role::sums)) {
-    tile = moving_tile(key, tile);
+  } else if (!only_moves_bytes(key) || key.has(role::sums)) {
+    return tile;
+  } else if (src.lies_across() && dst.lies_across() && src.group == dst.group) {
+    constexpr dim most_masked_elements = 32;
+    return {tile_kind::copy, dst.group,
+            std::min(tile.columns * word_bits / dst.group_bits(), most_masked_elements),
+            tile.column_rest};
+  } else if (!src.lies_across() && !dst.lies_across()) {
+    tile.kind = tile_kind::copy;
+    for (const buffer_form* side : {&src, &dst}) {
+      if (!side->lines_are_columns) tile.rows = std::min(tile.rows, side->group);
+    }
+  } else if (fills_halves_from_runs(key)) {
+    tile.kind = tile_kind::transpose;
+    tile.columns *= has_masks(key) ? 1 : 2;
   }
   return tile;
 }

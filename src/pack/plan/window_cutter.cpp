@@ -1,7 +1,6 @@
 #include "src/pack/plan/window_cutter.hpp"
 
 #include <algorithm>
-#include <cstdint>
 
 #include "src/core/cache_lines.hpp"
 
@@ -19,14 +18,11 @@ dim next_multiple(dim position, dim period, dim limit) {
 // groups before it, if the rest has at least this many lines.
 constexpr dim least_aligned_lines = 8;
 
-// The 32-bit groups from `offset_bytes` to a cache line, or 0 unless all lines agree on that.
-dim groups_to_line(const void* buffer, dim offset_bytes, dim line_bytes) {
-  const dim start =
-      static_cast<dim>(reinterpret_cast<std::uintptr_t>(buffer) % cache_line_bytes) + offset_bytes;
-  const dim gap_bytes = -start & (cache_line_bytes - 1);
-  return line_bytes % cache_line_bytes == 0 && gap_bytes % group_bytes == 0
-             ? gap_bytes / group_bytes
-             : 0;
+// The units from `offset_bytes` to a cache line, or 0 unless all lines agree on a whole number.
+dim units_to_line(const void* buffer, dim offset_bytes, dim line_bytes, dim unit_bytes) {
+  const dim gap_bytes = -place_in_line(buffer, offset_bytes) & (cache_line_bytes - 1);
+  return line_bytes % cache_line_bytes == 0 && gap_bytes % unit_bytes == 0 ? gap_bytes / unit_bytes
+                                                                           : 0;
 }
 
 struct row_span {
@@ -42,21 +38,6 @@ row_span rows_from(dim k, dim end, dim group, bool completes) {
   if (const dim in_group = k & (group - 1)) return {k, std::min(rows, group - in_group), true};
   if (completes) return {k, rows, false};
   return rows < group ? row_span{k, rows, true} : row_span{k, rows & -group, false};
-}
-
-// The same columns of one or more panels.
-struct column_span {
-  dim panel;
-  dim panels;
-  dim first;  // within the panel
-  dim columns;
-};
-
-column_span columns_from(dim n, dim end, dim width) {
-  const dim panel = n == 0 ? 0 : divide(n, width);
-  const dim first = n - panel * width;
-  if (first == 0 && end - n > width) return {panel, divide(end - n, width), 0, width};
-  return {panel, 1, first, std::min(width - first, end - n)};
 }
 
 class window_cutter {
@@ -131,12 +112,13 @@ class window_cutter {
     }
     end = next_edge(source_order::k_by_n, &value_grid::k_extent, k, end);
     row_span span = rows_from(k, end, m_.k_group, key_.completes_groups && end == m_.k);
-    if (aligns_ && m_.order == source_order::n_by_k &&
+    if (aligns_ && m_.order == source_order::n_by_k && m_.k_block == 0 &&
+        m_.k * m_.n >= routes_.streamed_from &&
         span.rows >= least_aligned_lines * routes_.rows_multiple) {
       const dim bytes = m_.element_bytes();
       const dim groups =
-          groups_to_line(args_.src, m_.source_offset(k, asked_.window.n_begin) * bytes,
-                         m_.plain_rows() > 1 ? m_.src_ld * bytes : 0);
+          units_to_line(args_.src, m_.source_offset(k, asked_.window.n_begin) * bytes,
+                        m_.plain_rows() > 1 ? m_.src_ld * bytes : 0, m_.k_group * bytes);
       if (groups != 0) span.rows = groups * m_.k_group;
     }
     if (is_large_ && span.rows > routes_.rows_multiple) span.rows &= -routes_.rows_multiple;
@@ -146,12 +128,12 @@ class window_cutter {
   // As many of one panel's columns as its routes take best together.
   dim tiled_columns(const row_span& rows, const column_span& span) const {
     if (aligns_ && span.columns >= least_aligned_lines * word_line_columns) {
-      const dim groups = groups_to_line(
-          args_.dst, m_.packed_offset(rows.begin, span.panel, span.first) * m_.element_bytes(),
-          m_.panel_ld(span.panel) * group_bytes);
+      const dim groups = units_to_line(
+          args_.dst, m_.packed_offset(rows.begin, span.panel, span.first) * m_.packed_bits / 8,
+          m_.panel_ld(span.panel) * group_bytes, group_bytes);
       if (groups != 0) return groups;
       if (m_.panel_ld(span.panel) % word_line_columns == 0)
-        return span.columns & -word_line_columns;
+        return span.columns & -std::max(routes_.line_columns, word_line_columns);
     }
     return span.columns > routes_.columns_multiple ? span.columns & -routes_.columns_multiple
                                                    : span.columns;
@@ -214,8 +196,7 @@ class window_cutter {
                                                     : plain_walk(k, n, panel_columns, band_rows));
     if (routes_.has_operands) fill_operands(k, n, panel_columns, band_rows);
     next_->taken = rows.within_group ? route::within_group : route_small_block(routes_, part);
-    if (is_large_ && !rows.within_group)
-      next_ += route_large_block(key_, routes_, m_, args_, next_);
+    if (is_large_ && !rows.within_group) route_large_block(key_, routes_, m_, args_, next_);
   }
 
   // A gathered axis moves the indices and nothing else.

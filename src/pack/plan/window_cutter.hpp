@@ -7,7 +7,22 @@
 
 namespace tilepack::packing {
 
-// A general kernel, or anything else that reads the queue of a `kernel_call`.
+// The same columns of one or more panels.
+struct column_span {
+  dim panel;
+  dim panels;
+  dim first;  // within the panel
+  dim columns;
+};
+
+inline column_span columns_from(dim n, dim end, dim width) {
+  const dim panel = n == 0 ? 0 : divide(n, width);
+  const dim first = n - panel * width;
+  if (first == 0 && end - n > width) return {panel, divide(end - n, width), 0, width};
+  return {panel, 1, first, std::min(width - first, end - n)};
+}
+
+// A general kernel.
 using queue_reader = void (*)(const void* src, void* dst, const void* call);
 
 // For a window that is not empty.

@@ -1,0 +1,108 @@
+#include "src/pack/plan/nests.hpp"
+
+namespace tilepack::packing {
+namespace {
+
+// The cache lines that aliased columns are read for, before the next ones push them out. A line
+// that straddles two visits is fetched twice.
+constexpr dim visit_lines = 4;
+
+// In the L1 cache a tile is bound by its loads, so it takes two lanes of each column and sorts them
+// in registers. With a stage in each tile, its tails would be too much code.
+dim cached_transpose_rows(const kernel_key& key, const tile_shape& tile) {
+  const bool has_shuffles_to_spare = !has_masks(key) || key.shuffles_are_cheap;
+  return has_shuffles_to_spare && !has_stages(key) ? 2 * tile.rows : tile.rows;
+}
+
+// Down the columns of one destination line, so that each line is written in one go.
+std::vector<level> transpose_direct(const kernel_key& key, const tile_shape& tile,
+                                    const block& extent) {
+  // Masked-off rows are loaded as zeros, which a sign flip would not leave alone.
+  const bool masks_rows = has_masks(key) && key.converts == conversion::none;
+  const dim rows = cached_transpose_rows(key, tile);
+  const level columns{axis::columns, word_line_columns, tile.column_rest};
+  if (!masks_rows) return {each_panel, columns, down_groups(key, rows), across_columns(tile, 2)};
+  level down{.along = axis::rows,
+             .step = rows,
+             .rest = remainder::halved,
+             .least_half = tile.rows,
+             .ragged = true,
+             .masks_ragged = true};
+  if (extent.rows == at_run_time || key.has(role::sums)) return {each_panel, columns, down};
+  // Otherwise one instruction in eight would be the loop's.
+  const bool is_short = extent.rows <= most_straight_line_tiles * tile.rows;
+  const dim unrolled_rows = (is_short ? most_straight_line_tiles : tiles_per_iteration) * tile.rows;
+  down.most_unrolled = unrolled_rows / rows;
+  return {each_panel, columns, {axis::rows, unrolled_rows}, down};
+}
+
+// A cache line of each column goes to the stack, from where whole rows are streamed in order. Tiles
+// alone would leave lines half written, or read more aliased lines than a set holds.
+std::vector<level> stream_through_stack(const pass& nest, const tile_shape& tile, dim columns) {
+  const dim unrolled = has_stages(nest.key) ? 1 : tiles_per_iteration;
+  return {each_panel,
+          {axis::columns, columns, remainder::none},
+          {.along = axis::rows,
+           .step = line_rows(nest.key),
+           .rest = remainder::none,
+           .prefetched_columns = columns,
+           .stages = true},
+          {axis::columns, tile.columns, remainder::none, unrolled},
+          {axis::rows, tile.rows, remainder::none, unrolled}};
+}
+
+}  // namespace
+
+// Down 16 columns, a cache line of each at a time. They are few enough streams for the prefetchers,
+// and each line of the destination is finished at once, as streaming stores need.
+std::vector<level> along_columns(const general_kernel& kernel, const pass& nest,
+                                 const tile_shape& tile) {
+  const kernel_key& key = nest.key;
+  const bool copies = is_copy_only(key);
+  const bool is_large = is_for_large_blocks(nest.taken);
+  if (copies && !is_large) return transpose_direct(key, tile, nest.extent);
+  if (nest.taken == route::streamed_in_order) return stream_through_stack(nest, tile, kernel.width);
+  if (streams(nest.taken) && can_stage(key) && !kernel.orders_columns() &&
+      (!copies || kernel.is_wide)) {
+    return stream_through_stack(nest, tile, (kernel.is_wide ? 2 : 1) * word_line_columns);
+  }
+
+  const dim line = std::max({line_rows(key), tile.rows, largest_group(key)});
+  const bool is_aliased = nest.taken == route::aliased;
+  std::vector<level> levels{each_panel};
+  // Down a wide panel, its rows would be a page or so apart. Across it they are a few streams.
+  if (kernel.is_wide && is_large && !is_aliased && key.band_rows == 0 && !key.has(role::scales) &&
+      key.destination().lies_across() == (key.kind == transform_kind::pack))
+    levels.push_back(
+        {axis::rows, (goes_through_f32(key.converts) ? 4 : 2) * line, remainder::shared});
+  levels.push_back(
+      {axis::columns, word_line_columns, copies ? remainder::peeled : remainder::shared});
+  if (!copies && tile.columns == word_line_columns) levels.back() = across_columns(tile, 1);
+  if (key.band_rows != 0) levels.push_back(each_band);
+  if (is_aliased)
+    levels.insert(levels.end(),
+                  {{axis::rows, visit_lines * line, remainder::shared}, across_columns(tile, 1)});
+
+  // Columns are short streams, and a conversion is too long for the CPU to reach the next misses.
+  // Beside AVX2's many narrow loads, a copy loses more to prefetches than it saves.
+  const bool is_narrow = nest.extent.columns > 0 && nest.extent.columns < word_line_columns;
+  const bool prefetches =
+      !is_aliased &&
+      (copies ? has_masks(key)
+              : !is_narrow && key.kind == transform_kind::pack && goes_through_f32(key.converts) &&
+                    key.source().gathered_rows == 0 && !key.source().in_nibbles);
+  if (copies || prefetches)
+    levels.push_back({axis::rows, line, copies ? remainder::none : remainder::shared});
+  if (prefetches) levels.back().prefetched = {word_line_columns, word_line_columns};
+  if (!copies) return around_tile(levels, nest, tile);
+
+  // Each load of an aliased line may miss, so those tiles have the fewest. Otherwise AVX2's lane
+  // inserts keep more misses in flight, and AVX-512 takes half of a line at once.
+  const dim rows = (is_aliased ? !has_stages(key) : has_masks(key)) ? 2 * tile.rows : tile.rows;
+  levels.insert(levels.end(),
+                {{axis::rows, rows, remainder::none, streams(nest.taken) ? 1 : line / rows},
+                 across_columns(tile, 2)});
+  return levels;
+}
+
+}  // namespace tilepack::packing
