@@ -14,7 +14,7 @@ class drawer {
 
   // Most draws leave most fields alone, as users do. Not all of them are valid.
   stage next() {
-    const dim extent = one_of<dim>({128, 512, 1024, 1024, 2048});
+    const dim extent = one_of<dim>({128, 512, 1024, 1024, 2048, 4096});
     const dim k = near(extent);
     const dim n = near(extent);
     const bool by_columns = one_in(2);

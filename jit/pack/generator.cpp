@@ -108,7 +108,8 @@ class pack_generator {
                           field(nest, walk.panel), field(nest, walk.band)};
     }
 
-    const held_rows rows_at_hand(function_, nest, buffers);
+    const std::vector<vector_register> row_scales = registers_for_scales(function_, nest, buffers);
+    if (auto& scales = buffers[packing::role::scales]) scales->held_values = row_scales;
     const packing::block& extent = nest.extent;
     const axis_values lengths{{field(nest, extent.bands), field(nest, extent.panels),
                                field(nest, extent.rows), field(nest, extent.columns)}};

@@ -111,7 +111,7 @@ void loop_driver::begin_step(const packing::level& loop, const value& part,
   }
 
   if (loop.prefetched.count != 0) prefetch(owner_, buffers_, loop.prefetched);
-  if (loop.holds_rows) hold_rows(owner_, backend_, buffers_, part.most());
+  if (loop.holds_scales) hold_scales(owner_, backend_, buffers_, part.most());
 }
 
 // The inner levels take dense packed rows on the stack, which are copied there or from there.

@@ -2,31 +2,19 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <utility>
 
 #include "jit/pack/block_values_reader.hpp"
-#include "jit/pack/tile.hpp"
+
 #include "src/pack/plan/tile_shapes.hpp"
 
 namespace tilepack::jit {
-namespace {
-
-walked_buffers without_held_rows(walked_buffers buffers) {
-  for (std::optional<walked_buffer>& buffer : buffers) {
-    if (!buffer) continue;
-    buffer->held_lines = {};
-    buffer->held_values = {};
-  }
-  return buffers;
-}
-
-}  // namespace
 
 // By loads: on Zen 3, prefetches of the same bytes saved a quarter as much time.
 void fetch_gathered_rows(function& owner, const walked_buffers& buffers, const value& rows,
                          const value& panels, const value& columns) {
   assembler& code = owner.code();
-  const walked_buffers unheld = without_held_rows(buffers);
-  tile_buffer source(owner, unheld, packing::role::source);
+  tile_buffer source(owner, buffers, packing::role::source);
   const general_register fetched_bytes = owner.new_general();
   const general_register left = owner.new_general();
   set_to(code, fetched_bytes, panels);
@@ -52,34 +40,22 @@ void fetch_gathered_rows(function& owner, const walked_buffers& buffers, const v
   indices.position->restore(first_index);
 }
 
-held_rows::held_rows(function& owner, const packing::pass& nest, walked_buffers& buffers) {
-  const auto holder = std::ranges::find_if(nest.levels, &packing::level::holds_rows);
-  if (holder == nest.levels.end()) return;
-  std::optional<walked_buffer>& source = buffers[packing::role::source];
-  if (source && source->form.gathered_rows != 0 &&
-      owner.free_generals() >= holder->step + tile_generals) {
-    for (dim row = 0; row < holder->step; ++row) lines_.push_back(owner.new_general());
-    source->held_lines = lines_;
-  }
-  std::optional<walked_buffer>& scales = buffers[packing::role::scales];
-  if (!scales) return;
+std::vector<vector_register> registers_for_scales(function& owner, const packing::pass& nest,
+                                                  const walked_buffers& buffers) {
+  std::vector<vector_register> held;
+  const auto holder = std::ranges::find_if(nest.levels, &packing::level::holds_scales);
+  if (holder == nest.levels.end()) return held;
   const tile_buffer values(owner, buffers, packing::role::scales);
-  if (values.varies_with_columns() || !values.varies_with_rows()) return;
-  for (dim row = 0; row < holder->step; ++row) scales_.push_back(owner.new_vector());
-  scales->held_values = scales_;
+  if (values.varies_with_columns() || !values.varies_with_rows()) return held;
+  for (dim row = 0; row < holder->step; ++row) held.push_back(owner.new_vector());
+  return held;
 }
 
-void hold_rows(function& owner, vector_backend& backend, const walked_buffers& buffers, dim rows) {
-  const walked_buffers unheld = without_held_rows(buffers);
-  const auto lines = tile_buffer(owner, buffers, packing::role::source).held_lines();
-  const tile_buffer source(owner, unheld, packing::role::source);
-  for (int row = 0; row < rows && !lines.empty(); ++row) {
-    source.find_gathered(lines[static_cast<std::size_t>(row)], row);
-  }
-  if (!buffers[packing::role::scales]) return;
-  const auto held = tile_buffer(owner, buffers, packing::role::scales).held_values();
+void hold_scales(function& owner, vector_backend& backend, walked_buffers buffers, dim rows) {
+  // NOLINTNEXTLINE(bugprone-unchecked-optional-access): a level that holds scales has them
+  const auto held = std::exchange(buffers[packing::role::scales]->held_values, {});
   const tile_columns widest(owner, backend, backend.vector_bytes() / word_bytes);
-  block_values_reader scales(widest, unheld, packing::role::scales);
+  block_values_reader scales(widest, buffers, packing::role::scales);
   for (int row = 0; row < rows && !held.empty(); ++row) {
     widest.shift(held[static_cast<std::size_t>(row)], scales.of_row(row), 0);
   }

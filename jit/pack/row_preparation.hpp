@@ -14,18 +14,11 @@ namespace tilepack::jit {
 void fetch_gathered_rows(function& owner, const walked_buffers& buffers, const value& rows,
                          const value& panels, const value& columns);
 
-// The registers of a pass for the places of gathered rows, and for the scales of whole rows.
-class held_rows {
- public:
-  // Names them in `buffers`, if the pass holds rows and there are enough.
-  held_rows(function& owner, const packing::pass& nest, walked_buffers& buffers);
-
- private:
-  std::vector<general_register> lines_;
-  std::vector<vector_register> scales_;
-};
+// None, unless the pass holds scales and each row has one for all its columns.
+std::vector<vector_register> registers_for_scales(function& owner, const packing::pass& nest,
+                                                  const walked_buffers& buffers);
 
 // Fills those registers for the next `rows`.
-void hold_rows(function& owner, vector_backend& backend, const walked_buffers& buffers, dim rows);
+void hold_scales(function& owner, vector_backend& backend, walked_buffers buffers, dim rows);
 
 }  // namespace tilepack::jit

@@ -4,7 +4,7 @@
 #include <bit>
 #include <cstddef>
 #include <cstdint>
-#include <cstring>
+#include <utility>
 
 #include <tilepack/limits.hpp>
 
@@ -18,53 +18,26 @@ const walked_buffer& present(const std::optional<walked_buffer>& buffer) {
   return *buffer;
 }
 
-// `index * factor >> shift` is `index / divisor`, for every index of up to `index_bits` bits.
-struct reciprocal {
-  int shift;
-  std::uint64_t factor;
-
-  reciprocal(std::uint64_t divisor, int index_bits)
-      : shift(index_bits + static_cast<int>(std::bit_width(divisor))),
-        factor(static_cast<std::uint64_t>((__uint128_t{1} << shift) / divisor) + 1) {}
-};
-
-void divide_s32(function& owner, const Xbyak::Reg64& quotient, const Xbyak::Address& index,
-                std::uint64_t divisor) {
-  constexpr int index_bits = 31;
-  assembler& code = owner.code();
-  code.movsxd(quotient, index);
-  divisor = std::min(divisor, std::uint64_t{1} << index_bits);
-  if (divisor == 1) return;
-  if (std::has_single_bit(divisor)) return code.shr(quotient, std::countr_zero(divisor));
-  const reciprocal by(divisor, index_bits);
-  vector_constant bytes{};
-  std::memcpy(bytes.data(), &by.factor, sizeof by.factor);
-  code.imul(quotient, owner.in_memory(bytes, sizeof by.factor));
-  code.shr(quotient, by.shift);
-}
-
-void divide_s64(function& owner, const Xbyak::Reg64& quotient, const Xbyak::Address& index,
-                std::uint64_t divisor) {
+// Exact for every index up to the largest dimension.
+void divide_index(function& owner, const Xbyak::Reg64& index, std::uint64_t divisor) {
   constexpr int index_bits = 40;
   static_assert(limits::largest_dimension <= dim{1} << index_bits);
   assembler& code = owner.code();
   divisor = std::min(divisor, std::uint64_t{1} << index_bits);
-  if (std::has_single_bit(divisor)) {
-    code.mov(quotient, index);
-    if (divisor != 1) code.shr(quotient, std::countr_zero(divisor));
-    return;
-  }
+  if (divisor == 1) return;
+  if (std::has_single_bit(divisor)) return code.shr(index, std::countr_zero(divisor));
+  const int shift = index_bits + static_cast<int>(std::bit_width(divisor));
+  const auto reciprocal = static_cast<std::uint64_t>((__uint128_t{1} << shift) / divisor) + 1;
   // The product has 81 bits, so it is made in two halves. A tile may have no register to spare.
   constexpr int low_bits = 20;
-  const reciprocal by(divisor, index_bits);
-  const leased<frame_slot> slot = owner.new_slot();
-  const Xbyak::Address low = code.qword[code.rbp + static_cast<std::size_t>(slot.offset_bytes())];
-  code.imul(quotient, index, static_cast<int>(by.factor % (1U << low_bits)));
-  code.shr(quotient, low_bits);
-  code.mov(low, quotient);
-  code.imul(quotient, index, static_cast<int>(by.factor >> low_bits));
-  code.add(quotient, low);
-  code.shr(quotient, by.shift - low_bits);
+  code.push(index);
+  code.imul(index, index, static_cast<int>(reciprocal % (1U << low_bits)));
+  code.shr(index, low_bits);
+  code.push(index);
+  code.imul(index, code.qword[code.rsp + sizeof(void*)], static_cast<int>(reciprocal >> low_bits));
+  code.add(index, code.qword[code.rsp]);
+  code.add(code.rsp, 2 * sizeof(void*));
+  code.shr(index, shift - low_bits);
 }
 
 }  // namespace
@@ -98,40 +71,25 @@ void tile_buffer::forget() {
   found_line_ = -1;
 }
 
-// An x86 address multiplies its index by 2 or 4 for free. An array with one scale for each row has
-// such a stride.
-int tile_buffer::address_scale() const {
-  return buffer_.line.is(2) || buffer_.line.is(4) ? to_int32(buffer_.line.most()) : 1;
-}
-
-void tile_buffer::find_gathered(const Xbyak::Reg64& distance, int line) const {
-  assembler& code = owner_.code();
-  const walked_buffer& indices = present(indices_);
-  const dim index_bytes = indices.form.units(indices.form.step);
-  const Xbyak::RegExp index = line_addresses(owner_, *indices.position, index_bytes).at(line);
-  const auto divisor = static_cast<std::uint64_t>(form().gathered_rows);
-  if (index_bytes == 4) {
-    divide_s32(owner_, distance, code.dword[index], divisor);
-  } else {
-    divide_s64(owner_, distance, code.qword[index], divisor);
-  }
-  if (!buffer_.line.is_constant()) {
-    buffer_.line.with_operand([&](const Xbyak::Operand& by) { code.imul(distance, by); });
-  } else if (address_scale() == 1) {
-    code.imul(distance, distance, to_int32(buffer_.line.most()));
-  }
-}
-
 Xbyak::RegExp tile_buffer::gathered_at(int line, int offset) {
-  const auto displaced = [&](const Xbyak::Reg64& distance) {
-    return buffer_.position->base() + distance * address_scale() +
-           static_cast<std::size_t>(to_int32(buffer_.position->displacement() + offset));
-  };
-  if (!held_lines().empty()) return displaced(held_lines()[static_cast<std::size_t>(line)]);
+  assembler& code = owner_.code();
   if (!found_) found_.emplace(owner_.new_general());
-  if (line != found_line_) find_gathered(*found_, line);
-  found_line_ = line;
-  return displaced(*found_);
+  const Xbyak::Reg64& distance = *found_;
+  if (line != std::exchange(found_line_, line)) {
+    const walked_buffer& indices = present(indices_);
+    const dim index_bytes = indices.form.units(indices.form.step);
+    const Xbyak::RegExp index = line_addresses(owner_, *indices.position, index_bytes).at(line);
+    index_bytes == 4 ? code.movsxd(distance, code.dword[index])
+                     : code.mov(distance, code.qword[index]);
+    divide_index(owner_, distance, static_cast<std::uint64_t>(form().gathered_rows));
+    if (buffer_.line.is_constant()) {
+      code.imul(distance, distance, to_int32(buffer_.line.most()));
+    } else {
+      buffer_.line.with_operand([&](const Xbyak::Operand& by) { code.imul(distance, by); });
+    }
+  }
+  return moved(buffer_.position->base() + distance,
+               to_int32(buffer_.position->displacement() + offset));
 }
 
 }  // namespace tilepack::jit

@@ -17,8 +17,7 @@ struct walked_buffer {
   value panel;
   value band;
 
-  // If not empty, each row of a tile has its distance from the position, or its f32 value, here.
-  std::span<const general_register> held_lines{};
+  // If not empty, each row of a tile has its f32 value here.
   std::span<const vector_register> held_values{};
 
   value prefetch_limit = 0;  // see prefetch.hpp
@@ -34,7 +33,7 @@ class tile_buffer {
   tile_buffer(function& owner, const walked_buffers& all, std::size_t role);
 
   const packing::buffer_form& form() const { return buffer_.form; }
-  std::span<const general_register> held_lines() const { return buffer_.held_lines; }
+
   std::span<const vector_register> held_values() const { return buffer_.held_values; }
   const value& line() const { return buffer_.line; }
   bool varies_with_rows() const;
@@ -43,16 +42,11 @@ class tile_buffer {
   // Valid until the next is asked for.
   Xbyak::RegExp at(int row, int column);
 
-  // Works out what an address adds to the position, to reach a gathered line.
-  void find_gathered(const Xbyak::Reg64& distance, int line) const;
-
   // Gives up its register, as it must after code that may have been jumped over.
   void forget();
 
  private:
   Xbyak::RegExp gathered_at(int line, int offset);
-
-  int address_scale() const;
 
   function& owner_;
   const walked_buffer& buffer_;

@@ -22,14 +22,18 @@ constexpr std::size_t most_code_bytes = 16 << 10;
 
 bool is_fixed(const valid_desc& valid) { return first_run_time_field(valid.desc) == nullptr; }
 
-std::optional<pack_plan> specialised_plan(const valid_desc& valid, const general_kernel& kernel,
-                                          const routing& routes) {
-  if (!is_fixed(valid) || valid.desc.dst.scales) return std::nullopt;
-  return plan_specialised(valid, whole_call(valid), kernel, routes);
-}
+struct own_kernel {
+  pack_plan plan;
+  std::vector<std::uint8_t> code;
+};
 
-std::optional<pack_plan> specialised_plan(const prepared_transform& prepared) {
-  return specialised_plan(prepared.valid, prepared.general().general, prepared.general().routes);
+std::optional<own_kernel> specialise(const valid_desc& valid, const general_kernel& kernel,
+                                     const routing& routes) {
+  if (!is_fixed(valid) || valid.desc.dst.scales) return std::nullopt;
+  std::optional<pack_plan> plan = plan_specialised(valid, whole_call(valid), kernel, routes);
+  auto code = plan ? jit::generate_within(*plan, most_code_bytes) : std::nullopt;
+  if (!plan || !code) return std::nullopt;
+  return own_kernel{std::move(*plan), std::move(*code)};
 }
 
 std::size_t hash_of(const general_kernel& kernel) {
@@ -114,13 +118,12 @@ void add_general_kernel(const turn_to_generate& turn, prepared_transform& made) 
 }
 
 void add_specialised_kernel(prepared_transform& made) {
-  const std::optional<pack_plan> plan = specialised_plan(made);
-  if (!plan) return;
-  const auto code = jit::generate_within(*plan, most_code_bytes);
-  if (!code) return;
+  const auto own = specialise(made.valid, made.general().general, made.general().routes);
+  if (!own) return;
   try {
-    made.specialised_code = install_kernel(
-        *code, made.chosen.target, made, [&] { return "transform " + to_string(made.valid.desc); });
+    made.specialised_code = install_kernel(own->code, made.chosen.target, made, [&] {
+      return "transform " + to_string(made.valid.desc);
+    });
   } catch (const error&) {
     return;  // A process that entered its sandbox after warming up still has the general kernel.
   }
@@ -164,19 +167,12 @@ std::shared_ptr<const prepared_transform> prepare(const transform_desc& desc, co
   }
 }
 
-pack_plan whole_matrix_plan(const prepared_transform& prepared) {
-  const auto specialised = prepared.specialised_code ? specialised_plan(prepared) : std::nullopt;
-  return specialised ? *specialised
-                     : plan_general(prepared.general().general, prepared.general().routes);
-}
-
-pack_plan whole_matrix_plan(const valid_desc& valid, isa target) {
+pack_plan whole_matrix_plan(const valid_desc& valid, isa target, bool may_specialise) {
   const general_kernel kernel =
       general_kernel_for(valid.desc.dst.scales ? elements_of(valid) : valid, target);
   const routing routes = routing_for(cpu::host(), kernel);
-  const auto specialised = specialised_plan(valid, kernel, routes);
-  if (specialised && jit::generate_within(*specialised, most_code_bytes)) return *specialised;
-  return plan_general(kernel, routes);
+  const auto own = may_specialise ? specialise(valid, kernel, routes) : std::nullopt;
+  return own ? own->plan : plan_general(kernel, routes);
 }
 
 }  // namespace tilepack::packing

@@ -11,9 +11,6 @@ namespace tilepack::packing {
 std::shared_ptr<const prepared_transform> prepare(const transform_desc& desc, const options& opts);
 
 // The plan of the kernel that packs the whole matrix. The target is not isa::reference.
-pack_plan whole_matrix_plan(const prepared_transform& prepared);
-
-// The same for any such target, without installing a kernel.
-pack_plan whole_matrix_plan(const valid_desc& valid, isa target);
+pack_plan whole_matrix_plan(const valid_desc& valid, isa target, bool may_specialise);
 
 }  // namespace tilepack::packing

@@ -44,19 +44,20 @@ void pack_whole_as_window(const void* src, void* dst, const void* state) noexcep
   });
 }
 
-kernel_info reference_info() { return {"reference\n", {}}; }
-
-kernel_info info_of(const packing::pack_plan& plan) {
-  kernel_info info{packing::to_string(plan), {}};
-  info.code = jit::generate(plan, &info.masks);
-  info.level = plan.key.target;
-  return info;
-}
-
-kernel_info info_of(const packing::quantizer_key& key) {
-  kernel_info info{packing::to_string(key) + "\n", {}};
-  info.code = jit::generate(key);
-  info.level = key.target;
+// Planning and generating are pure, so repeating them is cheaper than keeping their results.
+kernel_info info_of(const packing::valid_desc& valid, isa target, bool may_specialise) {
+  kernel_info info{"reference\n", {}};
+  if (target == isa::reference) return info;
+  info.level = target;
+  if (valid.finds_scales()) {
+    const packing::quantizer_key key = packing::quantizer_key_of(valid, target);
+    info.plan = packing::to_string(key) + "\n";
+    info.code = jit::generate(key);
+  } else {
+    const packing::pack_plan plan = packing::whole_matrix_plan(valid, target, may_specialise);
+    info.plan = packing::to_string(plan);
+    info.code = jit::generate(plan, &info.masks);
+  }
   return info;
 }
 
@@ -135,10 +136,7 @@ std::string transform::why_no_better_isa() const {
 
 kernel_info transform::inspect() const {
   const prepared_transform& self = prepared(state_.get());
-  if (self.chosen.target == isa::reference) return reference_info();
-  // Planning and generating are pure, so repeating them is cheaper than keeping their results.
-  kernel_info info = self.valid.finds_scales() ? info_of(self.quantizer().key)
-                                               : info_of(packing::whole_matrix_plan(self));
+  kernel_info info = info_of(self.valid, self.chosen.target, self.specialised_code != nullptr);
   info.address = reinterpret_cast<const void*>(self.whole_matrix_kernel);
   return info;
 }
@@ -146,9 +144,7 @@ kernel_info transform::inspect() const {
 kernel_info transform::inspect(const transform_desc& desc, isa level) {
   const packing::valid_desc valid = packing::validate(desc);
   const isa target = packing_isa(cpu::allowed_by(checked_row(isa_levels, level, "level").value));
-  if (target == isa::reference) return reference_info();
-  if (valid.finds_scales()) return info_of(packing::quantizer_key_of(valid, target));
-  return info_of(packing::whole_matrix_plan(valid, target));
+  return info_of(valid, target, true);
 }
 
 void transform::execute(const void* src, std::size_t src_bytes, void* dst,

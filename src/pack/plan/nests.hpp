@@ -78,9 +78,8 @@ inline std::vector<level> around_tile(std::vector<level> levels, const pass& nes
   const bool has_tails = !is_for_large_blocks(nest.taken);
   levels.push_back(has_tails ? down_groups(key, rows) : level{axis::rows, rows, remainder::none});
   if (tile.rows < rows) levels.push_back({axis::rows, tile.rows, remainder::none});
-  levels.back().holds_rows = goes_through_f32(key.converts) && !writes_zeros(nest.taken) &&
-                             key.source().lies_across() &&
-                             levels.back().step <= rows_converted_together;
+  levels.back().holds_scales = key.has(role::scales) && key.source().lies_across() &&
+                               levels.back().step <= rows_converted_together;
   const bool is_cheap =
       tile.kind == tile_kind::zeros || (tile.kind == tile_kind::copy && key.source().lies_across());
   levels.push_back(across_columns(tile, is_cheap ? tiles_per_iteration : 1));

@@ -35,8 +35,8 @@ struct level {
   bool fetches_gathered_rows = false;  // each step starts by asking for all of its rows
   lines_ahead prefetched{};            // likewise, for a cache line of each of these
   dim prefetched_columns = 0;          // likewise, for a cache line further down each of these
-  bool holds_rows = false;  // the tiles of a step share its rows' places and scales, in registers
-  bool stages = false;      // its steps go to the stack, and from there to the destination in order
+  bool holds_scales = false;           // the tiles of a step share its rows' scales, in registers
+  bool stages = false;  // its steps go to the stack, and from there to the destination in order
 };
 
 // How a tile gets from its loads to its stores.
