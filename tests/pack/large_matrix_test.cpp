@@ -109,7 +109,7 @@ TEST_P(LargeMatrix, TakesTheAliasedRouteOnlyForStridesNearAMultipleOf4KiB) {
   }
 }
 
-TEST_P(LargeMatrix, IsExactWhenStreamedLinesStraddleRows) {
+TEST_P(LargeMatrix, IsExactWhenItStreamsAtAnyAlignment) {
   int index = 0;
   for (std::size_t offset_bytes = 4; offset_bytes < 64; offset_bytes += 4) {
     for (const dim panel_width : {16, 48, 96}) {
@@ -193,12 +193,13 @@ TEST_P(LargeMatrix, PutsInterleavedGroupsOfEveryWidthInOrder) {
                              "src.type=u8 dst.type=s8 dst.k_group=1 dst.panel_width=256",
                              "src.type=s4 dst.k_group=2 dst.panel_width=112",
                              "src.type=bf16 dst.k_group=1 dst.panel_width=96",
-                             "src.type=f32 dst.type=bf16 dst.k_group=4 dst.panel_width=32",
+                             "src.type=f8_e4m3 dst.type=bf16 dst.k_group=4 dst.panel_width=32",
                              "src.type=s8 dst.k_group=16 dst.panel_width=16",
                              "src.type=bf16 dst.k_group=2 dst.panel_width=16"}) {
     for (const source_order order : both_orders) {
-      for (const dim runs : {2, 8, 16}) {
-        pack_case call{parse_transform_desc(fields + std::string(" k=83 n=270"))};
+      for (const auto& [runs, kind] :
+           {std::pair{2, "pack"}, {8, "pack"}, {16, "pack"}, {2, "unpack"}, {8, "unpack"}}) {
+        pack_case call{parse_transform_desc(fields + std::string(" k=86 n=272 kind=") + kind)};
         call.desc.src.order = order;
         call.desc.dst.column_interleave = runs;
         call.deferred = runs == 8 ? 0 : unsigned{defer_all};

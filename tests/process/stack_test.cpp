@@ -127,6 +127,21 @@ TEST_P(Stack, OfCalls) {
   });
 }
 
+TEST_P(Stack, OfRowsThatPassThroughIt) {
+  if (is_simulated()) GTEST_SKIP() << "the interpreter would run on the measured stack";
+  alignas(64) static std::array<std::uint8_t, 1 << 17> src;
+  alignas(64) static std::array<std::uint8_t, 1 << 17> dst;
+  for (const char* fields :
+       {"src.type=s8 dst.type=f32", "src.type=f32 dst.panel_width=64 dst.column_interleave=2",
+        "src.type=f32 dst.panel_width=64 dst.column_interleave=2 kind=unpack"}) {
+    const transform packer(
+        parse_transform_desc(fields + std::string(" k=128 n=128 src.order=n_by_k")), {GetParam()});
+    expect_within(call_bytes, [&] {
+      packer.execute({.src = src.data(), .dst = dst.data(), .stores = store_hint::streaming});
+    });
+  }
+}
+
 TEST_P(Stack, OfLayoutsWithScales) {
   if (is_simulated()) GTEST_SKIP() << "the interpreter would run on the measured stack";
   const isa level = transform(numbered_desc(77), {GetParam()}).selected_isa();

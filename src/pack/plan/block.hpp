@@ -49,7 +49,7 @@ enum class route : dim {
   blocked,             // whole tiles, in an order that suits the caches
   aliased,             // the same, for a source whose lines share one set of the L1 cache
   streamed,            // the same, in whole lines that bypass the caches
-  streamed_in_order,   // the same by lanes, for rows that are unaligned or far apart
+  streamed_in_order,   // the same by lanes, for dense rows that do not start on a line
   within_group,        // some of the rows of one group
   zeros,               // padding: nothing is read
   zeros_within_group,  // padding that shares its group

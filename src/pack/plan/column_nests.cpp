@@ -39,16 +39,37 @@ std::vector<level> transpose_direct(const kernel_key& key, const tile_shape& til
 // A cache line of each column goes to the stack, from where whole rows are streamed in order. Tiles
 // alone would leave lines half written, or read more aliased lines than a set holds.
 std::vector<level> stream_through_stack(const pass& nest, const tile_shape& tile, dim columns) {
+  const dim most_groups = most_staged_bytes / (2 * word_line_columns * group_bytes);
   const dim unrolled = has_stages(nest.key) ? 1 : tiles_per_iteration;
+  const dim rows = has_masks(nest.key) && is_copy_only(nest.key) ? 2 * tile.rows : tile.rows;
   return {each_panel,
           {axis::columns, columns, remainder::none},
           {.along = axis::rows,
-           .step = line_rows(nest.key),
+           .step = std::min(line_rows(nest.key), most_groups * nest.key.destination().group),
            .rest = remainder::none,
            .prefetched_columns = columns,
            .stages = true},
           {axis::columns, tile.columns, remainder::none, unrolled},
-          {axis::rows, tile.rows, remainder::none, unrolled}};
+          {axis::rows, rows, remainder::none, unrolled}};
+}
+
+// Down a wide panel, its rows would be a page or so apart. Across it they are a few streams. Wide
+// groups fill several lines of each row anyway, and scaling hides the misses.
+bool goes_across_first(const general_kernel& kernel, const pass& nest) {
+  return kernel.is_wide && is_for_large_blocks(nest.taken) && nest.taken != route::aliased &&
+         nest.key.destination().group_bits() <= 32 && nest.key.band_rows == 0 &&
+         !nest.key.has(role::scales);
+}
+
+// Columns are short streams, and a conversion is too long for the CPU to reach the next misses.
+// Beside AVX2's many narrow loads, a copy loses more to prefetches than it saves.
+bool prefetches_next_columns(const pass& nest) {
+  const kernel_key& key = nest.key;
+  if (nest.taken == route::aliased) return false;
+  if (is_copy_only(key)) return has_masks(key);
+  const bool has_few_columns = nest.extent.columns > 0 && nest.extent.columns < word_line_columns;
+  return key.kind == transform_kind::pack && goes_through_f32(key.converts) && !has_few_columns &&
+         key.source().gathered_rows == 0 && !key.source().in_nibbles;
 }
 
 }  // namespace
@@ -59,8 +80,7 @@ std::vector<level> along_columns(const general_kernel& kernel, const pass& nest,
                                  const tile_shape& tile) {
   const kernel_key& key = nest.key;
   const bool copies = is_copy_only(key);
-  const bool is_large = is_for_large_blocks(nest.taken);
-  if (copies && !is_large) return transpose_direct(key, tile, nest.extent);
+  if (copies && !is_for_large_blocks(nest.taken)) return transpose_direct(key, tile, nest.extent);
   if (nest.taken == route::streamed_in_order) return stream_through_stack(nest, tile, kernel.width);
   if (streams(nest.taken) && can_stage(key) && !kernel.orders_columns() &&
       (!copies || kernel.is_wide)) {
@@ -70,9 +90,7 @@ std::vector<level> along_columns(const general_kernel& kernel, const pass& nest,
   const dim line = std::max({line_rows(key), tile.rows, largest_group(key)});
   const bool is_aliased = nest.taken == route::aliased;
   std::vector<level> levels{each_panel};
-  // Down a wide panel, its rows would be a page or so apart. Across it they are a few streams.
-  if (kernel.is_wide && is_large && !is_aliased && key.band_rows == 0 && !key.has(role::scales) &&
-      key.destination().lies_across() == (key.kind == transform_kind::pack))
+  if (goes_across_first(kernel, nest))
     levels.push_back(
         {axis::rows, (goes_through_f32(key.converts) ? 4 : 2) * line, remainder::shared});
   levels.push_back(
@@ -82,15 +100,7 @@ std::vector<level> along_columns(const general_kernel& kernel, const pass& nest,
   if (is_aliased)
     levels.insert(levels.end(),
                   {{axis::rows, visit_lines * line, remainder::shared}, across_columns(tile, 1)});
-
-  // Columns are short streams, and a conversion is too long for the CPU to reach the next misses.
-  // Beside AVX2's many narrow loads, a copy loses more to prefetches than it saves.
-  const bool is_narrow = nest.extent.columns > 0 && nest.extent.columns < word_line_columns;
-  const bool prefetches =
-      !is_aliased &&
-      (copies ? has_masks(key)
-              : !is_narrow && key.kind == transform_kind::pack && goes_through_f32(key.converts) &&
-                    key.source().gathered_rows == 0 && !key.source().in_nibbles);
+  const bool prefetches = prefetches_next_columns(nest);
   if (copies || prefetches)
     levels.push_back({axis::rows, line, copies ? remainder::none : remainder::shared});
   if (prefetches) levels.back().prefetched = {word_line_columns, word_line_columns};

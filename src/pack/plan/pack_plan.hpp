@@ -36,7 +36,7 @@ struct level {
   lines_ahead prefetched{};            // likewise, for a cache line of each of these
   dim prefetched_columns = 0;          // likewise, for a cache line further down each of these
   bool holds_scales = false;           // the tiles of a step share its rows' scales, in registers
-  bool stages = false;  // its steps go to the stack, and from there to the destination in order
+  bool stages = false;                 // each step's packed rows pass through the stack
 };
 
 // How a tile gets from its loads to its stores.
@@ -45,7 +45,7 @@ enum class tile_kind {
   copy,        // lines or runs that lie alike on both sides
   interleave,  // whole vectors of plain rows become 32-bit groups
   transpose,   // runs of rows become 16-bit groups
-  order,       // a row of a panel is permuted: see `pass::column_interleave`
+  order,       // a staged row is copied, and permuted by `pass::column_interleave`
   words,       // anything: see jit/emit/words.hpp
 };
 

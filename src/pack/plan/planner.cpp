@@ -30,7 +30,7 @@ std::vector<level> levels_of(const general_kernel& kernel, const pass& nest,
                                             : along_rows(nest, tile);
 }
 
-// Rows wait on the stack to be put in order, so a nest takes a panel's rows a few at a time.
+// Rows pass through the stack to be permuted, so a nest takes a panel's rows a few at a time.
 void order_columns(const general_kernel& kernel, pass& nest) {
   nest.column_interleave = kernel.key.packed().runs();
   const auto panel =
@@ -110,7 +110,7 @@ general_kernel general_kernel_for(const valid_desc& valid, isa target) {
   constexpr dim vector_columns = 8;
   dim width = std::max<dim>(desc.dst.panel_width, 0);
   if (desc.dst.column_interleave > 1) {
-    // A row must fit eight registers.
+    // A row must be whole lanes, and fit eight of AVX2's registers.
     const dim row_bits = width * key.packed().group_bits();
     const dim lanes = row_bits / 128;
     const bool can_order = key.kind != transform_kind::convert_packed && row_bits % 128 == 0 &&

@@ -105,8 +105,8 @@ void route_large_block(const kernel_key& key, const routing& routes, const geome
   const bool aliases = routes.has_aliased && is_aliased(key, part);
   queued->taken = aliases ? route::aliased : route::blocked;
 
-  // Two kinds gain from streaming only once the matrix outgrows the whole cache: a transpose, whose
-  // streamed form reads too many aliased lines, and one wide panel, which is written in order.
+  // Two kinds gain from streaming only once the matrix outgrows the whole cache: aliased columns,
+  // and one wide panel from rows, which is written in order anyway.
   const bool streams_late = key.source().lines_are_columns
                                 ? aliases
                                 : matrix.panels() == 1 && part.columns > most_folded_columns;

@@ -10,7 +10,8 @@ namespace tilepack::packing {
 // it.
 inline constexpr dim fetched_row_bytes = 2 * cache_line_bytes;
 
-// The groups of rows that a tile may have if its columns are put in order: 4 KiB of stack at most.
+// What a level that stages may put on the stack, and the packed rows that then fit at any width.
+inline constexpr dim most_staged_bytes = 4096;
 inline constexpr dim most_ordered_groups = 16;
 
 // Lines a multiple of 4 KiB apart share one set of the L1 cache, and the smallest has this many
