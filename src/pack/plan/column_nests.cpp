@@ -53,12 +53,12 @@ std::vector<level> stream_through_stack(const pass& nest, const tile_shape& tile
           {axis::rows, rows, remainder::none, unrolled}};
 }
 
-// Down a wide panel, its rows would be a page or so apart. Across it they are a few streams. Wide
+// Down a panel whose rows alias, each store would miss. Across it they are a few streams. Wide
 // groups fill several lines of each row anyway, and scaling hides the misses.
 bool goes_across_first(const general_kernel& kernel, const pass& nest) {
-  return kernel.is_wide && is_for_large_blocks(nest.taken) && nest.taken != route::aliased &&
-         nest.key.destination().group_bits() <= 32 && nest.key.band_rows == 0 &&
-         !nest.key.has(role::scales);
+  return kernel.rows_may_alias && is_for_large_blocks(nest.taken) && nest.taken != route::aliased &&
+         nest.key.kind == transform_kind::pack && nest.key.destination().lies_across() &&
+         nest.key.band_rows == 0 && !nest.key.has(role::scales);
 }
 
 // Columns are short streams, and a conversion is too long for the CPU to reach the next misses.

@@ -95,8 +95,9 @@ inline constexpr dim most_folded_columns = 64;
 // too large to gain from constants. Many descriptors share each.
 struct general_kernel {
   kernel_key key;
-  dim width = 0;         // of the panels that its routes for whole tiles take, or 0 for any
-  bool is_wide = false;  // its panels may have more than `most_folded_columns`
+  dim width = 0;                // of the panels that its routes for whole tiles take, or 0 for any
+  bool is_wide = false;         // its panels may have more than `most_folded_columns`
+  bool rows_may_alias = false;  // and rows that share a few sets of a cache
 
   // Their tiles take interleaved columns side by side on the stack, and each row is permuted.
   bool orders_columns() const { return width != 0 && key.packed().runs() > 1; }

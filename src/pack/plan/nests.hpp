@@ -39,7 +39,7 @@ inline bool is_narrow(const kernel_key& key, dim columns) {
   return columns > 0 && key.source().units(columns) <= cache_line_bytes / 2;
 }
 
-// Strips of 16 rows save such panels instructions, unless the source is aliased. AVX-512 has few to
+// Strips of 16 rows write such panels in longer runs, and save instructions. AVX-512 has few to
 // save.
 inline bool takes_tall_strips(const kernel_key& key, dim columns) {
   return is_narrow(key, columns) && (!has_masks(key) || key.has(role::sums));

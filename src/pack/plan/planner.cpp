@@ -129,7 +129,13 @@ general_kernel general_kernel_for(const valid_desc& valid, isa target) {
       width % vector_columns == 0 || std::popcount(static_cast<std::uint64_t>(width)) <= 2;
   const bool folds =
       width <= most_folded_columns && has_few_tails && (is_copy_only(key) || !is_whole_tiles);
-  return {key, folds ? width : 0, width == 0 || width > most_folded_columns};
+  const bool is_wide = width == 0 || width > most_folded_columns;
+  constexpr dim aliasing_bits = 8 << 10;
+  const dim dense_ld = width != 0 ? width : desc.n;
+  const dim ld = desc.dst.ld != automatic ? desc.dst.ld : dense_ld;
+  const bool may_alias =
+      ld == at_run_time || ld % aliasing_bits * key.packed().group_bits() % aliasing_bits == 0;
+  return {key, folds ? width : 0, is_wide, is_wide && key.source().lines_are_columns && may_alias};
 }
 
 pack_plan plan_general(const general_kernel& kernel, const routing& routes) {

@@ -24,16 +24,21 @@ dim line_columns(const kernel_key& key) {
   return std::max(8 * cache_line_bytes / dst.group_bits(), word_line_columns);
 }
 
-// Whether the plain matrix's lines share one set of the L1 cache. Unpacking stores 16 bytes of
-// a column at a time, which gains from fewer lines at any stride, unless it then rereads packed
-// rows that share a set or two.
+bool is_near_multiple(dim stride_bytes, dim period_bytes) {
+  constexpr dim most_drift_bytes = 8;
+  const dim padded_bytes = stride_bytes + most_drift_bytes;
+  return padded_bytes >= period_bytes && padded_bytes % period_bytes <= 2 * most_drift_bytes;
+}
+
+// Whether the plain matrix's lines share one set of the L1 cache. Unpacking stores 16 bytes of a
+// column at a time, which gains from fewer lines in two sets as well, and on AVX-512 in any. But it
+// then rereads the packed rows, so those must not share a few sets.
 bool is_aliased(const kernel_key& key, const block& part) {
   constexpr dim way_bytes = 4096;
-  constexpr dim most_drift_bytes = 8;
-  if (key.kind == transform_kind::unpack)
-    return part.walks[role::source].line % (way_bytes / 2) != 0;
-  const dim padded_bytes = part.walks[role::source].line + most_drift_bytes;
-  return padded_bytes >= way_bytes && padded_bytes % way_bytes <= 2 * most_drift_bytes;
+  const dim src_bytes = part.walks[role::source].line;
+  if (key.kind != transform_kind::unpack) return is_near_multiple(src_bytes, way_bytes);
+  return !is_near_multiple(src_bytes, way_bytes / 4) &&
+         (has_masks(key) || is_near_multiple(part.walks[role::destination].line, way_bytes / 2));
 }
 
 // Whether the blocked route reads or writes more lines side by side than such a set holds.

@@ -71,7 +71,7 @@ std::vector<level> interleave_in_strips(const kernel_key& key, const tile_shape&
                                         const block& extent) {
   // Lanes need long runs, because the ends of each are partial lines.
   const bool is_tall = taken == route::streamed_in_order ||
-                       (taken == route::blocked && takes_tall_strips(key, extent.columns));
+                       (taken != route::aliased && takes_tall_strips(key, extent.columns));
   const bool visits = !is_tall && !streams(taken);
   level strip{axis::rows, is_tall ? most_strip_rows : most_lines_in_set, remainder::none};
   level panel = each_panel;
@@ -81,10 +81,12 @@ std::vector<level> interleave_in_strips(const kernel_key& key, const tile_shape&
     level& asking = visits && is_narrow(key, extent.columns) ? strip : panel;
     asking.prefetched = {visits ? visit_rows : most_lines_in_set, most_lines_in_set};
   }
+  // A visit reads at least two cache lines of each row, if it can.
+  const bool is_narrowest = extent.columns > 0 && is_narrow(key, 2 * extent.columns);
   std::vector<level> levels;
   if (visits)
     levels = {{axis::rows, visit_rows, remainder::shared},
-              {axis::panels, visit_panels, remainder::shared}};
+              {axis::panels, (is_narrowest ? 2 : 1) * visit_panels, remainder::shared}};
   levels.push_back(strip);
   levels.push_back(panel);
   // A tile as tall as the strip adds to the sums in memory once, and never steps back up a panel.
