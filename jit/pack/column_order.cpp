@@ -94,15 +94,16 @@ void order_columns(const tile_columns& columns, int runs, tile_buffer& src, tile
       const int place = (first + byte) / unit;
       return (place % runs * (columns.most() / runs) + place / runs) * unit + (first + byte) % unit;
     };
-    std::optional<vector_register> ordered;
-    for (const gathering& round : gatherings_for(bytes, source_of)) {
+    const auto gathered = [&](const gathering& round) {
       vector_register part = gather_words(wide, loaded, bytes / word_bytes, round);
       if (unit < word_bytes)
         wide.code().vpshufb(wide.all(part), wide.all(part), backend.constant(round.bytes));
-      if (ordered) wide.merge(part, *ordered);
-      ordered.emplace(std::move(part));
-    }
-    writer.store(moved(dst.at(0, 0), first), *ordered, whole);
+      return part;
+    };
+    const std::vector<gathering> rounds = gatherings_for(bytes, source_of);
+    const vector_register ordered = gathered(rounds.front());
+    for (std::size_t i = 1; i < rounds.size(); ++i) wide.merge(ordered, gathered(rounds[i]));
+    writer.store(moved(dst.at(0, 0), first), ordered, whole);
   }
 }
 

@@ -111,6 +111,10 @@ class pack_generator {
     const std::vector<vector_register> row_scales = registers_for_scales(function_, nest, buffers);
     if (auto& scales = buffers[packing::role::scales]) scales->held_values = row_scales;
     const packing::block& extent = nest.extent;
+    if (auto& source = buffers[packing::role::source]; source && nest.wraps()) {
+      source->wrap_from = field(nest, extent.wrap.from_address);
+      source->wrap_by = field(nest, extent.wrap.by_bytes);
+    }
     const axis_values lengths{{field(nest, extent.bands), field(nest, extent.panels),
                                field(nest, extent.rows), field(nest, extent.columns)}};
     const prefetch_limit limit(function_, nest, buffers, lengths);

@@ -109,8 +109,7 @@ void loop_driver::begin_step(const packing::level& loop, const value& part,
     fetch_gathered_rows(owner_, buffers_, part, extent[packing::axis::panels],
                         extent[packing::axis::columns]);
   }
-
-  if (loop.prefetched.count != 0) prefetch(owner_, buffers_, loop.prefetched);
+  if (loop.prefetched_lines != 0) prefetch(owner_, buffers_, loop.prefetched_lines);
   if (loop.holds_scales) hold_scales(owner_, backend_, buffers_, part.most());
 }
 
@@ -137,12 +136,11 @@ void loop_driver::walk_staged(std::span<const packing::level> levels, const axis
     cursor position(owner_, rows);
     walked_buffers sides{walked_buffer{packed.form, &position, line_bytes, 0, 0}, packed};
     if (side == role::source) std::swap(sides[role::source], sides[role::destination]);
-    const pass ordering{nest_.taken,
-                        nest_.key,
-                        {},
-                        tile_kind::order,
-                        {{axis::rows, packed.form.group, remainder::none, 2}},
-                        runs};
+    pass ordering{nest_.taken, nest_.key, {}, tile_kind::order, {}, runs};
+    ordering.levels = {{axis::rows, packed.form.group, remainder::none, 2}};
+    if (!extent[axis::columns].is_constant())
+      ordering.levels.push_back(
+          {axis::columns, extent[axis::columns].most(), remainder::halved, 1, word_line_columns});
     loop_driver(owner_, backend_, ordering, sides).walk(ordering.levels, extent);
   };
 
@@ -166,7 +164,8 @@ void loop_driver::walk_staged(std::span<const packing::level> levels, const axis
 void loop_driver::walk(std::span<const packing::level> levels, const axis_values& extent) {
   if (levels.empty())
     return emit_innermost(extent[packing::axis::rows], extent[packing::axis::columns]);
-  const loop_at_hand loop{levels.front(), static_cast<int>(levels.size()) - 1};
+  const loop_at_hand loop{levels.front(), static_cast<int>(levels.size()) - 1,
+                          extent[packing::axis::columns]};
   const value& length = extent[loop.along];
   const inner_levels inner = [&](const value& part) {
     begin_step(loop, part, extent);
@@ -260,7 +259,8 @@ void loop_driver::walk_run_time(const loop_at_hand& loop, const value& extent,
     code.sub(left.place(), immediate(loop.step));
     code.jb(stepped, assembler::T_NEAR);
     const Xbyak::Label again = code.L();
-    if (loop.prefetched_columns != 0) prefetch_down(owner_, buffers_, loop, left.place());
+    if (loop.prefetches_down)
+      prefetch_down(owner_, buffers_, loop.step, left.place(), loop.columns);
     settled([&] { take(loop, loop.step, inner); });
     code.sub(left.place(), immediate(loop.step));
     code.jae(again);

@@ -41,6 +41,7 @@ class loop_driver {
   // One level, and how many more need a counter inside it.
   struct loop_at_hand : packing::level {
     int levels_inside;
+    value columns;  // that it covers
   };
 
   void begin_step(const packing::level& loop, const value& part, const axis_values& extent);

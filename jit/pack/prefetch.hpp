@@ -17,11 +17,12 @@ class prefetch_limit {
   std::optional<leased<frame_slot>> slot_;
 };
 
-// One cache line of each.
-void prefetch(function& owner, const walked_buffers& buffers, packing::lines_ahead lines);
+// One cache line of each of the `lines` that follow as many.
+void prefetch(function& owner, const walked_buffers& buffers, dim lines);
 
-// The same columns, a few steps further down. `rows_left` follow the present step.
-void prefetch_down(function& owner, const walked_buffers& buffers, const packing::level& loop,
-                   const Xbyak::Operand& rows_left);
+// The same columns, which are a multiple of 16, a few steps further down. `rows_left` follow the
+// present step.
+void prefetch_down(function& owner, const walked_buffers& buffers, dim step,
+                   const Xbyak::Operand& rows_left, const value& columns);
 
 }  // namespace tilepack::jit

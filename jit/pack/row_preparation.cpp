@@ -5,7 +5,6 @@
 #include <utility>
 
 #include "jit/pack/block_values_reader.hpp"
-
 #include "src/pack/plan/tile_shapes.hpp"
 
 namespace tilepack::jit {

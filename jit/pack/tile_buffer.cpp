@@ -61,8 +61,21 @@ Xbyak::RegExp tile_buffer::at(int row, int column) {
   const int line = f.lines_are_columns ? column : row / to_int32(f.group);
   const dim along = f.lines_are_columns ? row * f.step : column * f.step + row % f.group;
   const int offset = to_int32(f.units(along));
+  if (f.gathered_rows != 0) return gathered_at(line, offset);
+  return buffer_.wrap_by.is(0) ? lines_.at(line, offset) : wrapped(lines_.at(line, offset));
+}
 
-  return f.gathered_rows != 0 ? gathered_at(line, offset) : lines_.at(line, offset);
+// The branch goes the same way all down a panel.
+Xbyak::RegExp tile_buffer::wrapped(const Xbyak::RegExp& address) {
+  assembler& code = owner_.code();
+  const Xbyak::Reg64& found = found_ ? *found_ : found_.emplace(owner_.new_general());
+  Xbyak::Label inside;
+  code.lea(found, code.ptr[address]);
+  buffer_.wrap_from.with_operand([&](const Xbyak::Operand& from) { code.cmp(found, from); });
+  code.jb(inside);
+  buffer_.wrap_by.with_operand([&](const Xbyak::Operand& by) { code.add(found, by); });
+  code.L(inside);
+  return found;
 }
 
 void tile_buffer::forget() {

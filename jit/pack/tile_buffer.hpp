@@ -22,6 +22,10 @@ struct walked_buffer {
 
   value prefetch_limit = 0;  // see prefetch.hpp
 
+  // Those of `packing::column_wrap`, or 0.
+  value wrap_from = 0;
+  value wrap_by = 0;
+
   // A gathered buffer stays where it is from line to line. Its indices move instead.
   value line_advance() const { return form.gathered_rows != 0 ? value(0) : line; }
 };
@@ -33,7 +37,6 @@ class tile_buffer {
   tile_buffer(function& owner, const walked_buffers& all, std::size_t role);
 
   const packing::buffer_form& form() const { return buffer_.form; }
-
   std::span<const vector_register> held_values() const { return buffer_.held_values; }
   const value& line() const { return buffer_.line; }
   bool varies_with_rows() const;
@@ -47,12 +50,13 @@ class tile_buffer {
 
  private:
   Xbyak::RegExp gathered_at(int line, int offset);
+  Xbyak::RegExp wrapped(const Xbyak::RegExp& address);
 
   function& owner_;
   const walked_buffer& buffer_;
   const std::optional<walked_buffer>& indices_;
   line_addresses lines_;
-  std::optional<general_register> found_;  // for a line that is gathered
+  std::optional<general_register> found_;  // for a line that is gathered, or may wrap
   int found_line_ = -1;
 };
 

@@ -18,7 +18,7 @@ class word_writer {
         form_(buffer.form()),
         rows_(rows),
         streams_(packing::streams(nest.taken)),
-        by_lanes_(nest.taken == packing::route::streamed_in_order) {}
+        by_lanes_(nest.taken == packing::route::streamed_unaligned && !nest.wraps()) {}
 
   // Takes the tile's words in order. Each but the last is full.
   void write(word next);

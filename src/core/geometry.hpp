@@ -69,7 +69,7 @@ struct geometry {
   dim tail_columns;  // N % panel_width
 
   bool empty() const { return k == 0 || n == 0; }
-  dim element_bytes() const { return plain_bits / 8; }  // for multiplying, which has no nibbles
+  dim element_bytes() const { return plain_bits / 8; }  // not for nibbles
   dim panels() const { return whole_panels + (tail_columns != 0 ? 1 : 0); }
   dim padded_n() const { return tail == column_tail::zero_filled ? panels() * panel_width : n; }
 

@@ -90,13 +90,13 @@ call measure_args(const valid_desc& valid, const transform_args& args) {
   // Each part is made in its place, since compilers zero a whole call with a slow `rep stos`.
   call asked{measure(valid, agreed_shape(valid.desc, args.shape),
                      args.plain_is_window ? &args.window : nullptr),
+             // NOLINTNEXTLINE(clang-analyzer-core.CallAndMessage): braces initialise in order
              locate(asked.matrix.k, asked.matrix.n, args.window),
              measure_operands(valid, asked.matrix)};
   const geometry& matrix = asked.matrix;
   if (args.plain_is_window) check_append(valid, args.shape, matrix);
   if (matrix.scale_rows != 0 && !valid.unpacks()) check_whole_groups(matrix, asked.window);
   if (valid.has_nibbles()) check_whole_bytes(valid, matrix, asked.window);
-
   return asked;
 }
 

@@ -43,15 +43,9 @@ class prepared_call {
 
     const dim rows = window.k_end - window.k_begin;
     const dim in_group = window.k_begin & in_group_mask_;
-    const bool ends_k = window.k_end == shape.k;
-    const dim end_in_group =
-        window.k_end & (ends_k && in_group == 0 ? unfinished_mask_ : in_group_mask_);
-    const bool within_group = (in_group | end_in_group) != 0;
     const dim padded_k = (shape.k + k_align_mask_) & ~k_align_mask_;
-    if ((within_group && in_group + rows > valid_.k_group) ||
-        (ends_k && padded_k - shape.k > (within_group ? 0 : in_group_mask_))) {
-      return false;
-    }
+    bool within_group = false;
+    if (!is_one_span(window, shape.k, padded_k, within_group)) return false;
 
     const bool by_k = desc.src.order == source_order::k_by_n;
     const region held = args.plain_is_window ? window : region{0, shape.k, 0, shape.n};
@@ -97,6 +91,18 @@ class prepared_call {
   // No such extent times such a stride reaches a limit, even as bytes.
   static constexpr dim extents_below = 1 << 20;
   static constexpr dim strides_below = 1 << 25;
+
+  // Whether the window's rows are one block with no padding after it, and if so of which kind.
+  [[gnu::always_inline]] bool is_one_span(const region& window, dim k, dim padded_k,
+                                          bool& within_group) const {
+    const dim in_group = window.k_begin & in_group_mask_;
+    const bool ends_k = window.k_end == k;
+    const dim end_in_group =
+        window.k_end & (ends_k && in_group == 0 ? unfinished_mask_ : in_group_mask_);
+    within_group = (in_group | end_in_group) != 0;
+    if (within_group && in_group + window.k_end - window.k_begin > valid_.k_group) return false;
+    return !ends_k || padded_k - k <= (within_group ? 0 : in_group_mask_);
+  }
 
   // No rule refuses a small stride that is at least the automatic one.
   static bool settle(dim& stride, dim dense) {

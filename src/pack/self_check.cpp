@@ -192,7 +192,6 @@ void check_general_kernel(const prepared_transform& prepared) {
                         prepared.chosen.target);
   };
   const dim usual = direct.general.width;
-  const bool only_copies = is_copy_only(for_whole_tiles(direct.general));
   using enum store_hint;
   // 63 columns and 76 rows hold every half of a tile; the rows after them begin a group.
   for (const dim width : {usual != 0 ? usual : 64, dim{63}}) {
@@ -204,11 +203,15 @@ void check_general_kernel(const prepared_transform& prepared) {
       matrix.run_general(direct, {" with its shape at run time", 0, cached});
       matrix.run_general(blocked, {" on the route for larger matrices", 0, cached});
       matrix.run_general(blocked, {" with streaming stores", 0, streaming});
-      if (k != 77) continue;
-      matrix.run_general(direct, {" from inside a group", 0, cached, 1});
-      if (only_copies) matrix.run_general(blocked, {" with streaming stores", 16, streaming});
+      if (k == 77) matrix.run_general(direct, {" from inside a group", 0, cached, 1});
     }
   }
+  if (direct.routes.has_unaligned) {
+    probe(least_aligned_lines * direct.routes.rows_multiple + 1, usual != 0 ? usual : 48, 2)
+        .run_general(blocked, {" with streaming stores", 16, streaming});
+  }
+  if (direct.routes.has_staged)
+    probe(77, 512, 1).run_general(blocked, {" with packed rows 2 KiB apart", 0, cached});
   if (!direct.routes.has_aliased) return;
   matrix_check aliased = probe(333, usual != 0 ? usual : 64, 2, 4096);
   for (const store_hint stores : {cached, streaming}) {

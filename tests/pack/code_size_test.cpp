@@ -52,6 +52,19 @@ TEST_P(KernelCode, StaysSmallWithTheCostliestRowsInEveryTail) {
   EXPECT_LE(make(desc).inspect().code.size(), most_code_bytes);
 }
 
+TEST_P(KernelCode, StaysSmallWithTheCostliestStagesOnEveryRoute) {
+  for (const char* fields :
+       {"src.type=f16 src.order=n_by_k dst.type=f8_e5m2",
+        "src.type=f16 src.order=n_by_k dst.type=f8_e4m3 scales.type=f8_e4m3 scales.k=1",
+        "src.type=u8 src.order=n_by_k dst.type=s8 column_sums=true",
+        "src.type=s4 dst.type=s8 scales.type=f8_e4m3 scales.k=24 scales.n=1 scales.transposed=true",
+        "src.type=u4 dst.type=s8 zero_points.type=f16 zero_points.k=1 zero_points.n=24"}) {
+    const transform_desc desc =
+        parse_transform_desc(std::string("k=at_run_time n=at_run_time ") + fields);
+    EXPECT_LE(make(desc).inspect().code.size(), most_code_bytes) << desc;
+  }
+}
+
 TEST(KernelLimit, RefusesCodeThatOutgrowsEvenTheAssembler) {
   const packing::valid_desc valid = packing::validate(plain_desc(at_run_time, at_run_time));
   const packing::general_kernel kernel = packing::general_kernel_for(valid, isa::avx2);

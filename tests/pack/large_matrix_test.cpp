@@ -114,7 +114,8 @@ TEST_P(LargeMatrix, IsExactWhenItStreamsAtAnyAlignment) {
   for (std::size_t offset_bytes = 4; offset_bytes < 64; offset_bytes += 4) {
     for (const dim panel_width : {16, 48, 96}) {
       const data_type type = types.at(offset_bytes / 4 % types.size());
-      pack_case call{plain_desc(197, 2 * panel_width + 5, type, source_order::n_by_k),
+      pack_case call{plain_desc(8 * 576 / element_bits(type) + 5, 2 * panel_width + 5, type,
+                                source_order::n_by_k),
                      index++ % 2 == 0 ? 0U : unsigned{defer_all}, std::nullopt, offset_bytes};
       call.desc.dst.panel_width = panel_width;
       call.stores = store_hint::streaming;
@@ -134,6 +135,38 @@ TEST_P(LargeMatrix, IsExactAcrossPanelsWhoseRowsShareCacheSets) {
         call.stores = deferred == 0 ? store_hint::by_size : store_hint::cached;
         ASSERT_EQ(first_fault(call, GetParam()), "");
       }
+    }
+  }
+}
+
+TEST_P(LargeMatrix, IsExactWhenRowsThatShareOneCacheSetPassThroughTheStack) {
+  for (const char* fields : {"src.type=s8 column_sums=true", "src.type=bf16", "src.type=s4",
+                             "src.type=f32 dst.type=bf16", "src.type=u4 dst.type=f32"}) {
+    for (const dim n : {16, 176, 179}) {
+      for (const unsigned deferred : {0U, unsigned{defer_all}}) {
+        pack_case call{parse_transform_desc(
+                           fields + std::string(" k=230 n=1 src.order=n_by_k dst.panel_width=512")),
+                       deferred};
+        call.desc.n = n;
+        call.stores = store_hint::cached;
+        ASSERT_EQ(first_fault(call, GetParam()), "");
+        if (deferred == 0 || GetParam() == isa::reference) continue;
+        EXPECT_THAT(make(call.desc_to_create()).inspect().plan, testing::HasSubstr("staged"))
+            << call;
+      }
+    }
+  }
+}
+
+TEST_P(LargeMatrix, IsExactWhenColumnsOfAnyTypeStreamOffACacheLine) {
+  for (const char* fields : {"src.type=f32 dst.type=bf16", "src.type=f8_e4m3 dst.type=f32",
+                             "src.type=s4 dst.type=s8", "src.type=u4 dst.type=f32"}) {
+    for (const dim panel_width : {16, 80}) {
+      pack_case call{parse_transform_desc(fields + std::string(" k=1090 n=165 src.order=n_by_k")),
+                     0, std::nullopt, 16};
+      call.desc.dst.panel_width = panel_width;
+      call.stores = store_hint::streaming;
+      ASSERT_EQ(first_fault(call, GetParam()), "");
     }
   }
 }

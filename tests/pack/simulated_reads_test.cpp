@@ -27,7 +27,7 @@ TEST_P(ReadingAhead, PrefetchesEveryLineOfTheColumnsAfterTheFirstSixteen) {
   for (const bool is_fixed : {true, false}) {
     transform_desc desc = parse_transform_desc(
         "k=128 n=64 src.type=bf16 src.order=n_by_k dst.type=s8 dst.panel_width=32");
-    transform_args args{src.data(), dst.data()};
+    transform_args args{.src = src.data(), .dst = dst.data(), .stores = store_hint::cached};
     if (!is_fixed) args.shape.k = std::exchange(desc.k, at_run_time);
     const transform packer = make(desc);
     const simulator::observation seen =

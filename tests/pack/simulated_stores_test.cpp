@@ -2,6 +2,7 @@
 #include <gtest/gtest.h>
 
 #include <cstdint>
+#include <utility>
 
 #include "tests/simulator/observe.hpp"
 #include "tests/support/case_data.hpp"
@@ -41,15 +42,13 @@ TEST_P(Stores, StreamOnlyWholeLinesOfAMatrixBeyondTheCaches) {
 }
 
 TEST_P(Stores, StreamByLanesIntoWhatMallocAligns) {
-  for (const source_order order : both_orders) {
-    transform_desc large = plain_desc(128, 64, data_type::bf16, order);
-    large.dst.panel_width = 32;
-    EXPECT_EQ(observe_packing(large, GetParam(), 16).streaming_stores, 128 * 64 * 2 / 16);
-    EXPECT_EQ(observe_packing(large, GetParam(), 4).streaming_stores, 0);
-    // Rows with gaps between them would leave lines half written.
-    large.dst.ld = 36;
-    EXPECT_EQ(observe_packing(large, GetParam(), 16).streaming_stores, 0);
-  }
+  transform_desc large = plain_desc(128, 64);
+  large.dst.panel_width = 32;
+  EXPECT_EQ(observe_packing(large, GetParam(), 16).streaming_stores, 128 * 64 * 2 / 16);
+  EXPECT_EQ(observe_packing(large, GetParam(), 4).streaming_stores, 0);
+  // Rows with gaps between them would leave lines half written.
+  large.dst.ld = 36;
+  EXPECT_EQ(observe_packing(large, GetParam(), 16).streaming_stores, 0);
 }
 
 TEST_P(Stores, StreamAllButTheEdgeColumnsOfOneWidePanel) {
@@ -59,6 +58,34 @@ TEST_P(Stores, StreamAllButTheEdgeColumnsOfOneWidePanel) {
     large.dst.ld = 192;
     EXPECT_EQ(observe_packing(large, GetParam(), 16).streaming_stores,
               128 * (176 - 16) * 2 / vector_bytes);
+  }
+}
+
+TEST_P(Stores, StreamAllButTheLastRowsOfColumnsIntoAnyAlignedGroups) {
+  const int vector_bytes = GetParam() == isa::avx2 ? 32 : 64;
+  for (const auto& [type, last_rows] : {std::pair{data_type::bf16, 32}, {data_type::f32, 16}}) {
+    for (const dim panel_width : {16, 32, 80}) {
+      transform_desc large = plain_desc(256, 160, type, source_order::n_by_k);
+      large.dst.type = data_type::bf16;
+      large.dst.panel_width = panel_width;
+      for (const std::size_t offset_bytes : {4U, 16U, 60U}) {
+        EXPECT_EQ(observe_packing(large, GetParam(), offset_bytes).streaming_stores,
+                  (256 - last_rows) * 160 * 2 / vector_bytes)
+            << large;
+      }
+      large.dst.ld = 176;
+      EXPECT_EQ(observe_packing(large, GetParam(), 16).streaming_stores, 0) << large;
+    }
+  }
+}
+
+TEST_P(Stores, StreamColumnsIntoAWidePanelOfAnyWholeLines) {
+  for (const dim n : {96, 128, 160}) {
+    transform_desc large = plain_desc(512, n, data_type::bf16, source_order::n_by_k);
+    large.dst.panel_width = 80;
+    EXPECT_EQ(observe_packing(large, GetParam()).streaming_stores,
+              512 * n * 2 / (GetParam() == isa::avx2 ? 32 : 64))
+        << large;
   }
 }
 

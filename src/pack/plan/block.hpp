@@ -25,6 +25,13 @@ inline buffer_walk in_bytes(const buffer_walk& nibbles) {
   return {nibbles.offset / 2, nibbles.line / 2, nibbles.panel / 2, nibbles.band / 2};
 }
 
+// Of an `n_by_k` source whose block starts in the middle of a panel's row. The columns past the
+// panel's last are its first ones again, one group on, as in a destination with dense rows.
+struct column_wrap {
+  dim from_address;
+  dim by_bytes;
+};
+
 // The same rows and columns of one or more panels, in one or more bands: rows that share their
 // scales (see `kernel_key::band_rows`). Every buffer is linear along
 // each of those four axes. Only the walks of the key's buffers are filled in.
@@ -34,6 +41,7 @@ struct block {
   dim rows;
   dim columns;
   for_each_role<buffer_walk> walks;
+  column_wrap wrap;  // only for a pass that `wraps()`
 };
 
 // For a destination in 32-bit groups.
@@ -43,13 +51,13 @@ inline bool has_dense_rows(const block& part) {
 
 // The ways through a kernel. Generated code compares these as 64-bit numbers.
 enum class route : dim {
-  direct,  // any block that starts on a group
-
+  direct,              // any block that starts on a group
   whole_panels,        // dense rows of `general_kernel::width`
   blocked,             // whole tiles, in an order that suits the caches
   aliased,             // the same, for a source whose lines share one set of the L1 cache
+  staged,              // the same through the stack, for a wide panel whose rows share a set or two
   streamed,            // the same, in whole lines that bypass the caches
-  streamed_in_order,   // the same by lanes, for dense rows that do not start on a line
+  streamed_unaligned,  // the same, for dense rows that do not start on a line
   within_group,        // some of the rows of one group
   zeros,               // padding: nothing is read
   zeros_within_group,  // padding that shares its group
@@ -57,10 +65,11 @@ enum class route : dim {
 };
 
 constexpr bool streams(route taken) {
-  return taken == route::streamed || taken == route::streamed_in_order;
+  return taken == route::streamed || taken == route::streamed_unaligned;
 }
 constexpr bool is_for_large_blocks(route taken) {
-  return taken == route::blocked || taken == route::aliased || streams(taken);
+  return taken == route::blocked || taken == route::aliased || taken == route::staged ||
+         streams(taken);
 }
 constexpr bool takes_whole_tiles(route taken) {
   return taken == route::whole_panels || is_for_large_blocks(taken);

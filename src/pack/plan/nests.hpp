@@ -48,16 +48,22 @@ inline bool takes_tall_strips(const kernel_key& key, dim columns) {
 // Its tiles can turn a cache line of each column into rows of words, on the stack.
 inline bool can_stage(const kernel_key& key) {
   const buffer_form& src = key.source();
-  return key.kind == transform_kind::pack && src.lines_are_columns && src.bits() >= 8 &&
-         src.gathered_rows == 0 && key.destination().lies_across() &&
-         key.destination().group_bits() == 32 && key.band_rows == 0;
+  return key.kind == transform_kind::pack && src.lines_are_columns && src.gathered_rows == 0 &&
+         key.destination().lies_across() && key.destination().group_bits() == 32 &&
+         key.band_rows == 0;
+}
+
+// Such a key is cut at cache lines, so that it streams at any alignment. A line of nibbles is too
+// many rows.
+inline bool is_cut_at_lines(const kernel_key& key) {
+  return can_stage(key) && key.source().bits() >= 8;
 }
 
 // The nests for large blocks have no row tails. They take multiples of this power of two.
 inline dim blocked_rows_multiple(const kernel_key& key) {
   if (is_copy_only(key)) return key.source().lines_are_columns ? line_rows(key) : most_strip_rows;
   return std::max({tile_for(key, route::blocked).rows, largest_group(key),
-                   can_stage(key) ? line_rows(key) : 1});
+                   is_cut_at_lines(key) ? line_rows(key) : 1});
 }
 
 inline level across_columns(const tile_shape& tile, dim most_unrolled) {

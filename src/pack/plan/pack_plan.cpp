@@ -20,14 +20,14 @@ std::string describe(const level& loop) {
   return name_in(axis_names, loop.along) + " by " + number(loop.step) +
          (loop.rest == remainder::halved ? " then halves" : "") +
          (loop.fetches_gathered_rows ? " fetched first" : "") +
-         (loop.prefetched.count + loop.prefetched_columns != 0 ? " prefetching" : "") +
+         (loop.prefetched_lines != 0 || loop.prefetches_down ? " prefetching" : "") +
          (loop.stages ? " through the stack" : "");
 }
 
 std::string describe(const pass& nest) {
-  constexpr std::array route_names{"direct",       "whole panels", "blocked",
-                                   "aliased",      "streamed",     "streamed in order",
-                                   "within group", "zeros",        "zeros within group"};
+  constexpr std::array route_names{
+      "direct",   "whole panels",       "blocked",      "aliased", "staged",
+      "streamed", "streamed unaligned", "within group", "zeros",   "zeros within group"};
   constexpr std::array tile_names{"zero", "copy", "interleave", "transpose", "order", "words"};
   const block& extent = nest.extent;
   std::string text = name_in(route_names, nest.taken) + ", " +

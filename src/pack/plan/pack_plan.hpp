@@ -18,12 +18,6 @@ enum class remainder {
   halved,  // cuts it into halves of the step, so that every tile has a constant size
 };
 
-// Lines of the source, counted from the first of a step.
-struct lines_ahead {
-  dim distance = 0;
-  dim count = 0;
-};
-
 struct level {
   axis along;
   dim step;
@@ -33,8 +27,8 @@ struct level {
   bool ragged = false;        // less than that may be left, and goes in one part
   bool masks_ragged = false;  // that part is one tile under a mask, not one for each size
   bool fetches_gathered_rows = false;  // each step starts by asking for all of its rows
-  lines_ahead prefetched{};            // likewise, for a cache line of each of these
-  dim prefetched_columns = 0;          // likewise, for a cache line further down each of these
+  dim prefetched_lines = 0;            // likewise, for a cache line of each of the next so many
+  bool prefetches_down = false;        // likewise, for a cache line further down each column
   bool holds_scales = false;           // the tiles of a step share its rows' scales, in registers
   bool stages = false;                 // each step's packed rows pass through the stack
 };
@@ -57,6 +51,10 @@ struct pass {
   tile_kind tile;
   std::vector<level> levels;
   dim column_interleave = 1;  // that its tiles ignore; a level then puts their rows in order
+
+  bool wraps() const {
+    return taken == route::streamed_unaligned && key.source().lines_are_columns;
+  }
 };
 
 struct pack_plan {

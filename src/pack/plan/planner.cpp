@@ -66,7 +66,8 @@ pass pass_for(const general_kernel& kernel, route taken, const block& extent) {
 block any_block(const general_kernel& kernel, route taken) {
   const kernel_key& key = kernel.key;
   const bool has_bands = key.band_rows != 0 && !writes_zeros(taken) && !is_within_group(taken);
-  block extent{has_bands ? at_run_time : 1, at_run_time, at_run_time, at_run_time, {}};
+  block extent{has_bands ? at_run_time : 1, at_run_time, at_run_time, at_run_time, {},
+               {at_run_time, at_run_time}};
   for (std::size_t buffer = 0; buffer < role::count; ++buffer) {
     const std::optional<buffer_form>& form = key.forms.at(buffer);
     if (!form) continue;
@@ -147,14 +148,14 @@ pack_plan plan_general(const general_kernel& kernel, const routing& routes) {
   const bool pads = key.kind != transform_kind::unpack;
   add_if(routes.dense_columns != 0, route::whole_panels);
   add_if(true, route::direct);
-
   add_if(largest_group(key) > 1, route::within_group);
   add_if(true, route::blocked);
   add_if(pads, route::zeros);
   add_if(pads && largest_group(key) > 1, route::zeros_within_group);
   add_if(routes.has_aliased, route::aliased);
+  add_if(routes.has_staged, route::staged);
   add_if(routes.line_columns != 0, route::streamed);
-  add_if(routes.has_in_order, route::streamed_in_order);
+  add_if(routes.has_unaligned, route::streamed_unaligned);
   return plan;
 }
 

@@ -9,6 +9,9 @@ namespace {
 // there for a consumer to find, and streaming stores save reading the destination in.
 constexpr dim streaming_cache_shares = 3;
 
+// Addresses this far apart share a set of the L1 cache.
+constexpr dim way_bytes = 4096;
+
 // Below this many, a second block for the tails costs more than the larger tiles save.
 constexpr dim few_elements = 1024;
 
@@ -34,7 +37,6 @@ bool is_near_multiple(dim stride_bytes, dim period_bytes) {
 // column at a time, which gains from fewer lines in two sets as well, and on AVX-512 in any. But it
 // then rereads the packed rows, so those must not share a few sets.
 bool is_aliased(const kernel_key& key, const block& part) {
-  constexpr dim way_bytes = 4096;
   const dim src_bytes = part.walks[role::source].line;
   if (key.kind != transform_kind::unpack) return is_near_multiple(src_bytes, way_bytes);
   return !is_near_multiple(src_bytes, way_bytes / 4) &&
@@ -45,7 +47,7 @@ bool is_aliased(const kernel_key& key, const block& part) {
 bool needs_aliased_route(const general_kernel& kernel, const kernel_key& key, bool has_operands) {
   const buffer_form& plain = key.plain();
   if (!plain.lines_are_columns) return is_copy_only(key) && takes_tall_strips(key, kernel.width);
-  // With operands, a kernel has no room for the code. A wide copy goes across its panel instead.
+  // With operands, a kernel has no room for the code.
   if (has_operands || (kernel.orders_columns() && key.kind == transform_kind::pack) ||
       tile_for(key, route::blocked).kind != tile_kind::words)
     return false;
@@ -53,12 +55,31 @@ bool needs_aliased_route(const general_kernel& kernel, const kernel_key& key, bo
          (kernel.width == 0 && !is_copy_only(key) && plain.bits() >= 8);
 }
 
+route cached_route(const kernel_key& key, const routing& routes, const block& part) {
+  if (routes.has_staged && part.columns % word_line_columns == 0 &&
+      part.walks[role::destination].line % (way_bytes / 2) == 0) {
+    return route::staged;
+  }
+  return routes.has_aliased && is_aliased(key, part) ? route::aliased : route::blocked;
+}
+
+// Rows are streamed by lanes. Columns wrap, which leaves out their last rows.
+bool can_stream_unaligned(const kernel_key& key, const routing& routes, const block& part,
+                          dim past_line_bytes) {
+  constexpr dim lane_bytes = 16;
+  const dim panel_bytes = part.walks[role::destination].panel;
+  if (!has_dense_rows(part)) return false;
+  if (!key.source().lines_are_columns) return (past_line_bytes | panel_bytes) % lane_bytes == 0;
+  return past_line_bytes % group_bytes == 0 && panel_bytes % cache_line_bytes == 0 &&
+         part.rows >= least_aligned_lines * routes.rows_multiple;
+}
+
 }  // namespace
 
 routing routing_for(const cpu::description& cpu, const general_kernel& kernel) {
   const kernel_key key = for_whole_tiles(kernel);
   const bool copies = is_copy_only(key);
-  const bool transposes = copies && key.source().lines_are_columns;
+  const bool by_columns = key.source().lines_are_columns;
   const dim bits_moved = key.source().bits() + key.destination().bits();
   routing routes;
   for (std::size_t buffer = 0; buffer < role::count; ++buffer) {
@@ -70,25 +91,27 @@ routing routing_for(const cpu::description& cpu, const general_kernel& kernel) {
   routes.dense_columns = copies ? kernel.width : 0;
 
   routes.has_aliased = needs_aliased_route(kernel, key, routes.has_operands);
+  const bool has_room_for_code = !routes.has_operands && !has_long_encoder(key);
+  routes.has_staged = kernel.rows_may_alias && can_stage(key) && (copies || has_room_for_code);
   // Once a copy has outgrown L1, the order of its misses counts for more than its instructions.
   routes.blocked_from = copies ? 2 * cpu.level1_bytes * 8 / bits_moved : 0;
   if (!copies && !kernel.orders_columns() && !kernel.key.source().in_nibbles)
     routes.blocked_from = few_elements;
   routes.streamed_from = cpu.usable_last_level_bytes() / streaming_cache_shares * 8 / bits_moved;
-  if (copies || can_stage(key))
-    routes.aligned_from = transposes ? cpu.level2_bytes * 8 / bits_moved : routes.streamed_from;
+  if (copies || is_cut_at_lines(key))
+    routes.aligned_from =
+        copies && by_columns ? cpu.level2_bytes * 8 / bits_moved : routes.streamed_from;
   routes.rows_multiple = blocked_rows_multiple(key);
   if (!copies && kernel.width == 0) routes.columns_multiple = tile_for(key, route::blocked).columns;
-  const dim columns = line_columns(key) * (can_stage(key) && kernel.is_wide ? 2 : 1);
+  const dim columns = line_columns(key);
   const bool stages_source = kernel.orders_columns() && key.kind == transform_kind::unpack;
   if (columns == 0 || kernel.width % columns != 0 || stages_source) return routes;
   routes.line_columns = columns;
-  // Lanes fill lines only within a run of the destination, so short runs of `k_by_n` gain nothing.
-  // Nor does `n_by_k` with too many columns to prefetch. A kernel with sums has no room for the
-  // code.
-  routes.has_in_order =
-      copies && kernel.width != 0 && !kernel.orders_columns() && !key.has(role::sums) &&
-      (transposes ? kernel.width < most_folded_columns : !is_narrow(key, kernel.width));
+  // Lanes fill lines only within a long run of the destination.
+  routes.has_unaligned =
+      !kernel.orders_columns() && has_room_for_code &&
+      (by_columns ? is_cut_at_lines(key)
+                  : copies && kernel.width != 0 && !is_narrow(key, kernel.width));
   return routes;
 }
 
@@ -107,26 +130,19 @@ void route_large_block(const kernel_key& key, const routing& routes, const geome
     if (!starts_on_bytes(src) || (step > 1 && step % 2 != 0)) return;
     src = in_bytes(src);
   }
-  const bool aliases = routes.has_aliased && is_aliased(key, part);
-  queued->taken = aliases ? route::aliased : route::blocked;
-
-  // Two kinds gain from streaming only once the matrix outgrows the whole cache: aliased columns,
-  // and one wide panel from rows, which is written in order anyway.
-  const bool streams_late = key.source().lines_are_columns
-                                ? aliases
-                                : matrix.panels() == 1 && part.columns > most_folded_columns;
+  queued->taken = cached_route(key, routes, part);
+  // AVX2 loads each aliased line four times, which streaming only repays beyond the whole cache.
+  const bool streams_late =
+      queued->taken == route::aliased && key.source().lines_are_columns && !has_masks(key);
   const dim streamed_from = routes.streamed_from * (streams_late ? streaming_cache_shares : 1);
   const bool streams = args.stores == store_hint::by_size ? matrix.k * matrix.n >= streamed_from
                                                           : args.stores == store_hint::streaming;
   if (!streams || routes.line_columns == 0 || part.columns % routes.line_columns != 0) return;
   const dim past_line_bytes = place_in_line(args.dst, dst.offset);
-  constexpr dim lane_bytes = 16;
-
   if ((past_line_bytes | dst.line | dst.panel) % cache_line_bytes == 0) {
     queued->taken = route::streamed;
-  } else if (routes.has_in_order && has_dense_rows(part) &&
-             (past_line_bytes | dst.panel) % lane_bytes == 0) {
-    queued->taken = route::streamed_in_order;
+  } else if (routes.has_unaligned && can_stream_unaligned(key, routes, part, past_line_bytes)) {
+    queued->taken = route::streamed_unaligned;
   }
 }
 

@@ -13,6 +13,10 @@
 
 namespace tilepack::packing {
 
+// Tiles visit each cache line once if they start on one. That is worth a block for the
+// groups before it, if the rest has at least this many lines.
+inline constexpr dim least_aligned_lines = 8;
+
 // What cutting a window needs to know of a kernel.
 struct routing {
   for_each_role<dim> units_of_eight{};  // the address units that eight elements cover
@@ -20,9 +24,9 @@ struct routing {
 
   dim width = 0;          // `general_kernel::width`
   dim dense_columns = 0;  // of `route::whole_panels`; 0 if there is no such route
-
   bool has_aliased = false;
-  bool has_in_order = false;
+  bool has_staged = false;
+  bool has_unaligned = false;
 
   dim blocked_from = std::numeric_limits<dim>::max();  // elements of the window
   dim aligned_from = blocked_from;  // the same, for cutting at the cache lines of a call's buffers

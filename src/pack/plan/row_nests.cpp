@@ -70,25 +70,21 @@ std::vector<level> interleave_direct(const kernel_key& key, const tile_shape& ti
 std::vector<level> interleave_in_strips(const kernel_key& key, const tile_shape& tile, route taken,
                                         const block& extent) {
   // Lanes need long runs, because the ends of each are partial lines.
-  const bool is_tall = taken == route::streamed_in_order ||
+  const bool is_tall = taken == route::streamed_unaligned ||
                        (taken != route::aliased && takes_tall_strips(key, extent.columns));
   const bool visits = !is_tall && !streams(taken);
-  level strip{axis::rows, is_tall ? most_strip_rows : most_lines_in_set, remainder::none};
-  level panel = each_panel;
-  // Beside AVX2's many narrow loads, prefetches cost more than they save.
-  if (!is_tall && key.source().gathered_rows == 0 && has_masks(key)) {
-    // In the caches, a prefetch for every narrow panel would cost more than it saves.
-    level& asking = visits && is_narrow(key, extent.columns) ? strip : panel;
-    asking.prefetched = {visits ? visit_rows : most_lines_in_set, most_lines_in_set};
-  }
-  // A visit reads at least two cache lines of each row, if it can.
-  const bool is_narrowest = extent.columns > 0 && is_narrow(key, 2 * extent.columns);
+  // On AVX2 a visit reads at least two cache lines of each row, if it can.
+  const bool is_narrowest =
+      !has_masks(key) && extent.columns > 0 && is_narrow(key, 2 * extent.columns);
   std::vector<level> levels;
   if (visits)
     levels = {{axis::rows, visit_rows, remainder::shared},
               {axis::panels, (is_narrowest ? 2 : 1) * visit_panels, remainder::shared}};
-  levels.push_back(strip);
-  levels.push_back(panel);
+  levels.push_back({axis::rows, is_tall ? most_strip_rows : most_lines_in_set, remainder::none});
+  levels.push_back(each_panel);
+  // In the caches, and beside AVX2's many narrow loads, prefetches cost more than they save.
+  if (!is_tall && !visits && key.source().gathered_rows == 0 && has_masks(key))
+    levels.back().prefetched_lines = most_lines_in_set;
   // A tile as tall as the strip adds to the sums in memory once, and never steps back up a panel.
   if (key.has(role::sums) || (extent.columns != at_run_time && extent.columns <= tile.columns)) {
     levels.push_back(across_columns(tile, 2));

@@ -111,6 +111,36 @@ tile_shape zeros_tile(const kernel_key& key, route taken) {
   return {tile_kind::zeros, rows, words_in_vector(key), column_rest(key)};
 }
 
+// Another kind of tile in place of one of words, if the key has one.
+tile_shape without_words(const kernel_key& key, tile_shape tile) {
+  const buffer_form& src = key.source();
+  const buffer_form& dst = key.destination();
+  if (is_copy_only(key) && !src.lines_are_columns) {
+    // AVX-512 builds one vector of the destination at a time; AVX2 starts from one of each row.
+    tile.kind = tile_kind::interleave;
+    tile.columns *= has_masks(key) ? 1 : dst.group;
+  } else if (fills_words_from_nibble_rows(key)) {
+    tile.kind = tile_kind::interleave;
+    tile.columns = lane_bits / src.bits();
+  } else if (!only_moves_bytes(key) || key.has(role::sums)) {
+    return tile;
+  } else if (src.lies_across() && dst.lies_across() && src.group == dst.group) {
+    constexpr dim most_masked_elements = 32;
+    return {tile_kind::copy, dst.group,
+            std::min(tile.columns * word_bits / dst.group_bits(), most_masked_elements),
+            tile.column_rest};
+  } else if (!src.lies_across() && !dst.lies_across()) {
+    tile.kind = tile_kind::copy;
+    for (const buffer_form* side : {&src, &dst}) {
+      if (!side->lines_are_columns) tile.rows = std::min(tile.rows, side->group);
+    }
+  } else if (fills_halves_from_runs(key)) {
+    tile.kind = tile_kind::transpose;
+    tile.columns *= has_masks(key) ? 1 : 2;
+  }
+  return tile;
+}
+
 }  // namespace
 
 bool is_copy_only(const kernel_key& key) {
@@ -143,30 +173,7 @@ tile_shape tile_for(const kernel_key& key, route taken) {
     // A mask has 32 bits, one for each element of the words.
     return {tile_kind::words, 1, dst.bits(), remainder::halved};
   }
-  if (is_copy_only(key) && !src.lines_are_columns) {
-    // AVX-512 builds one vector of the destination at a time; AVX2 starts from one of each row.
-    tile.kind = tile_kind::interleave;
-    tile.columns *= has_masks(key) ? 1 : dst.group;
-  } else if (fills_words_from_nibble_rows(key)) {
-    tile.kind = tile_kind::interleave;
-    tile.columns = lane_bits / src.bits();
-  } else if (!only_moves_bytes(key) || key.has(role::sums)) {
-    return tile;
-  } else if (src.lies_across() && dst.lies_across() && src.group == dst.group) {
-    constexpr dim most_masked_elements = 32;
-    return {tile_kind::copy, dst.group,
-            std::min(tile.columns * word_bits / dst.group_bits(), most_masked_elements),
-            tile.column_rest};
-  } else if (!src.lies_across() && !dst.lies_across()) {
-    tile.kind = tile_kind::copy;
-    for (const buffer_form* side : {&src, &dst}) {
-      if (!side->lines_are_columns) tile.rows = std::min(tile.rows, side->group);
-    }
-  } else if (fills_halves_from_runs(key)) {
-    tile.kind = tile_kind::transpose;
-    tile.columns *= has_masks(key) ? 1 : 2;
-  }
-  return tile;
+  return without_words(key, tile);
 }
 
 tile_shape for_any_tails(const kernel_key& key, tile_shape tile) {
@@ -186,6 +193,8 @@ tile_shape for_any_tails(const kernel_key& key, tile_shape tile) {
                          key.has(role::indices),
                          key.has(role::sums) && (converts || dst.group_bits() != word_bits)};
   const auto cost = std::ranges::count(costs, true);
+  if (cost == 1 && converts && tile.column_rest == remainder::halved)
+    tile.columns = std::min<dim>(tile.columns, 8);
   if (cost >= 2) tile.columns = std::min<dim>(tile.columns, cost == 2 ? 4 : 2);
   if (converts || has_nibble_columns) {
     tile.rows = std::min(tile.rows, std::max(converts ? rows_converted_together : most_costly_rows,

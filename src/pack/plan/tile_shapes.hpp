@@ -34,6 +34,12 @@ inline bool has_stages(const kernel_key& key) {
   return key.has(role::sums) || key.converts != conversion::none;
 }
 
+// Into 8-bit floats or 4 bits, which about doubles a tile.
+inline bool has_long_encoder(const kernel_key& key) {
+  const buffer_form& dst = key.destination();
+  return goes_through_f32(key.converts) && dst.bits() <= (row_of(dst.type).is_integer() ? 4 : 8);
+}
+
 // A copy-only key only moves whole bytes from a plain matrix into 32-bit groups. Its tiles are so
 // short that loops and branches show, and so small that a kernel can afford many copies of them.
 // Every other key is converting.

@@ -14,10 +14,6 @@ dim next_multiple(dim position, dim period, dim limit) {
   return position + std::min(period - past, limit - position);
 }
 
-// A copy visits each cache line once if its tiles start on one. That is worth a block for the
-// groups before it, if the rest has at least this many lines.
-constexpr dim least_aligned_lines = 8;
-
 // The units from `offset_bytes` to a cache line, or 0 unless all lines agree on a whole number.
 dim units_to_line(const void* buffer, dim offset_bytes, dim line_bytes, dim unit_bytes) {
   const dim gap_bytes = -place_in_line(buffer, offset_bytes) & (cache_line_bytes - 1);
@@ -133,7 +129,7 @@ class window_cutter {
           m_.panel_ld(span.panel) * group_bytes, group_bytes);
       if (groups != 0) return groups;
       if (m_.panel_ld(span.panel) % word_line_columns == 0)
-        return span.columns & -std::max(routes_.line_columns, word_line_columns);
+        return span.columns & -word_line_columns;
     }
     return span.columns > routes_.columns_multiple ? span.columns & -routes_.columns_multiple
                                                    : span.columns;
@@ -148,7 +144,9 @@ class window_cutter {
       if (m_.column_interleave == 1 || (!zeros && span.columns == routes_.width)) {
         fill(rows, span, zeros);
         if (m_.column_interleave == 1 || takes_whole_tiles(next_->taken)) {
-          take();
+          const bool wraps =
+              next_->taken == route::streamed_unaligned && m_.order == source_order::n_by_k;
+          wraps ? take_wrapped(rows, span) : take();
           continue;
         }
       }
@@ -161,6 +159,27 @@ class window_cutter {
         take();
       }
     }
+  }
+
+  // In place of the block just filled. Each panel starts at its first whole cache line, so a row
+  // ends in the next. That leaves the columns before that start, and the last rows.
+  void take_wrapped(const row_span& rows, const column_span& span) {
+    const buffer_walk& dst = next_->extent.walks[role::destination];
+    const dim skipped = units_to_line(args_.dst, dst.offset, dst.line, group_bytes);
+    const dim wrapped_rows = rows.rows - routes_.rows_multiple;
+    for (dim panel = span.panel; panel < span.panel + span.panels; ++panel) {
+      fill({rows.begin, wrapped_rows, false}, {panel, 1, skipped, span.columns}, false);
+      const buffer_walk& src = next_->extent.walks[role::source];
+      next_->taken = route::streamed_unaligned;
+      next_->extent.wrap = {
+          reinterpret_cast<dim>(args_.src) + src.offset + (span.columns - skipped) * src.line,
+          key_.source().units(m_.k_group) - span.columns * src.line};
+      take();
+    }
+    fill({rows.begin, m_.k_group, false}, {span.panel, span.panels, 0, skipped}, false);
+    take();
+    fill({rows.begin + wrapped_rows, routes_.rows_multiple, false}, span, false);
+    take();
   }
 
   void take() {

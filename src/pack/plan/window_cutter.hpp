@@ -22,7 +22,7 @@ inline column_span columns_from(dim n, dim end, dim width) {
   return {panel, 1, first, std::min(width - first, end - n)};
 }
 
-// A general kernel.
+// The entry of a general kernel.
 using queue_reader = void (*)(const void* src, void* dst, const void* call);
 
 // For a window that is not empty.
