@@ -134,7 +134,8 @@ class avx512_backend final : public vector_backend {
   // Inserts from memory need no shuffle port, and leave one permute for each line stored. Where
   // rows would be inserted from registers, a permute of two vectors takes over some of that work.
   int registers_for_rows(int k_group, const value& columns) const override {
-    if (k_group == 1 || columns.most() * 4 <= lane_bytes) return k_group;
+    if (k_group == 1 || columns.most() * 4 <= lane_bytes || columns.is(k_group * columns_in_line))
+      return k_group;
     if (k_group == 2) return columns.is(columns_in_line) || columns.is(columns_in_line / 2) ? 1 : 2;
     return columns.most() > columns_in_line / 2 && columns.most() <= columns_in_line ? 1 : 2;
   }
@@ -143,6 +144,14 @@ class avx512_backend final : public vector_backend {
     if (k_group == 1) return rows;
     if (columns * 4 <= lane_bytes) {
       return interleave_in_lanes(owner(), std::move(rows), 4 / k_group, lane_bytes, 1);
+    }
+    if (columns == k_group * columns_in_line) {
+      // Each lane first gets the columns that the same lane of the stored vectors will hold.
+      const int run = 4 / k_group;
+      const auto word = [&](int i) { return (i % 4 / run * 4 + i / 4) * run + i % run; };
+      for (const vector_register& row : rows)
+        code().vpermd(zmm(row), zmm(indices_for(zmm(row), 4, word)), zmm(row));
+      return interleave_in_lanes(owner(), std::move(rows), run, 4 * lane_bytes, k_group);
     }
     const int width = vector_bytes_for(dim{columns} * 4);
     if (rows.size() == 1) {

@@ -105,6 +105,18 @@ class tile {
     });
   }
 
+  // A group at a time. A core makes two such stores in the time of one from a vector.
+  void copy_column() {
+    assembler& code = columns_.code();
+    const general_register word = columns_.owner().new_general();
+    for (int row = 0; row < rows_.most(); row += to_int32(dst_.form().group)) {
+      code.mov(word.cvt32(), code.dword[src_.at(row, 0)]);
+      code.mov(code.dword[dst_.at(row, 0)], word.cvt32());
+    }
+    backend_.log().whole(direction::load, word_bytes);
+    backend_.log().whole(direction::store, word_bytes);
+  }
+
   void order(int runs) { order_columns(columns_, runs, src_, dst_, writer_); }
 
  private:
@@ -151,6 +163,8 @@ void emit_tile(const packing::pass& nest, const walked_buffers& buffers, const v
     case packing::tile_kind::order:
       return tile(nest, buffers, rows, columns).order(to_int32(nest.column_interleave));
     case packing::tile_kind::copy:
+      if (nest.taken == packing::route::one_column)
+        return tile(nest, buffers, rows, columns).copy_column();
       return tile(nest, buffers, rows, columns).copy();
     case packing::tile_kind::interleave:
       return tile(nest, buffers, rows, columns).interleave();

@@ -206,6 +206,8 @@ void check_general_kernel(const prepared_transform& prepared) {
       if (k == 77) matrix.run_general(direct, {" from inside a group", 0, cached, 1});
     }
   }
+  if (direct.routes.has_one_column)
+    probe(124, 1, 1).run_general(direct, {" a column at a time", 0, cached});
   if (direct.routes.has_unaligned) {
     probe(least_aligned_lines * direct.routes.rows_multiple + 1, usual != 0 ? usual : 48, 2)
         .run_general(blocked, {" with streaming stores", 16, streaming});

@@ -52,6 +52,7 @@ inline bool has_dense_rows(const block& part) {
 // The ways through a kernel. Generated code compares these as 64-bit numbers.
 enum class route : dim {
   direct,              // any block that starts on a group
+  one_column,          // whole groups of one `n_by_k` column, as when a token is appended
   whole_panels,        // dense rows of `general_kernel::width`
   blocked,             // whole tiles, in an order that suits the caches
   aliased,             // the same, for a source whose lines share one set of the L1 cache

@@ -26,7 +26,7 @@ std::string describe(const level& loop) {
 
 std::string describe(const pass& nest) {
   constexpr std::array route_names{
-      "direct",   "whole panels",       "blocked",      "aliased", "staged",
+      "direct",   "one column",         "whole panels", "blocked", "aliased",           "staged",
       "streamed", "streamed unaligned", "within group", "zeros",   "zeros within group"};
   constexpr std::array tile_names{"zero", "copy", "interleave", "transpose", "order", "words"};
   const block& extent = nest.extent;

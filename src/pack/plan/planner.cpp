@@ -24,6 +24,7 @@ std::vector<level> levels_of(const general_kernel& kernel, const pass& nest,
     // There is mostly one row, and one tile to a panel.
     return {{axis::rows, tile.rows, remainder::halved}, across_columns(tile, 1), each_panel};
   }
+  if (nest.taken == route::one_column) return {each_panel, down_groups(nest.key, tile.rows)};
   if (writes_zeros(nest.taken) || nest.key.kind == transform_kind::convert_packed)
     return around_tile({each_panel}, nest, tile);
   return nest.key.plain().lines_are_columns ? along_columns(kernel, nest, tile)
@@ -48,6 +49,7 @@ void order_columns(const general_kernel& kernel, pass& nest) {
 pass pass_for(const general_kernel& kernel, route taken, const block& extent) {
   kernel_key key = takes_whole_tiles(taken) ? for_whole_tiles(kernel) : kernel.key;
   if (is_within_group(taken)) key = within_group(key);
+  if (taken == route::one_column) key.completes_groups = false;
   if (writes_zeros(taken)) {
     std::fill(key.forms.begin() + role::sums, key.forms.end(), std::nullopt);
     key.completes_groups = false;
@@ -77,6 +79,7 @@ block any_block(const general_kernel& kernel, route taken) {
     if (is_within_group(taken) && form->group > 1) walk.line = form->units(form->step);
   }
 
+  if (taken == route::one_column) extent.columns = 1;
   if (!takes_whole_tiles(taken) || kernel.width == 0) return extent;
   extent.columns = kernel.width;
   if (taken == route::whole_panels) {
@@ -148,6 +151,7 @@ pack_plan plan_general(const general_kernel& kernel, const routing& routes) {
   const bool pads = key.kind != transform_kind::unpack;
   add_if(routes.dense_columns != 0, route::whole_panels);
   add_if(true, route::direct);
+  add_if(routes.has_one_column, route::one_column);
   add_if(largest_group(key) > 1, route::within_group);
   add_if(true, route::blocked);
   add_if(pads, route::zeros);

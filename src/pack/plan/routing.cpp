@@ -90,6 +90,7 @@ routing routing_for(const cpu::description& cpu, const general_kernel& kernel) {
   routes.width = kernel.width;
   routes.dense_columns = copies ? kernel.width : 0;
 
+  routes.has_one_column = copies && by_columns && !kernel.orders_columns() && !has_stages(key);
   routes.has_aliased = needs_aliased_route(kernel, key, routes.has_operands);
   const bool has_room_for_code = !routes.has_operands && !has_long_encoder(key);
   routes.has_staged = kernel.rows_may_alias && can_stage(key) && (copies || has_room_for_code);
@@ -123,7 +124,7 @@ void route_large_block(const kernel_key& key, const routing& routes, const geome
   const bool has_whole_tiles = (routes.width == 0 || part.columns == routes.width) &&
                                (part.rows & (routes.rows_multiple - 1)) == 0 &&
                                (part.columns & (routes.columns_multiple - 1)) == 0;
-  if (!has_whole_tiles) return;
+  if (!has_whole_tiles || queued->taken == route::one_column) return;
   if (key.source().in_nibbles) {
     // Interleaved columns can be an odd number of nibbles apart.
     const dim step = key.source().step;

@@ -24,6 +24,7 @@ struct routing {
 
   dim width = 0;          // `general_kernel::width`
   dim dense_columns = 0;  // of `route::whole_panels`; 0 if there is no such route
+  bool has_one_column = false;
   bool has_aliased = false;
   bool has_staged = false;
   bool has_unaligned = false;
@@ -44,10 +45,12 @@ inline dim place_in_line(const void* buffer, dim offset_bytes) {
          cache_line_bytes;
 }
 
-// For a block that starts on a group.
+// For a block that starts on a group. No group of a copy has more rows than bytes.
 [[gnu::always_inline]] inline route route_small_block(const routing& routes, const block& part) {
-  return part.columns == routes.dense_columns && has_dense_rows(part) ? route::whole_panels
-                                                                      : route::direct;
+  if (part.columns == routes.dense_columns && has_dense_rows(part)) return route::whole_panels;
+  return part.columns == 1 && routes.has_one_column && part.rows % group_bytes == 0
+             ? route::one_column
+             : route::direct;
 }
 
 // Gives a better route, if it can, to a block of a large window. Those routes count a 4-bit source

@@ -2,6 +2,7 @@
 
 #include <bit>
 #include <cstdint>
+#include <numeric>
 
 #include "src/core/steps.hpp"
 
@@ -98,10 +99,14 @@ std::vector<level> interleave_in_strips(const kernel_key& key, const tile_shape&
   return levels;
 }
 
-// On AVX-512 two lines can share their loads, in a tile that is never under a mask.
-tile_shape widest_interleaving(const kernel_key& key, tile_shape tile, const block& extent) {
-  if (!has_masks(key) || extent.columns == at_run_time) return tile;
-  if (key.destination().group > 1 && extent.columns % (2 * tile.columns) == 0) tile.columns *= 2;
+// On AVX-512 two lines can share their loads, in a tile that is never under a mask. In the L1
+// cache, a core with shuffles to spare gains from four.
+tile_shape widest_interleaving(const pass& nest, tile_shape tile) {
+  const kernel_key& key = nest.key;
+  const dim columns = nest.extent.columns;
+  if (!has_masks(key) || columns == at_run_time || columns % tile.columns != 0) return tile;
+  const dim most_lines = key.shuffles_are_cheap && !is_for_large_blocks(nest.taken) ? 4 : 2;
+  tile.columns *= std::gcd(columns / tile.columns, std::min(most_lines, key.destination().group));
   return tile;
 }
 
@@ -131,7 +136,7 @@ std::vector<level> convert_in_strips(const pass& nest, const tile_shape& tile) {
 
 std::vector<level> along_rows(const pass& nest, const tile_shape& tile) {
   if (!is_copy_only(nest.key)) return convert_in_strips(nest, tile);
-  const tile_shape widest = widest_interleaving(nest.key, tile, nest.extent);
+  const tile_shape widest = widest_interleaving(nest, tile);
   return is_for_large_blocks(nest.taken)
              ? interleave_in_strips(nest.key, widest, nest.taken, nest.extent)
              : interleave_direct(nest.key, widest, nest.extent);

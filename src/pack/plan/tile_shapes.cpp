@@ -155,6 +155,8 @@ tile_shape tile_for(const kernel_key& key, route taken) {
   if (writes_zeros(taken)) return zeros_tile(key, taken);
   const buffer_form& src = key.source();
   const buffer_form& dst = key.destination();
+  if (taken == route::one_column)
+    return {tile_kind::copy, word_line_columns * dst.group, 1, remainder::none};
   tile_shape tile{tile_kind::words, word_rows(key), words_in_vector(key), column_rest(key)};
   // Not when streaming: so tall a tile leaves more lines half written than the CPU has buffers to
   // combine streaming stores in.
