@@ -134,7 +134,8 @@ class avx512_backend final : public vector_backend {
   // Inserts from memory need no shuffle port, and leave one permute for each line stored. Where
   // rows would be inserted from registers, a permute of two vectors takes over some of that work.
   int registers_for_rows(int k_group, const value& columns) const override {
-    if (k_group == 1 || columns.most() * 4 <= lane_bytes || columns.is(k_group * columns_in_line))
+    if (k_group == 1 || columns.most() * 4 <= lane_bytes ||
+        columns.is(dim{k_group} * columns_in_line))
       return k_group;
     if (k_group == 2) return columns.is(columns_in_line) || columns.is(columns_in_line / 2) ? 1 : 2;
     return columns.most() > columns_in_line / 2 && columns.most() <= columns_in_line ? 1 : 2;
@@ -151,7 +152,7 @@ class avx512_backend final : public vector_backend {
       const auto word = [&](int i) { return (i % 4 / run * 4 + i / 4) * run + i % run; };
       for (const vector_register& row : rows)
         code().vpermd(zmm(row), zmm(indices_for(zmm(row), 4, word)), zmm(row));
-      return interleave_in_lanes(owner(), std::move(rows), run, 4 * lane_bytes, k_group);
+      return interleave_in_lanes(owner(), std::move(rows), run, vector_bytes(), k_group);
     }
     const int width = vector_bytes_for(dim{columns} * 4);
     if (rows.size() == 1) {

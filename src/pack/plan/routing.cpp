@@ -34,8 +34,8 @@ bool is_near_multiple(dim stride_bytes, dim period_bytes) {
 }
 
 // Whether the plain matrix's lines share one set of the L1 cache. Unpacking stores 16 bytes of a
-// column at a time, which gains from fewer lines in two sets as well. But it then
-// rereads the packed rows, so those must not share a few sets.
+// column at a time, which gains from fewer lines in two sets as well. But it then rereads the
+// packed rows, so those must not share a few sets.
 bool is_aliased(const kernel_key& key, const block& part) {
   const dim src_bytes = part.walks[role::source].line;
   if (key.kind != transform_kind::unpack) return is_near_multiple(src_bytes, way_bytes);
