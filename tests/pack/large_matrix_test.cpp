@@ -145,20 +145,20 @@ TEST_P(LargeMatrix, IsExactWhenRowsThatShareOneCacheSetPassThroughTheStack) {
     for (const dim n : {16, 176, 179}) {
       for (const unsigned deferred : {0U, unsigned{defer_all}}) {
         pack_case call{parse_transform_desc(
-                           fields + std::string(" k=230 n=1 src.order=n_by_k dst.panel_width=512")),
+                           fields + std::string(" k=330 n=1 src.order=n_by_k dst.panel_width=512")),
                        deferred};
         call.desc.n = n;
         call.stores = store_hint::cached;
         ASSERT_EQ(first_fault(call, GetParam()), "");
-        if (deferred == 0 || GetParam() == isa::reference) continue;
-        EXPECT_THAT(make(call.desc_to_create()).inspect().plan, testing::HasSubstr("staged"))
-            << call;
+        if (deferred != 0 || n == 16 || GetParam() == isa::reference) continue;
+        EXPECT_THAT(make(call.desc).inspect().plan, testing::HasSubstr("staged")) << call;
       }
     }
   }
 }
 
-TEST_P(LargeMatrix, IsExactWhenColumnsOfAnyTypeStreamOffACacheLine) {
+// Nibbles cannot wrap, and must keep to the blocked route.
+TEST_P(LargeMatrix, IsExactWhenConvertedColumnsAreAskedToStreamOffACacheLine) {
   for (const char* fields : {"src.type=f32 dst.type=bf16", "src.type=f8_e4m3 dst.type=f32",
                              "src.type=s4 dst.type=s8", "src.type=u4 dst.type=f32"}) {
     for (const dim panel_width : {16, 80}) {

@@ -89,6 +89,22 @@ TEST_P(Stores, StreamColumnsIntoAWidePanelOfAnyWholeLines) {
   }
 }
 
+TEST_P(Stores, StreamShortColumnsAndNarrowWindowsAtWhatMallocAligns) {
+  const auto streamed = [&](const transform_desc& desc, const matrix_window& window) {
+    const transform packer = make(desc);
+    const guarded_arena src(packer.source_bytes() + 16);
+    const guarded_arena dst(packer.required_bytes() + 16);
+    const transform_args args{
+        .src = src.all().data() + 16, .dst = dst.all().data() + 16, .window = window};
+    return simulator::observe(GetParam(), [&] { packer.execute(args); }).streaming_stores;
+  };
+  transform_desc short_columns = plain_desc(256, 64, data_type::bf16, source_order::n_by_k);
+  short_columns.dst.panel_width = 32;
+  EXPECT_GT(streamed(short_columns, {}), 0);
+  // By itself this window would be too small to stream.
+  EXPECT_GT(streamed(plain_desc(16, 1024, data_type::s8), {.n_end = 144}), 0);
+}
+
 TEST_P(Stores, FollowTheHintAtAnySize) {
   const auto streamed = [&](dim k, dim n, store_hint stores) {
     return observe_packing(plain_desc(k, n), GetParam(), 0, stores).streaming_stores;

@@ -34,7 +34,6 @@ TEST_P(OnAmd, SmallBlocksAreExact) {
 TEST(OnAmdCounts, TilesTakeFewerLoads) {
   for (const data_type type : {data_type::s8, data_type::bf16}) {
     for (const source_order order : both_orders) {
-      if (type == data_type::s8 && order == source_order::k_by_n) continue;  // one tile suits both
       const counted_block block{type, order, 64, 64, 64};
       const simulator::observation elsewhere = work_of_packing(block, isa::avx512_bf16);
       const simulator::amd_override amd;

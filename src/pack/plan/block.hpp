@@ -33,8 +33,8 @@ struct column_wrap {
 };
 
 // The same rows and columns of one or more panels, in one or more bands: rows that share their
-// scales (see `kernel_key::band_rows`). Every buffer is linear along
-// each of those four axes. Only the walks of the key's buffers are filled in.
+// scales (see `kernel_key::band_rows`). Every buffer is linear along each of those four axes,
+// unless it wraps. Only the walks of the key's buffers are filled in.
 struct block {
   dim bands;
   dim panels;
@@ -57,7 +57,7 @@ enum class route : dim {
   blocked,             // whole tiles, in an order that suits the caches
   aliased,             // the same, for a source whose lines share one set of the L1 cache
   staged,              // the same through the stack, for a wide panel whose rows share a set or two
-  streamed,            // the same, in whole lines that bypass the caches
+  streamed,            // whole tiles, in whole lines that bypass the caches
   streamed_unaligned,  // the same, for dense rows that do not start on a line
   within_group,        // some of the rows of one group
   zeros,               // padding: nothing is read

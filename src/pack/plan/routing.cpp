@@ -63,7 +63,8 @@ route cached_route(const kernel_key& key, const routing& routes, const block& pa
   return routes.has_aliased && is_aliased(key, part) ? route::aliased : route::blocked;
 }
 
-// Rows are streamed by lanes. Columns wrap, which leaves out their last rows.
+// Rows are streamed by lanes. Columns wrap, which leaves out their last rows, so they must be long.
+// The cut at the source's first cache line may have taken one.
 bool can_stream_unaligned(const kernel_key& key, const routing& routes, const block& part,
                           dim past_line_bytes) {
   constexpr dim lane_bytes = 16;
@@ -71,7 +72,7 @@ bool can_stream_unaligned(const kernel_key& key, const routing& routes, const bl
   if (!has_dense_rows(part)) return false;
   if (!key.source().lines_are_columns) return (past_line_bytes | panel_bytes) % lane_bytes == 0;
   return past_line_bytes % group_bytes == 0 && panel_bytes % cache_line_bytes == 0 &&
-         part.rows >= least_aligned_lines * routes.rows_multiple;
+         part.rows >= (least_aligned_lines - 1) * routes.rows_multiple;
 }
 
 }  // namespace

@@ -30,8 +30,8 @@ struct routing {
   bool has_unaligned = false;
 
   dim blocked_from = std::numeric_limits<dim>::max();  // elements of the window
-  dim aligned_from = blocked_from;  // the same, for cutting at the cache lines of a call's buffers
-  dim streamed_from = 0;     // elements of the matrix, whose other windows fill the caches too
+  dim aligned_from = blocked_from;  // of the matrix, for cutting at the cache lines of its buffers
+  dim streamed_from = 0;            // likewise, since its other windows fill the caches too
   dim rows_multiple = 1;     // the routes for large blocks only take multiples of this power of two
   dim columns_multiple = 1;  // likewise
   dim line_columns = 0;      // that fill a cache line of the destination; 0 if nothing streams

@@ -50,7 +50,7 @@ class window_cutter {
         next_(call.queue.data()),
         is_large_(args.stores == store_hint::streaming ||
                   elements_in(asked.window) >= routes.blocked_from),
-        aligns_(elements_in(asked.window) >= routes.aligned_from) {}
+        aligns_(m_.k * m_.n >= routes.aligned_from) {}
 
   bool cut() {
     region done = asked_.window;
@@ -131,8 +131,8 @@ class window_cutter {
       if (m_.panel_ld(span.panel) % word_line_columns == 0)
         return span.columns & -word_line_columns;
     }
-    return span.columns > routes_.columns_multiple ? span.columns & -routes_.columns_multiple
-                                                   : span.columns;
+    const dim multiple = routes_.has_staged ? word_line_columns : routes_.columns_multiple;
+    return span.columns > multiple ? span.columns & -multiple : span.columns;
   }
 
   void cut_columns(const row_span& rows, dim n, dim end, bool zeros) {
